@@ -1,0 +1,87 @@
+//! Errors, as data.
+
+use super::span::Span;
+
+/// The sort of a fault, printed as `error[code]`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Code {
+    Read,
+    Preprocess,
+    Import,
+    Syntax,
+    Duplicate,
+    Unresolved,
+    Macro,
+    Kind,
+    Type,
+    Instance,
+    Ambiguous,
+    Pattern,
+    Limit,
+    Link,
+    Io,
+}
+
+/// A second place that has a part in the fault.
+#[derive(Clone, Debug)]
+pub struct Label {
+    pub span: Span,
+    pub text: String,
+}
+
+#[derive(Clone, Debug)]
+pub struct Diagnostic {
+    pub code: Code,
+    pub message: String,
+    pub span: Option<Span>,
+    /// The text beside the carets; may be empty.
+    pub label: String,
+    pub related: Vec<Label>,
+    pub notes: Vec<String>,
+    pub help: Vec<String>,
+}
+
+/// The result of a step that stops at its first error.
+pub type Checked<T> = Result<T, Box<Diagnostic>>;
+
+impl Diagnostic {
+    pub fn new(code: Code, span: Span, message: impl Into<String>) -> Self {
+        Self {
+            span: Some(span),
+            ..Self::unplaced(code, message)
+        }
+    }
+
+    pub fn unplaced(code: Code, message: impl Into<String>) -> Self {
+        Self {
+            code,
+            message: message.into(),
+            span: None,
+            label: String::new(),
+            related: Vec::new(),
+            notes: Vec::new(),
+            help: Vec::new(),
+        }
+    }
+
+    pub fn with_label(mut self, text: impl Into<String>) -> Self {
+        self.label = text.into();
+        self
+    }
+
+    pub fn with_related(mut self, span: Span, text: impl Into<String>) -> Self {
+        let text = text.into();
+        self.related.push(Label { span, text });
+        self
+    }
+
+    pub fn with_note(mut self, text: impl Into<String>) -> Self {
+        self.notes.push(text.into());
+        self
+    }
+
+    pub fn with_help(mut self, text: impl Into<String>) -> Self {
+        self.help.push(text.into());
+        self
+    }
+}

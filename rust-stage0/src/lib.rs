@@ -1,0 +1,9 @@
+//! The stage-0 compiler of llrl. Its twin, written in llrl, is in `llrl-src/compiler`.
+//!
+//! The modules are the passes; `docs/architecture.md` shows how they fit together.
+
+pub mod base;
+pub mod modules;
+pub mod read;
+pub mod resolve;
+pub mod types;

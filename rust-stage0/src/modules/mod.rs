@@ -1,0 +1,3 @@
+//! Modules and packages: paths, loading, imports and exports.
+
+pub mod program;

@@ -1,0 +1,3 @@
+//! From text to S-expressions.
+
+pub mod sexp;

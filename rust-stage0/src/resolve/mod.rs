@@ -1,0 +1,3 @@
+//! Resolve scopes, the first lowering pass: every name becomes an entity or a local.
+
+pub mod tree;
