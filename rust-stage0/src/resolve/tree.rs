@@ -224,8 +224,8 @@ pub enum ExprForm {
     Global(EntityId, SiteId),
     /// The site's one type is the result's.
     Call(Box<Expr>, Vec<Expr>, SiteId),
-    /// `unit` when empty.
-    Tuple(Vec<Expr>),
+    /// `unit` when empty. The site's one type is the tuple's.
+    Tuple(Vec<Expr>, SiteId),
     Begin(Vec<Expr>),
     If(Box<Expr>, Box<Expr>, Box<Expr>),
     While(Box<Expr>, Box<Expr>),
@@ -267,7 +267,8 @@ pub enum PatternForm {
     Literal(Literal, SiteId),
     /// `None` for a bare name. The site instantiates the constructor's scheme.
     Constructor(EntityId, Option<Vec<Pattern>>, SiteId),
-    Tuple(Vec<Pattern>),
+    /// The site's one type is the tuple's.
+    Tuple(Vec<Pattern>, SiteId),
     /// Its fault has been reported; holds the subpatterns, which may bind variables.
     Invalid(Vec<Pattern>),
 }
