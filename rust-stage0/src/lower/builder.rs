@@ -1,0 +1,221 @@
+//! Builds a linear body, for `linearize` and for `inline`.
+//!
+//! It folds what it can see through, and it makes a block with parameters only where different
+//! values really meet. That is what lets a closure be recognised far from where it was made.
+
+use super::ir::{Block, Body, Exit, ExitKind, Label, Statement, Value};
+use crate::base::Name;
+use crate::specialize::op::{Op, Place};
+use crate::specialize::shape::Shape;
+
+/// A point that control can jump to, before it has a block.
+#[derive(Clone, Copy, Debug)]
+pub struct Join(usize);
+
+#[derive(Default)]
+struct JoinState {
+    /// The blocks that jump here, which stay open until the join is reached.
+    incoming: Vec<(Label, Vec<Value>)>,
+    /// Set once a loop has begun here.
+    header: Option<Label>,
+}
+
+/// What happens to a value once it is computed.
+#[derive(Clone, Copy, Debug)]
+pub enum Destination {
+    Return,
+    Join(Join),
+    /// It is a condition: where to go if it is true, and if it is false.
+    Test(Join, Join),
+}
+
+pub struct Builder {
+    pub body: Body,
+    /// The place of what is emitted next.
+    pub place: Place,
+    current: Label,
+    joins: Vec<JoinState>,
+}
+
+impl Builder {
+    pub fn new(place: Place) -> Self {
+        let mut builder = Self {
+            body: Body::default(),
+            place,
+            current: Label(0),
+            joins: Vec::new(),
+        };
+        builder.new_block();
+        builder
+    }
+
+    /// A block ends in `Unreachable` until it is given another exit.
+    fn new_block(&mut self) -> Label {
+        let exit = Exit {
+            place: self.place,
+            kind: ExitKind::Unreachable,
+            args: Vec::new(),
+            targets: Vec::new(),
+        };
+        self.body.blocks.push(Block {
+            params: Vec::new(),
+            statements: Vec::new(),
+            exit,
+        });
+        Label(self.body.blocks.len() as u32 - 1)
+    }
+
+    fn block(&mut self) -> &mut Block {
+        &mut self.body.blocks[self.current.0 as usize]
+    }
+
+    fn define(&mut self, op: Op, shape: Shape, args: Vec<Value>) -> Value {
+        self.body.values.push(Statement {
+            place: self.place,
+            op,
+            shape,
+            args,
+            name: None,
+        });
+        Value(self.body.values.len() as u32 - 1)
+    }
+
+    pub fn parameter(&mut self, shape: Shape) -> Value {
+        let value = self.define(Op::Parameter, shape, Vec::new());
+        self.block().params.push(value);
+        value
+    }
+
+    pub fn name(&mut self, value: Value, name: &Name) {
+        self.body.values[value.0 as usize]
+            .name
+            .get_or_insert_with(|| name.clone());
+    }
+
+    pub fn emit(&mut self, op: Op, shape: Shape, args: Vec<Value>) -> Value {
+        if let Some(value) = self.fold(&op, &shape, &args) {
+            return value;
+        }
+        let value = self.define(op, shape, args);
+        self.block().statements.push(value);
+        value
+    }
+
+    fn fold(&self, op: &Op, shape: &Shape, args: &[Value]) -> Option<Value> {
+        let has_shape = |value: Value| self.body.value(value).shape == *shape;
+        match (op, args) {
+            (Op::Pack(_) | Op::Extract(_), &[whole]) if has_shape(whole) => Some(whole),
+            (Op::Extract(offset), &[whole]) => {
+                let source = self.body.value(whole);
+                let Op::Pack(offsets) = &source.op else {
+                    return None;
+                };
+                let mut fields = offsets.iter().zip(&source.args);
+                fields
+                    .find(|&(at, &field)| at == offset && has_shape(field))
+                    .map(|(_, &field)| field)
+            }
+            _ => None,
+        }
+    }
+
+    /// Turns the call of a closure whose creation is in sight into a direct call.
+    pub fn resolve_call(&self, op: Op, args: Vec<Value>) -> (Op, Vec<Value>) {
+        if let (Op::CallClosure, Some((&closure, rest))) = (&op, args.split_last())
+            && let source = self.body.value(closure)
+            && let Op::Closure(id) = source.op
+        {
+            return (Op::Call(id), [&source.args, rest].concat());
+        }
+        (op, args)
+    }
+
+    pub fn finish(&mut self, kind: ExitKind, args: Vec<Value>, targets: Vec<Label>) {
+        self.block().exit = Exit {
+            place: self.place,
+            kind,
+            args,
+            targets,
+        };
+    }
+
+    pub fn join(&mut self) -> Join {
+        self.joins.push(JoinState::default());
+        Join(self.joins.len() - 1)
+    }
+
+    pub fn jump(&mut self, join: Join, args: Vec<Value>) {
+        match self.joins[join.0].header {
+            Some(header) => self.finish(ExitKind::Goto, args, vec![header]),
+            None => {
+                self.block().exit.place = self.place;
+                self.joins[join.0].incoming.push((self.current, args));
+            }
+        }
+    }
+
+    /// Goes on at a join, and gives the values that arrive there; `None` if nothing does.
+    pub fn land(&mut self, join: Join) -> Option<Vec<Value>> {
+        if self.joins[join.0].incoming.len() == 1 {
+            let (label, args) = self.joins[join.0].incoming.remove(0);
+            self.current = label;
+            return Some(args);
+        }
+        self.merge(join, false)
+    }
+
+    /// Like `land`, for a join that later code may jump back to.
+    pub fn begin_loop(&mut self, join: Join) -> Option<Vec<Value>> {
+        let values = self.merge(join, true)?;
+        self.joins[join.0].header = Some(self.current);
+        Some(values)
+    }
+
+    fn merge(&mut self, join: Join, is_loop: bool) -> Option<Vec<Value>> {
+        let incoming = std::mem::take(&mut self.joins[join.0].incoming);
+        let mut values = incoming.first()?.1.clone();
+        self.current = self.new_block();
+        let mut varying = Vec::new();
+        for (index, value) in values.iter_mut().enumerate() {
+            if is_loop || incoming.iter().any(|(_, args)| args[index] != *value) {
+                *value = self.parameter(self.body.value(*value).shape.clone());
+                varying.push(index);
+            }
+        }
+        for (label, args) in incoming {
+            let exit = &mut self.body.blocks[label.0 as usize].exit;
+            exit.kind = ExitKind::Goto;
+            exit.args = varying.iter().map(|&index| args[index]).collect();
+            exit.targets = vec![self.current];
+        }
+        Some(values)
+    }
+
+    /// Ends the block with a `Branch` or a `Switch`.
+    pub fn fork(&mut self, kind: ExitKind, subject: Value, joins: &[Join]) {
+        if let Op::Bits(bits) = self.body.value(subject).op {
+            let index = match &kind {
+                ExitKind::Switch(cases) => cases
+                    .iter()
+                    .position(|&case| case == bits)
+                    .unwrap_or(cases.len()),
+                _ => usize::from(bits == 0),
+            };
+            return self.jump(joins[index], Vec::new());
+        }
+        let targets: Vec<Label> = joins.iter().map(|_| self.new_block()).collect();
+        self.finish(kind, vec![subject], targets.clone());
+        for (label, &join) in targets.into_iter().zip(joins) {
+            self.current = label;
+            self.jump(join, Vec::new());
+        }
+    }
+
+    pub fn deliver(&mut self, value: Value, destination: Destination) {
+        match destination {
+            Destination::Return => self.finish(ExitKind::Return, vec![value], Vec::new()),
+            Destination::Join(join) => self.jump(join, vec![value]),
+            Destination::Test(yes, no) => self.fork(ExitKind::Branch, value, &[yes, no]),
+        }
+    }
+}

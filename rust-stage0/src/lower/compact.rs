@@ -1,0 +1,244 @@
+//! Compact and renumber, the last lowering pass.
+//!
+//! In: a linear body. Out: the same behaviour without dead blocks, dead values, needless parameters
+//! or needless gotos, and with each cell that does not escape in the frame. Blocks are in reverse
+//! postorder and values are numbered as they appear, so no trace of how the body was built survives.
+
+use super::ir::{Block, Body, ExitKind, Label, Statement, Value};
+use crate::specialize::op::Op;
+
+const LARGEST_SLOT: u64 = 256;
+
+pub fn compact(mut body: Body) -> Body {
+    let order = reverse_postorder(&body);
+    remove_constant_parameters(&mut body, &order);
+    remove_dead_values(&mut body, &order);
+    promote_cells(&mut body, &order);
+    skip_empty_blocks(&mut body, &order);
+    let order = reverse_postorder(&body);
+    renumber(&body, &order)
+}
+
+fn reverse_postorder(body: &Body) -> Vec<Label> {
+    fn visit(body: &Body, label: Label, seen: &mut [bool], order: &mut Vec<Label>) {
+        if !std::mem::replace(&mut seen[label.0 as usize], true) {
+            for &target in body.block(label).exit.targets.iter().rev() {
+                visit(body, target, seen, order);
+            }
+            order.push(label);
+        }
+    }
+    let mut order = Vec::new();
+    visit(
+        body,
+        Label(0),
+        &mut vec![false; body.blocks.len()],
+        &mut order,
+    );
+    order.reverse();
+    order
+}
+
+/// For each parameter, by value, the arguments that gotos give it.
+fn incoming_values(body: &Body, order: &[Label]) -> Vec<Vec<Value>> {
+    let mut incoming = vec![Vec::new(); body.values.len()];
+    for &label in order {
+        let exit = &body.block(label).exit;
+        if let ExitKind::Goto = exit.kind {
+            for (param, &arg) in body.block(exit.targets[0]).params.iter().zip(&exit.args) {
+                incoming[param.0 as usize].push(arg);
+            }
+        }
+    }
+    incoming
+}
+
+/// Replaces each parameter that only ever gets one value. It is then dead.
+fn remove_constant_parameters(body: &mut Body, order: &[Label]) {
+    let incoming = incoming_values(body, order);
+    let mut replacement: Vec<Value> = (0..body.values.len() as u32).map(Value).collect();
+    for &label in &order[1..] {
+        for &param in &body.block(label).params {
+            let sources = incoming[param.0 as usize]
+                .iter()
+                .map(|arg| replacement[arg.0 as usize]);
+            let others: Vec<Value> = sources.filter(|&source| source != param).collect();
+            if others.iter().all(|&other| other == others[0]) {
+                replacement[param.0 as usize] = others[0];
+            }
+        }
+    }
+    let operands = body
+        .values
+        .iter_mut()
+        .flat_map(|statement| &mut statement.args);
+    for arg in operands.chain(
+        body.blocks
+            .iter_mut()
+            .flat_map(|block| &mut block.exit.args),
+    ) {
+        *arg = replacement[arg.0 as usize];
+    }
+}
+
+fn live_values(body: &Body, order: &[Label]) -> Vec<bool> {
+    let incoming = incoming_values(body, order);
+    let mut work = body.blocks[0].params.clone();
+    for &label in order {
+        let block = body.block(label);
+        work.extend(
+            block
+                .statements
+                .iter()
+                .filter(|&&value| body.value(value).op.has_effect()),
+        );
+        if !matches!(block.exit.kind, ExitKind::Goto) {
+            work.extend(&block.exit.args);
+        }
+    }
+    let mut live = vec![false; body.values.len()];
+    while let Some(value) = work.pop() {
+        if !std::mem::replace(&mut live[value.0 as usize], true) {
+            work.extend(&body.value(value).args);
+            work.extend(&incoming[value.0 as usize]);
+        }
+    }
+    live
+}
+
+fn remove_dead_values(body: &mut Body, order: &[Label]) {
+    let live = live_values(body, order);
+    let is_live = |value: &Value| live[value.0 as usize];
+    for &label in order {
+        let exit = &body.block(label).exit;
+        if let ExitKind::Goto = exit.kind {
+            let pairs = body.block(exit.targets[0]).params.iter().zip(&exit.args);
+            let args = pairs
+                .filter(|(param, _)| is_live(param))
+                .map(|(_, &arg)| arg)
+                .collect();
+            body.blocks[label.0 as usize].exit.args = args;
+        }
+    }
+    for block in &mut body.blocks {
+        block.params.retain(is_live);
+        block.statements.retain(is_live);
+    }
+}
+
+/// A cell whose address is only read and written through cannot outlive the frame, nor be seen
+/// again once a loop has made its successor.
+fn promote_cells(body: &mut Body, order: &[Label]) {
+    let mut escapes = vec![false; body.values.len()];
+    for &label in order {
+        let block = body.block(label);
+        let kept = block.statements.iter().flat_map(|&value| {
+            let statement = body.value(value);
+            match statement.op {
+                Op::Load(_) => &[],
+                Op::Store => &statement.args[..1],
+                _ => &statement.args[..],
+            }
+        });
+        for value in kept.chain(&block.exit.args) {
+            escapes[value.0 as usize] = true;
+        }
+    }
+    for (statement, escapes) in body.values.iter_mut().zip(escapes) {
+        if let Op::Cell(contents) = &statement.op
+            && !escapes
+            && contents.size <= LARGEST_SLOT
+        {
+            statement.op = Op::Slot(contents.clone());
+        }
+    }
+}
+
+fn skip_empty_blocks(body: &mut Body, order: &[Label]) {
+    let mut forward: Vec<Label> = (0..body.blocks.len() as u32).map(Label).collect();
+    for &label in order.iter().rev() {
+        let block = body.block(label);
+        let is_empty =
+            block.params.is_empty() && block.statements.is_empty() && block.exit.args.is_empty();
+        if is_empty && matches!(block.exit.kind, ExitKind::Goto) {
+            forward[label.0 as usize] = forward[block.exit.targets[0].0 as usize];
+        }
+    }
+    for target in body
+        .blocks
+        .iter_mut()
+        .flat_map(|block| &mut block.exit.targets)
+    {
+        *target = forward[target.0 as usize];
+    }
+}
+
+/// Splits the blocks into chains, in which each block is the only one to jump to the next.
+fn chains(body: &Body, order: &[Label]) -> Vec<Vec<Label>> {
+    let mut predecessors = vec![0; body.blocks.len()];
+    for target in order
+        .iter()
+        .flat_map(|&label| &body.block(label).exit.targets)
+    {
+        predecessors[target.0 as usize] += 1;
+    }
+    let mut chains: Vec<Vec<Label>> = Vec::new();
+    for (index, &label) in order.iter().enumerate() {
+        let follows = |previous: Label| {
+            let exit = &body.block(previous).exit;
+            matches!(exit.kind, ExitKind::Goto) && exit.targets[0] == label && exit.args.is_empty()
+        };
+        match chains.last_mut() {
+            Some(chain) if predecessors[label.0 as usize] == 1 && follows(order[index - 1]) => {
+                chain.push(label)
+            }
+            _ => chains.push(vec![label]),
+        }
+    }
+    chains
+}
+
+fn renumber(body: &Body, order: &[Label]) -> Body {
+    let chains = chains(body, order);
+    let mut labels = vec![Label(0); body.blocks.len()];
+    for (index, chain) in chains.iter().enumerate() {
+        labels[chain[0].0 as usize] = Label(index as u32);
+    }
+    let mut numbers = vec![Value(0); body.values.len()];
+    let mut result = Body::default();
+    for chain in &chains {
+        let mut copy = |value: &Value| {
+            let statement = body.value(*value);
+            let args = statement
+                .args
+                .iter()
+                .map(|arg| numbers[arg.0 as usize])
+                .collect();
+            numbers[value.0 as usize] = Value(result.values.len() as u32);
+            result.values.push(Statement {
+                args,
+                ..statement.clone()
+            });
+            numbers[value.0 as usize]
+        };
+        let params = body.block(chain[0]).params.iter().map(&mut copy).collect();
+        let statements = chain
+            .iter()
+            .flat_map(|&label| &body.block(label).statements)
+            .map(copy)
+            .collect();
+        let mut exit = body.block(chain[chain.len() - 1]).exit.clone();
+        for arg in &mut exit.args {
+            *arg = numbers[arg.0 as usize];
+        }
+        for target in &mut exit.targets {
+            *target = labels[target.0 as usize];
+        }
+        result.blocks.push(Block {
+            params,
+            statements,
+            exit,
+        });
+    }
+    result
+}

@@ -1,0 +1,242 @@
+//! Prints the linear IR for `--emit lowered`, in the manner of Julia's `Meta.lower`.
+
+use std::collections::HashMap;
+
+use super::ir::{Exit, ExitKind, Function, Label, Lowered, Statement, Value};
+use crate::modules::program::Program;
+use crate::read::print::print_syntax;
+use crate::specialize::op::{Op, Place, logical_file};
+use crate::specialize::shape::{Scalar, Shape};
+
+struct Dumper<'a> {
+    program: &'a Program,
+    lowered: &'a Lowered,
+    function: &'a Function,
+    /// How each value is written, by value.
+    texts: Vec<String>,
+    place: Option<Place>,
+    text: String,
+}
+
+fn shape_text(shape: &Shape) -> String {
+    if shape.boxed {
+        return format!("boxed[{}]", shape.size);
+    }
+    let names: Vec<&str> = shape.registers().into_iter().map(Scalar::name).collect();
+    match names[..] {
+        [] => "unit".into(),
+        [name] => name.into(),
+        _ => format!("{{{}}}", names.join(", ")),
+    }
+}
+
+/// Text in double quotes, with each byte that is not plain ASCII as `\` and two hex digits.
+pub fn quoted_bytes(bytes: &[u8]) -> String {
+    let mut text = String::from('"');
+    for &byte in bytes {
+        if (b' '..=b'~').contains(&byte) && byte != b'"' && byte != b'\\' {
+            text.push(byte as char);
+        } else {
+            text += &format!("\\{byte:02x}");
+        }
+    }
+    text + "\""
+}
+
+fn constant_text(statement: &Statement) -> Option<String> {
+    Some(match (&statement.op, statement.shape.scalar()) {
+        (Op::Bits(_), None) => "unit".into(),
+        (Op::Bits(_), Some(Scalar::Pointer)) => "null".into(),
+        (Op::Bits(bits), Some(scalar)) if scalar.is_float() => format!("0x{bits:016x}"),
+        (Op::Bits(bits), _) => bits.to_string(),
+        (Op::Text(bytes), _) => quoted_bytes(bytes),
+        (Op::Quote(syntax), _) => format!("'{}", print_syntax(syntax)),
+        _ => return None,
+    })
+}
+
+/// Constants stand for themselves, parameters and slots go by name, and the rest are counted.
+fn value_texts(function: &Function) -> Vec<String> {
+    let mut uses: HashMap<&str, u32> = HashMap::new();
+    let mut count = 0;
+    let mut texts = Vec::new();
+    for statement in &function.body.values {
+        let is_named = matches!(statement.op, Op::Parameter | Op::Slot(_));
+        let name = statement
+            .name
+            .as_deref()
+            .filter(|name| is_named && !name.starts_with(['@', '%']));
+        texts.push(if let Some(text) = constant_text(statement) {
+            text
+        } else if let Some(name) = name {
+            let used = uses.entry(name).or_default();
+            *used += 1;
+            if *used == 1 {
+                name.into()
+            } else {
+                format!("{name}'{used}")
+            }
+        } else {
+            count += 1;
+            format!("%{count}")
+        });
+    }
+    texts
+}
+
+pub fn dump_function(program: &Program, lowered: &Lowered, function: &Function) -> String {
+    let texts = value_texts(function);
+    let mut dumper = Dumper {
+        program,
+        lowered,
+        function,
+        texts,
+        place: None,
+        text: String::new(),
+    };
+    let body = &function.body;
+    let params = dumper.parameters(&body.blocks[0].params);
+    dumper.text = format!(
+        "function {}({params}) -> {}\n",
+        function.symbol,
+        shape_text(&function.result)
+    );
+    for (index, block) in body.blocks.iter().enumerate() {
+        let mut lines = Vec::new();
+        if index > 0 && !block.params.is_empty() {
+            lines.push((
+                body.value(block.params[0]).place,
+                format!("({})", dumper.parameters(&block.params)),
+            ));
+        }
+        for &value in block
+            .statements
+            .iter()
+            .filter(|&&value| !body.value(value).op.is_constant())
+        {
+            lines.push((body.value(value).place, dumper.statement(value)));
+        }
+        let exits = dumper.exit(&block.exit, Label(index as u32 + 1));
+        lines.extend(exits.into_iter().map(|line| (block.exit.place, line)));
+        dumper.block(index + 1, lines);
+    }
+    dumper.text
+}
+
+impl Dumper<'_> {
+    fn block(&mut self, number: usize, lines: Vec<(Place, String)>) {
+        for (index, (place, line)) in lines.into_iter().enumerate() {
+            if self.place.replace(place) != Some(place) {
+                let file = logical_file(&self.program.module(place.module).path);
+                self.text += &format!("      @ {file}:{}\n", place.line);
+            }
+            let margin = if index == 0 {
+                format!("{number:>3} ─")
+            } else {
+                "    │".into()
+            };
+            self.text += &format!("{margin} {line}\n");
+        }
+    }
+
+    fn values(&self, values: &[Value]) -> String {
+        let texts: Vec<&str> = values
+            .iter()
+            .map(|value| &self.texts[value.0 as usize][..])
+            .collect();
+        texts.join(", ")
+    }
+
+    fn typed(&self, value: Value) -> String {
+        format!(
+            "{}::{}",
+            self.values(&[value]),
+            shape_text(&self.function.body.value(value).shape)
+        )
+    }
+
+    fn parameters(&self, params: &[Value]) -> String {
+        params
+            .iter()
+            .map(|&param| self.typed(param))
+            .collect::<Vec<_>>()
+            .join(", ")
+    }
+
+    fn statement(&self, value: Value) -> String {
+        let statement = self.function.body.value(value);
+        format!(
+            "{} = {}",
+            self.typed(value),
+            self.operation(&statement.op, &statement.args)
+        )
+    }
+
+    fn operation(&self, op: &Op, args: &[Value]) -> String {
+        let list = |offsets: &[u64]| {
+            offsets
+                .iter()
+                .map(u64::to_string)
+                .collect::<Vec<_>>()
+                .join(" ")
+        };
+        let head = match op {
+            Op::Parameter | Op::Bits(_) | Op::Text(_) | Op::Quote(_) => {
+                unreachable!("these are no statements")
+            }
+            Op::Arithmetic(name) | Op::Compare(name) | Op::Convert(name) | Op::Intrinsic(name) => {
+                (*name).into()
+            }
+            Op::Reinterpret => "reinterpret".into(),
+            Op::Pack(offsets) => format!("pack[{}]", list(offsets)),
+            Op::Extract(offset) => format!("extract[{offset}]"),
+            Op::Cell(contents) => format!("cell[{}]", list(&contents.offsets)),
+            Op::Slot(contents) => format!("slot[{}]", list(&contents.offsets)),
+            Op::Load(offset) => format!("load[{offset}]"),
+            Op::Store => "store".into(),
+            Op::Element(size) => format!("element[{size}]"),
+            Op::Copy {
+                size,
+                overlap: false,
+            } => format!("copy[{size}]"),
+            Op::Copy {
+                size,
+                overlap: true,
+            } => format!("move[{size}]"),
+            Op::Runtime(routine) => format!("call {}", routine.symbol()),
+            Op::CallC(symbol) => format!("call-c {symbol}"),
+            Op::CallCAddress => "call-c".into(),
+            Op::Call(id) => format!("call {}", self.lowered.function(*id).symbol),
+            Op::Closure(id) => format!("closure {}", self.lowered.function(*id).symbol),
+            Op::CallClosure => "call-closure".into(),
+        };
+        format!("{head}({})", self.values(args))
+    }
+
+    /// A conditional goto falls through to the `next` block.
+    fn exit(&self, exit: &Exit, next: Label) -> Vec<String> {
+        let goto = |index: usize| format!("goto #{}", exit.targets[index].0 + 1);
+        let args = self.values(&exit.args);
+        let (mut lines, otherwise) = match &exit.kind {
+            ExitKind::Goto if args.is_empty() => return vec![goto(0)],
+            ExitKind::Goto => return vec![format!("{}({args})", goto(0))],
+            ExitKind::Return => return vec![format!("return {args}")],
+            ExitKind::TailCall(op) => {
+                return vec![format!("tail {}", self.operation(op, &exit.args))];
+            }
+            ExitKind::Unreachable => return vec!["unreachable".into()],
+            ExitKind::Branch => (vec![format!("{} if not {args}", goto(1))], 0),
+            ExitKind::Switch(cases) => {
+                let lines = cases
+                    .iter()
+                    .enumerate()
+                    .map(|(index, case)| format!("{} if {args} is {case}", goto(index)));
+                (lines.collect(), cases.len())
+            }
+        };
+        if exit.targets[otherwise] != next {
+            lines.push(goto(otherwise));
+        }
+        lines
+    }
+}

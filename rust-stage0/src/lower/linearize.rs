@@ -1,0 +1,181 @@
+//! Linearise, the fourth lowering pass.
+//!
+//! In: closed functions as trees. Out: blocks and gotos, with unused blocks and values still in
+//! them. A call in tail position becomes a tail call, or a jump if it calls its own function,
+//! unless the frame holds memory that the program asked for.
+
+use std::collections::HashMap;
+
+use super::builder::{Builder, Destination, Join};
+use super::ir::{self, ExitKind, Value};
+use crate::specialize::op::{FuncId, Op};
+use crate::specialize::shape::{Shape, unit_shape};
+use crate::specialize::tree::{Batch, Form, Function, Node, Var};
+
+pub struct Linearizer<'a> {
+    pub builder: Builder,
+    batch: &'a Batch,
+    id: FuncId,
+    start: Join,
+    owns_stack: bool,
+    variables: HashMap<Var, Value>,
+    blocks: HashMap<u32, Destination>,
+}
+
+fn has_slot(node: &Node) -> bool {
+    matches!(node.form, Form::Apply(Op::Slot(_), _)) || node.children.iter().any(has_slot)
+}
+
+pub fn linearize(batch: &Batch, id: FuncId, function: &Function) -> ir::Function {
+    let mut builder = Builder::new(function.place);
+    let start = builder.join();
+    let mut params = Vec::new();
+    for var in &function.params {
+        let variable = &batch.variables[var.0 as usize];
+        let value = builder.parameter(variable.shape.clone());
+        builder.name(value, &variable.name);
+        params.push(value);
+    }
+    builder.jump(start, params);
+    let params = builder.begin_loop(start).expect("the entry jumps here");
+    let mut linearizer = Linearizer {
+        builder,
+        batch,
+        id,
+        start,
+        owns_stack: has_slot(&function.body),
+        variables: HashMap::new(),
+        blocks: HashMap::new(),
+    };
+    for (&var, value) in function.params.iter().zip(params) {
+        linearizer.bind(var, value);
+    }
+    linearizer.node(&function.body, Destination::Return);
+    ir::Function {
+        symbol: function.symbol.clone(),
+        place: function.place,
+        captures: function.captures,
+        result: function.result.clone(),
+        body: linearizer.builder.body,
+    }
+}
+
+impl Linearizer<'_> {
+    pub fn bind(&mut self, var: Var, value: Value) {
+        self.builder
+            .name(value, &self.batch.variables[var.0 as usize].name);
+        self.variables.insert(var, value);
+    }
+
+    /// `None` if control never gets past the node.
+    fn value(&mut self, node: &Node) -> Option<Value> {
+        match &node.form {
+            Form::Variable(var) => Some(self.variables[var]),
+            Form::Apply(op, shape) => {
+                let (op, args) = self.operands(op, node)?;
+                Some(self.builder.emit(op, shape.clone(), args))
+            }
+            _ => {
+                let join = self.builder.join();
+                self.node(node, Destination::Join(join));
+                Some(self.builder.land(join)?[0])
+            }
+        }
+    }
+
+    fn operands(&mut self, op: &Op, node: &Node) -> Option<(Op, Vec<Value>)> {
+        let args = node
+            .children
+            .iter()
+            .map(|child| self.value(child))
+            .collect::<Option<_>>()?;
+        self.builder.place = node.place;
+        Some(self.builder.resolve_call(op.clone(), args))
+    }
+
+    fn deliver_unit(&mut self, destination: Destination) {
+        let unit = self.builder.emit(Op::Bits(0), unit_shape(), Vec::new());
+        self.builder.deliver(unit, destination);
+    }
+
+    pub fn node(&mut self, node: &Node, destination: Destination) {
+        let children = &node.children[..];
+        match &node.form {
+            Form::Variable(var) => {
+                self.builder.place = node.place;
+                self.builder.deliver(self.variables[var], destination);
+            }
+            Form::Bind(var) => {
+                if let Some(value) = self.value(&children[0]) {
+                    self.bind(*var, value);
+                    self.deliver_unit(destination);
+                }
+            }
+            Form::Apply(op, shape) => {
+                if let Some((op, args)) = self.operands(op, node) {
+                    self.apply(op, shape, args, destination);
+                }
+            }
+            Form::Sequence => {
+                let (last, steps) = children.split_last().expect("a sequence is not empty");
+                if steps.iter().all(|step| self.value(step).is_some()) {
+                    self.node(last, destination);
+                }
+            }
+            Form::If => {
+                let (yes, no) = self.test(&children[0]);
+                for (join, branch) in [(yes, &children[1]), (no, &children[2])] {
+                    if self.builder.land(join).is_some() {
+                        self.node(branch, destination);
+                    }
+                }
+            }
+            Form::While => self.while_loop(&children[0], &children[1], destination),
+            Form::Match(patterns) => {
+                if let Some(subject) = self.value(&children[0]) {
+                    self.match_clauses(subject, patterns, node, destination);
+                }
+            }
+            Form::Block(number) => {
+                self.blocks.insert(*number, destination);
+                self.node(&children[0], destination);
+            }
+            Form::Leave(number) => self.node(&children[0], self.blocks[number]),
+            Form::Unreachable => {}
+        }
+    }
+
+    fn apply(&mut self, op: Op, shape: &Shape, args: Vec<Value>, destination: Destination) {
+        let is_tail = matches!(destination, Destination::Return) && !self.owns_stack;
+        match op {
+            Op::Call(id) if is_tail && id == self.id => self.builder.jump(self.start, args),
+            Op::Call(_) | Op::CallClosure if is_tail => {
+                self.builder
+                    .finish(ExitKind::TailCall(op), args, Vec::new());
+            }
+            _ => {
+                let value = self.builder.emit(op, shape.clone(), args);
+                self.builder.deliver(value, destination);
+            }
+        }
+    }
+
+    fn test(&mut self, condition: &Node) -> (Join, Join) {
+        let (yes, no) = (self.builder.join(), self.builder.join());
+        self.node(condition, Destination::Test(yes, no));
+        (yes, no)
+    }
+
+    fn while_loop(&mut self, condition: &Node, body: &Node, destination: Destination) {
+        let start = self.builder.join();
+        self.builder.jump(start, Vec::new());
+        self.builder.begin_loop(start);
+        let (yes, no) = self.test(condition);
+        if self.builder.land(yes).is_some() && self.value(body).is_some() {
+            self.builder.jump(start, Vec::new());
+        }
+        if self.builder.land(no).is_some() {
+            self.deliver_unit(destination);
+        }
+    }
+}

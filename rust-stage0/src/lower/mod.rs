@@ -1,0 +1,12 @@
+//! Lowering: from specialised trees to blocks and gotos.
+
+pub mod analyze;
+mod builder;
+pub mod closure_convert;
+pub mod compact;
+pub mod dump;
+pub mod inline;
+pub mod ir;
+pub mod linearize;
+mod matching;
+pub mod verify;

@@ -1,0 +1,144 @@
+//! Direct calls of what has no body: constructors, C functions and builtin ops.
+
+use super::builtin::Call;
+use super::callee::Callee;
+use super::context::Context;
+use super::layout::{Layout, type_declaration};
+use super::op::{Contents, Op, Place};
+use super::shape::{Scalar, scalar_shape};
+use super::term::TermId;
+use super::tree::Node;
+use crate::base::diagnostic::{Checked, Code, Diagnostic};
+use crate::base::span::Span;
+use crate::resolve::tree::{EntityKind, TypeCon, TypeForm};
+
+pub fn construct(layout: &Layout, tag: u32, mut operands: Vec<Node>, place: Place) -> Node {
+    let variant = &layout.variants[tag as usize];
+    let mut offsets = variant.offsets.clone();
+    if let Some(pointer) = layout.pointer
+        && !operands.is_empty()
+    {
+        let contents = Contents {
+            size: variant.size,
+            offsets: offsets.into(),
+        };
+        let cell = Node::apply(
+            place,
+            Op::Cell(contents),
+            scalar_shape(Scalar::Pointer),
+            operands,
+        );
+        operands = vec![cell];
+        offsets = vec![pointer];
+    }
+    if let Some(scalar) = layout.tag {
+        operands.insert(0, Node::bits(place, scalar, u64::from(tag)));
+        offsets.insert(0, 0);
+    }
+    let op = if operands.is_empty() {
+        Op::Bits(0)
+    } else {
+        Op::Pack(offsets.into())
+    };
+    Node::apply(place, op, layout.shape.clone(), operands)
+}
+
+impl<'p> Context<'p> {
+    pub fn primitive(
+        &mut self,
+        callee: &Callee<'p>,
+        operands: Vec<Node>,
+        place: Place,
+        span: Span,
+    ) -> Checked<Node> {
+        let entity = self.program.entity(callee.entity);
+        let result = self.ground(&callee.bindings, callee.result, span)?;
+        let op = match &entity.kind {
+            EntityKind::BuiltinOp { op, .. } => op,
+            EntityKind::Constructor(constructor) => match &constructor.op {
+                Some(op) => op,
+                None => {
+                    return Ok(construct(
+                        &*self.layout(result, span)?,
+                        constructor.tag,
+                        operands,
+                        place,
+                    ));
+                }
+            },
+            EntityKind::CFunction { symbol, .. } => {
+                if symbol.is_empty() || symbol.contains('\0') {
+                    let message = "a C symbol cannot be empty or hold a NUL";
+                    return Err(Diagnostic::new(Code::Link, entity.span, message).into());
+                }
+                let types = self.operand_types(callee, span)?;
+                let operands = self.widen_for_c(&types, operands, span)?;
+                return Ok(Node::apply(
+                    place,
+                    Op::CallC(symbol.clone()),
+                    self.shape(result, span)?,
+                    operands,
+                ));
+            }
+            _ => unreachable!("every other value has a body"),
+        };
+        let types = self.operand_types(callee, span)?;
+        let shapes = types
+            .iter()
+            .map(|&ty| self.shape(ty, span))
+            .collect::<Checked<_>>()?;
+        let call = Call {
+            name: op,
+            declared: entity.span,
+            span,
+            place,
+            variables: self.tables.terms.get(callee.key).args.clone(),
+            types,
+            shapes,
+            result: self.shape(result, span)?,
+        };
+        self.builtin(&call, operands)
+    }
+
+    fn operand_types(&mut self, callee: &Callee<'p>, span: Span) -> Checked<Vec<TermId>> {
+        let params = callee.params.unwrap_or_default();
+        params
+            .iter()
+            .map(|ty| self.ground(&callee.bindings, ty, span))
+            .collect()
+    }
+
+    /// C compilers expect arguments of under 32 bits to have been extended.
+    pub fn widen_for_c(
+        &mut self,
+        types: &[TermId],
+        operands: Vec<Node>,
+        span: Span,
+    ) -> Checked<Vec<Node>> {
+        let mut widened = Vec::new();
+        for (&ty, operand) in types.iter().zip(operands) {
+            if matches!(
+                self.shape(ty, span)?.scalar(),
+                Some(Scalar::I8 | Scalar::I16)
+            ) {
+                let cast = Op::Convert(if self.is_signed(ty) { "sext" } else { "zext" });
+                widened.push(Node::apply(
+                    operand.place,
+                    cast,
+                    scalar_shape(Scalar::I32),
+                    vec![operand],
+                ));
+            } else {
+                widened.push(operand);
+            }
+        }
+        Ok(widened)
+    }
+
+    fn is_signed(&self, ty: TermId) -> bool {
+        let TypeCon::Declared(id) = self.tables.terms.get(ty).head else {
+            return false;
+        };
+        matches!(&type_declaration(self.program, id).form, TypeForm::Builtin(name) if name.starts_with('i'))
+    }
+}

@@ -1,0 +1,233 @@
+//! The state of specialisation: what lasts, what belongs to a batch, and the frames of one function.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use super::layout::{Layout, Layouts};
+use super::op::{FuncId, Place};
+use super::shape::Shape;
+use super::term::{Bindings, TermId, Terms};
+use super::tree::{self, Var, Variable};
+use crate::base::Name;
+use crate::base::diagnostic::{Checked, Code, Diagnostic};
+use crate::base::span::Span;
+use crate::modules::program::Program;
+use crate::resolve::tree::{EntityId, Expr, Function, FunctionId, ModuleId, SiteId, VariableId};
+use crate::types::typing::Type;
+
+/// How often one function may stand in a chain of specialisations.
+pub const LONGEST_CHAIN: u32 = 256;
+
+/// What lasts from one batch to the next.
+#[derive(Debug, Default)]
+pub struct Tables {
+    pub terms: Terms,
+    pub layouts: Layouts,
+    pub known: HashMap<TermId, FuncId>,
+    pub function_count: u32,
+}
+
+/// A function of the batch, which may not have been specialised yet.
+pub struct Request {
+    /// `None` for local functions and roots.
+    pub key: Option<TermId>,
+    /// The function that first needed it.
+    pub parent: FuncId,
+    pub span: Span,
+    pub function: Option<tree::Function>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct FrameId(pub u32);
+
+/// One copy of a function's body: a specialisation, or the substitution of a transparent call.
+#[derive(Clone)]
+pub struct Frame<'p> {
+    pub module: ModuleId,
+    pub bindings: Rc<Bindings>,
+    /// Where a local function finds the names that are not its own.
+    pub parent: Option<FrameId>,
+    /// For a transparent call: its key, and the frame that holds the call.
+    pub call: Option<(TermId, FrameId)>,
+    /// The parameters that stand for argument expressions.
+    pub substituted: &'p [VariableId],
+    /// The call that code from another module is attributed to.
+    pub origin: Option<(Place, Span)>,
+    pub returns: bool,
+}
+
+#[derive(Clone, Copy)]
+pub enum Binding<'p> {
+    Variable(Var),
+    Argument(&'p Expr, FrameId),
+}
+
+/// The state for one top-level function and its local functions.
+#[derive(Default)]
+pub struct Group<'p> {
+    pub symbol: Name,
+    pub in_std: bool,
+    pub frames: Vec<Frame<'p>>,
+    pub variables: HashMap<(FrameId, VariableId), Binding<'p>>,
+    /// Each local function, with the frame that it closes over.
+    pub locals: HashMap<(FrameId, FunctionId), (&'p Function, FrameId)>,
+    pub known_locals: HashMap<(FrameId, FunctionId, TermId), FuncId>,
+    /// How many specialisations of each local function are under way.
+    pub open_locals: HashMap<(FrameId, FunctionId), u32>,
+    pub nodes: u64,
+}
+
+pub struct Context<'p> {
+    pub program: &'p Program,
+    pub tables: &'p mut Tables,
+    pub first: u32,
+    pub requests: Vec<Request>,
+    /// A stack, so that endless specialisation goes deep before it goes wide.
+    pub pending: Vec<FuncId>,
+    /// How many specialisations the batch has of each declaration.
+    pub counts: HashMap<EntityId, u32>,
+    pub variables: Vec<Variable>,
+    pub current: FuncId,
+    pub group: Group<'p>,
+}
+
+impl<'p> Frame<'p> {
+    pub fn new(module: ModuleId, bindings: Bindings) -> Self {
+        Self {
+            module,
+            bindings: Rc::new(bindings),
+            parent: None,
+            call: None,
+            substituted: &[],
+            origin: None,
+            returns: false,
+        }
+    }
+}
+
+pub fn endless(name: &str, span: Span) -> Box<Diagnostic> {
+    let message = format!("the specialisation of `{name}` never ends");
+    let note = format!("it needs itself at other types more than {LONGEST_CHAIN} times in a row");
+    Diagnostic::new(Code::Limit, span, message)
+        .with_note(note)
+        .into()
+}
+
+impl<'p> Context<'p> {
+    pub fn frame(&self, id: FrameId) -> &Frame<'p> {
+        &self.group.frames[id.0 as usize]
+    }
+
+    pub fn push_frame(&mut self, frame: Frame<'p>) -> FrameId {
+        self.group.frames.push(frame);
+        FrameId(self.group.frames.len() as u32 - 1)
+    }
+
+    pub fn request(&mut self, id: FuncId) -> &mut Request {
+        &mut self.requests[(id.0 - self.first) as usize]
+    }
+
+    pub fn push_request(&mut self, key: Option<TermId>, span: Span) -> FuncId {
+        let parent = self.current;
+        self.requests.push(Request {
+            key,
+            parent,
+            span,
+            function: None,
+        });
+        FuncId(self.first + self.requests.len() as u32 - 1)
+    }
+
+    pub fn place_in(&self, module: ModuleId, span: Span) -> Place {
+        let line = self.program.sources.file(span.file).line(span.start);
+        Place { module, line }
+    }
+
+    /// Where code at `span` in this frame is said to be.
+    pub fn origin(&self, frame: FrameId, span: Span) -> (Place, Span) {
+        let frame = self.frame(frame);
+        frame
+            .origin
+            .unwrap_or_else(|| (self.place_in(frame.module, span), span))
+    }
+
+    pub fn ground(&mut self, bindings: &Bindings, ty: &Type, span: Span) -> Checked<TermId> {
+        self.tables
+            .terms
+            .ground_type(self.program, bindings, ty, span)
+    }
+
+    pub fn shape(&mut self, ty: TermId, span: Span) -> Checked<Shape> {
+        self.tables
+            .layouts
+            .shape(self.program, &mut self.tables.terms, ty, span)
+    }
+
+    pub fn ground_shape(&mut self, bindings: &Bindings, ty: &Type, span: Span) -> Checked<Shape> {
+        let ty = self.ground(bindings, ty, span)?;
+        self.shape(ty, span)
+    }
+
+    pub fn layout(&mut self, ty: TermId, span: Span) -> Checked<Rc<Layout>> {
+        self.shape(ty, span)?;
+        self.tables
+            .layouts
+            .layout(self.program, &mut self.tables.terms, ty, span)
+    }
+
+    /// The types and evidence that inference recorded at a site.
+    pub fn site_arguments(
+        &mut self,
+        frame: FrameId,
+        site: SiteId,
+        span: Span,
+    ) -> Checked<Vec<TermId>> {
+        let frame = &self.group.frames[frame.0 as usize];
+        let instantiation = &self.program.module(frame.module).typing.sites[site.0 as usize];
+        self.tables
+            .terms
+            .ground_arguments(self.program, &frame.bindings, instantiation, span)
+    }
+
+    /// The shape of a site's one type.
+    pub fn site_shape(&mut self, frame: FrameId, site: SiteId, span: Span) -> Checked<Shape> {
+        let ty = self.site_arguments(frame, site, span)?[0];
+        self.shape(ty, span)
+    }
+
+    pub fn fresh_variable(&mut self, name: Name, shape: Shape) -> Var {
+        let owner = self.current;
+        self.variables.push(Variable { name, shape, owner });
+        Var(self.variables.len() as u32 - 1)
+    }
+
+    /// Makes a copy of a variable of the source, which `frame` sees from now on.
+    pub fn bind_variable(&mut self, frame: FrameId, id: VariableId) -> Checked<Var> {
+        let module = self.program.module(self.frame(frame).module);
+        let binder = &module.tree.variables[id.0 as usize];
+        let bindings = self.frame(frame).bindings.clone();
+        let shape = self.ground_shape(
+            &bindings,
+            &module.typing.variables[id.0 as usize],
+            binder.span,
+        )?;
+        let var = self.fresh_variable(binder.name.clone(), shape);
+        self.group
+            .variables
+            .insert((frame, id), Binding::Variable(var));
+        Ok(var)
+    }
+
+    /// Looks a name up in `frame` and then in those around it.
+    pub fn find<T>(&self, mut frame: FrameId, look: impl Fn(FrameId) -> Option<T>) -> T {
+        loop {
+            if let Some(found) = look(frame) {
+                return found;
+            }
+            frame = self
+                .frame(frame)
+                .parent
+                .expect("a resolved name is in scope");
+        }
+    }
+}

@@ -1,0 +1,395 @@
+//! Copies expressions at ground types, and substitutes transparent calls.
+
+use std::rc::Rc;
+
+use super::callee::{Callee, function_scheme, split_function};
+use super::construct::construct;
+use super::context::{Binding, Context, Frame, FrameId, LONGEST_CHAIN, endless};
+use super::op::{FuncId, Op, Place};
+use super::pattern::literal_op;
+use super::shape::{Scalar, Shape, closure_shape, scalar_shape};
+use super::symbol::local_symbol;
+use super::term::TermId;
+use super::tree::{self, Form, Node};
+use crate::base::Name;
+use crate::base::diagnostic::{Checked, Code, Diagnostic};
+use crate::base::span::Span;
+use crate::resolve::tree::{
+    Definition, EntityId, Expr, ExprForm, Function, FunctionId, SiteId, TypeCon, VariableId,
+};
+
+/// Transparent calls that repeat their arguments can grow a function exponentially.
+const MOST_NODES: u64 = 5_000_000;
+
+fn without_annotations(mut expr: &Expr) -> &Expr {
+    while let ExprForm::Annotate(inner, _) = &expr.form {
+        expr = inner;
+    }
+    expr
+}
+
+fn body_of(function: &Function) -> &Expr {
+    function
+        .body
+        .as_ref()
+        .expect("an instance defines every method that has no default")
+}
+
+fn mentions(expr: &Expr, variable: VariableId) -> bool {
+    let inside = |expr: &Expr| mentions(expr, variable);
+    match &expr.form {
+        ExprForm::Variable(id) => *id == variable,
+        ExprForm::Literal(..)
+        | ExprForm::Quote(_)
+        | ExprForm::LocalFunction(..)
+        | ExprForm::Global(..)
+        | ExprForm::Invalid => false,
+        ExprForm::Call(callee, args, _) => inside(callee) || args.iter().any(inside),
+        ExprForm::Tuple(items, _) | ExprForm::Begin(items) => items.iter().any(inside),
+        ExprForm::If(test, yes, no) => inside(test) || inside(yes) || inside(no),
+        ExprForm::While(test, body) => inside(test) || inside(body),
+        ExprForm::Let(functions, definitions, body) => {
+            functions.iter().map(body_of).any(inside)
+                || definitions
+                    .iter()
+                    .any(|definition| inside(&definition.init))
+                || inside(body)
+        }
+        ExprForm::Match(subject, clauses) => {
+            inside(subject) || clauses.iter().any(|clause| inside(&clause.body))
+        }
+        ExprForm::Return(inner) | ExprForm::Annotate(inner, _) => inside(inner),
+    }
+}
+
+impl<'p> Context<'p> {
+    /// Specialises a function in a frame of its own.
+    pub fn function(
+        &mut self,
+        frame: FrameId,
+        function: &'p Function,
+        symbol: Name,
+    ) -> Checked<tree::Function> {
+        let (place, span) = self.origin(frame, function.span);
+        let mut params = Vec::new();
+        for &param in function.params.iter().flatten() {
+            params.push(self.bind_variable(frame, param)?);
+        }
+        Ok(tree::Function {
+            symbol,
+            place,
+            in_std: self.group.in_std,
+            captures: 0,
+            params,
+            result: self.function_result(frame, function, span)?,
+            body: self.body(frame, function)?,
+        })
+    }
+
+    fn function_result(
+        &mut self,
+        frame: FrameId,
+        function: &Function,
+        span: Span,
+    ) -> Checked<Shape> {
+        let scheme = function_scheme(self.program, self.frame(frame).module, function);
+        let bindings = self.frame(frame).bindings.clone();
+        self.ground_shape(&bindings, split_function(function, scheme).1, span)
+    }
+
+    fn body(&mut self, frame: FrameId, function: &'p Function) -> Checked<Node> {
+        let body = self.expr(frame, body_of(function))?;
+        if self.frame(frame).returns {
+            return Ok(Node::new(body.place, Form::Block(frame.0), vec![body]));
+        }
+        Ok(body)
+    }
+
+    fn exprs(
+        &mut self,
+        frame: FrameId,
+        exprs: impl IntoIterator<Item = &'p Expr>,
+    ) -> Checked<Vec<Node>> {
+        exprs
+            .into_iter()
+            .map(|expr| self.expr(frame, expr))
+            .collect()
+    }
+
+    pub fn expr(&mut self, frame: FrameId, expr: &'p Expr) -> Checked<Node> {
+        let (place, span) = self.origin(frame, expr.span);
+        self.group.nodes += 1;
+        if self.group.nodes > MOST_NODES {
+            let message = format!(
+                "this function has over {MOST_NODES} expressions once its transparent calls are substituted"
+            );
+            return Err(Diagnostic::new(Code::Limit, span, message).into());
+        }
+        Ok(match &expr.form {
+            ExprForm::Literal(literal, site) => {
+                let shape = self.site_shape(frame, *site, span)?;
+                Node::apply(place, literal_op(literal, &shape), shape, Vec::new())
+            }
+            ExprForm::Quote(syntax) => {
+                let shape = scalar_shape(Scalar::Pointer);
+                Node::apply(place, Op::Quote(syntax.clone()), shape, Vec::new())
+            }
+            ExprForm::Variable(id) => match self.binding(frame, *id) {
+                Binding::Variable(var) => Node::variable(place, var),
+                Binding::Argument(argument, caller) => self.expr(caller, argument)?,
+            },
+            ExprForm::LocalFunction(id, site) => {
+                let function = self.local_function(frame, *id, *site, span)?;
+                Node::apply(place, Op::Closure(function), closure_shape(), Vec::new())
+            }
+            ExprForm::Global(id, site) => {
+                let callee = self.global(frame, *id, *site, span)?;
+                match callee.params {
+                    None => self.direct_call(frame, &callee, &[], place, span)?,
+                    Some(_) => {
+                        let function = self.need(callee.key, span)?;
+                        Node::apply(place, Op::Closure(function), closure_shape(), Vec::new())
+                    }
+                }
+            }
+            ExprForm::Call(callee, args, site) => {
+                self.call(frame, callee, args, *site, place, span)?
+            }
+            ExprForm::Tuple(items, site) => {
+                let ty = self.site_arguments(frame, *site, span)?[0];
+                let layout = self.layout(ty, span)?;
+                construct(&layout, 0, self.exprs(frame, items)?, place)
+            }
+            ExprForm::Begin(steps) => Node::sequence(place, self.exprs(frame, steps)?),
+            ExprForm::If(test, yes, no) => {
+                Node::new(place, Form::If, self.exprs(frame, [&**test, yes, no])?)
+            }
+            ExprForm::While(test, body) => {
+                Node::new(place, Form::While, self.exprs(frame, [&**test, body])?)
+            }
+            ExprForm::Let(functions, definitions, body) => {
+                self.let_form(frame, functions, definitions, body, place)?
+            }
+            ExprForm::Match(subject, clauses) => {
+                let mut children = vec![self.expr(frame, subject)?];
+                let mut patterns = Vec::new();
+                for clause in clauses {
+                    patterns.push(self.pattern(frame, &clause.pattern)?);
+                    children.push(self.expr(frame, &clause.body)?);
+                }
+                Node::new(place, Form::Match(patterns), children)
+            }
+            ExprForm::Return(value) => {
+                self.group.frames[frame.0 as usize].returns = true;
+                Node::new(place, Form::Leave(frame.0), vec![self.expr(frame, value)?])
+            }
+            ExprForm::Annotate(inner, _) => self.expr(frame, inner)?,
+            ExprForm::Invalid => unreachable!("a module with errors is not specialised"),
+        })
+    }
+
+    fn binding(&self, frame: FrameId, id: VariableId) -> Binding<'p> {
+        self.find(frame, |frame| {
+            self.group.variables.get(&(frame, id)).copied()
+        })
+    }
+
+    fn global(
+        &mut self,
+        frame: FrameId,
+        id: EntityId,
+        site: SiteId,
+        span: Span,
+    ) -> Checked<Callee<'p>> {
+        let args = self.site_arguments(frame, site, span)?;
+        let key = self
+            .tables
+            .terms
+            .intern(self.program, TypeCon::Declared(id), args);
+        Ok(self.callee(key))
+    }
+
+    fn call(
+        &mut self,
+        frame: FrameId,
+        callee: &'p Expr,
+        args: &'p [Expr],
+        site: SiteId,
+        place: Place,
+        span: Span,
+    ) -> Checked<Node> {
+        let mut op = Op::CallClosure;
+        match without_annotations(callee).form {
+            ExprForm::Global(id, site) => {
+                let callee = self.global(frame, id, site, span)?;
+                if callee.params.is_some() {
+                    return self.direct_call(frame, &callee, args, place, span);
+                }
+            }
+            ExprForm::LocalFunction(id, site) => {
+                op = Op::Call(self.local_function(frame, id, site, span)?)
+            }
+            _ => {}
+        }
+        let mut operands = self.exprs(frame, args)?;
+        if matches!(op, Op::CallClosure) {
+            operands.push(self.expr(frame, callee)?);
+        }
+        Ok(Node::apply(
+            place,
+            op,
+            self.site_shape(frame, site, span)?,
+            operands,
+        ))
+    }
+
+    fn direct_call(
+        &mut self,
+        frame: FrameId,
+        callee: &Callee<'p>,
+        args: &'p [Expr],
+        place: Place,
+        span: Span,
+    ) -> Checked<Node> {
+        let Some(function) = callee.function else {
+            let operands = self.exprs(frame, args)?;
+            return self.primitive(callee, operands, place, span);
+        };
+        if function.transparent && !self.closes_cycle(frame, callee.key, span)? {
+            let params = function.params.as_deref().unwrap_or_default();
+            let inner = self.push_frame(Frame {
+                call: Some((callee.key, frame)),
+                substituted: params,
+                origin: (callee.module != place.module).then_some((place, span)),
+                ..Frame::new(callee.module, callee.bindings.clone())
+            });
+            for (&param, arg) in params.iter().zip(args) {
+                self.group
+                    .variables
+                    .insert((inner, param), Binding::Argument(arg, frame));
+            }
+            return self.body(inner, function);
+        }
+        let operands = self.exprs(frame, args)?;
+        let op = Op::Call(self.need(callee.key, span)?);
+        Ok(Node::apply(
+            place,
+            op,
+            self.result_shape(callee, span)?,
+            operands,
+        ))
+    }
+
+    /// Whether `frame` lies inside a substitution of the same specialisation.
+    fn closes_cycle(&self, mut frame: FrameId, key: TermId, span: Span) -> Checked<bool> {
+        let mut length = 0;
+        while let Some((other, caller)) = self.frame(frame).call {
+            if other == key {
+                return Ok(true);
+            }
+            length += u32::from(self.same_definition(key, other));
+            frame = caller;
+        }
+        if length >= LONGEST_CHAIN {
+            return Err(endless(
+                &self.program.entity(self.tables.terms.entity(key)).name,
+                span,
+            ));
+        }
+        Ok(false)
+    }
+
+    fn let_form(
+        &mut self,
+        frame: FrameId,
+        functions: &'p [Function],
+        definitions: &'p [Definition],
+        body: &'p Expr,
+        place: Place,
+    ) -> Checked<Node> {
+        let mut steps = Vec::new();
+        if !functions.is_empty() {
+            let closed = self.push_frame(Frame {
+                parent: Some(frame),
+                ..self.frame(frame).clone()
+            });
+            for &param in self.frame(frame).substituted {
+                if let Binding::Argument(argument, caller) = self.binding(frame, param)
+                    && functions
+                        .iter()
+                        .any(|function| mentions(body_of(function), param))
+                {
+                    let value = self.expr(caller, argument)?;
+                    let var = self.bind_variable(closed, param)?;
+                    steps.push(Node::new(place, Form::Bind(var), vec![value]));
+                }
+            }
+            for function in functions {
+                self.group
+                    .locals
+                    .insert((frame, function.id), (function, closed));
+            }
+        }
+        for definition in definitions {
+            let value = self.expr(frame, &definition.init)?;
+            let var = self.bind_variable(frame, definition.variable)?;
+            steps.push(Node::new(place, Form::Bind(var), vec![value]));
+        }
+        steps.push(self.expr(frame, body)?);
+        Ok(Node::sequence(place, steps))
+    }
+
+    /// Local functions are specialised where they are first mentioned, while their scope is at hand.
+    fn local_function(
+        &mut self,
+        frame: FrameId,
+        id: FunctionId,
+        site: SiteId,
+        span: Span,
+    ) -> Checked<FuncId> {
+        let (function, closed) =
+            self.find(frame, |frame| self.group.locals.get(&(frame, id)).copied());
+        let args = self.site_arguments(frame, site, span)?;
+        let key = self
+            .tables
+            .terms
+            .intern(self.program, TypeCon::Tuple(0), args.clone());
+        if let Some(&known) = self.group.known_locals.get(&(closed, id, key)) {
+            return Ok(known);
+        }
+        let open = self
+            .group
+            .open_locals
+            .get(&(closed, id))
+            .copied()
+            .unwrap_or(0);
+        if open >= LONGEST_CHAIN {
+            return Err(endless(&function.name, span));
+        }
+        self.group.open_locals.insert((closed, id), open + 1);
+        let local = self.push_request(None, span);
+        self.group.known_locals.insert((closed, id, key), local);
+        let symbol = local_symbol(
+            &self.group.symbol,
+            self.group.known_locals.len() as u32,
+            &function.name,
+        );
+
+        let outer = self.frame(closed).clone();
+        let scheme = function_scheme(self.program, outer.module, function);
+        let mut bindings = (*outer.bindings).clone();
+        bindings.extend(&scheme.params, &scheme.givens, &args);
+        let inner = self.push_frame(Frame {
+            bindings: Rc::new(bindings),
+            parent: Some(closed),
+            substituted: &[],
+            returns: false,
+            ..outer
+        });
+        let parent = std::mem::replace(&mut self.current, local);
+        self.request(local).function = Some(self.function(inner, function, symbol)?);
+        self.current = parent;
+        self.group.open_locals.insert((closed, id), open);
+        Ok(local)
+    }
+}

@@ -1,0 +1,271 @@
+//! The shapes of ground types, and where constructors keep their fields.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use super::shape::{
+    Scalar, Shape, closure_shape, pair_shape, scalar_shape, slice_shape, struct_shape, union_shape,
+    unit_shape,
+};
+use super::term::{Bindings, TermId, Terms};
+use crate::base::diagnostic::{Checked, Code, Diagnostic};
+use crate::base::span::Span;
+use crate::modules::program::Program;
+use crate::resolve::tree::{Constructor, EntityId, EntityKind, TypeCon, TypeDecl, TypeForm};
+use crate::types::typing::{EntityType, Scheme, Type};
+
+const LARGEST_VALUE: u64 = 1 << 20;
+/// How often a type may hold a larger type of the same declaration before we call it infinite.
+const MOST_GROWTH: u32 = 256;
+
+/// The fields of one constructor.
+#[derive(Debug)]
+pub struct Variant {
+    /// The size of their struct.
+    pub size: u64,
+    pub shapes: Vec<Shape>,
+    /// From the start of the value, or of its heap cell.
+    pub offsets: Vec<u64>,
+}
+
+/// A tuple, or a type with declared constructors.
+#[derive(Debug)]
+pub struct Layout {
+    pub shape: Shape,
+    /// At offset 0.
+    pub tag: Option<Scalar>,
+    /// The offset of the pointer to the fields, if they are on the heap.
+    pub pointer: Option<u64>,
+    pub variants: Vec<Variant>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Nesting {
+    nodes: u64,
+    growth: u32,
+}
+
+#[derive(Debug, Default)]
+pub struct Layouts {
+    shapes: HashMap<TermId, Shape>,
+    layouts: HashMap<TermId, Rc<Layout>>,
+    /// For each declaration, the innermost of its types that is being laid out.
+    open: HashMap<EntityId, Nesting>,
+}
+
+pub fn type_declaration(program: &Program, id: EntityId) -> &TypeDecl {
+    match &program.entity(id).kind {
+        EntityKind::Type(declaration) => declaration,
+        _ => unreachable!("the head of a type is a type"),
+    }
+}
+
+pub fn constructor_declaration(program: &Program, id: EntityId) -> &Constructor {
+    match &program.entity(id).kind {
+        EntityKind::Constructor(constructor) => constructor,
+        _ => unreachable!("resolution checks that this is a constructor"),
+    }
+}
+
+pub fn value_scheme(program: &Program, id: EntityId) -> &Scheme {
+    match program.entity_type(id) {
+        EntityType::Value(scheme) => scheme,
+        _ => unreachable!("resolution checks that this is a value"),
+    }
+}
+
+/// The parameter types of a scheme, none if it is not a function's, and its result.
+pub fn split_scheme(scheme: &Scheme) -> (Option<&[Type]>, &Type) {
+    if let Type::Apply(application) = &scheme.body
+        && let Type::Con(TypeCon::Function(count)) = application.head
+    {
+        let (params, result) = application.args.split_at(usize::from(count));
+        return (Some(params), &result[0]);
+    }
+    (None, &scheme.body)
+}
+
+fn tag_scalar(count: usize) -> Option<Scalar> {
+    match count {
+        0..=1 => None,
+        2..=256 => Some(Scalar::I8),
+        257..=65536 => Some(Scalar::I16),
+        _ => Some(Scalar::I32),
+    }
+}
+
+fn builtin_shape(representation: &str, params: usize) -> Option<Shape> {
+    let scalar = match (representation, params) {
+        ("i8" | "u8", 0) => Scalar::I8,
+        ("i16" | "u16", 0) => Scalar::I16,
+        ("i32" | "u32" | "char", 0) => Scalar::I32,
+        ("i64" | "u64", 0) => Scalar::I64,
+        ("f32", 0) => Scalar::F32,
+        ("f64", 0) => Scalar::F64,
+        ("ptr" | "syntax", 1) => Scalar::Pointer,
+        ("string", 0) | ("array", 1) => return Some(slice_shape()),
+        ("fun", 1..) => return Some(closure_shape()),
+        ("captured-use", 0) => return Some(pair_shape(Scalar::I64, Scalar::I64)),
+        _ => return None,
+    };
+    Some(scalar_shape(scalar))
+}
+
+/// The shape of a `data` type that keeps its fields on the heap, whatever they are.
+fn heap_shape(program: &Program, declaration: &TypeDecl) -> Option<Shape> {
+    let has_fields = |&id: &EntityId| {
+        let fields = &constructor_declaration(program, id).fields;
+        fields.as_ref().is_some_and(|fields| !fields.is_empty())
+    };
+    if declaration.form != TypeForm::Data || !declaration.constructors.iter().any(has_fields) {
+        return None;
+    }
+    Some(match tag_scalar(declaration.constructors.len()) {
+        Some(tag) => pair_shape(tag, Scalar::Pointer),
+        None => scalar_shape(Scalar::Pointer),
+    })
+}
+
+fn arrange(fields: Vec<Vec<Shape>>, heap: Option<Shape>) -> Layout {
+    let tag = tag_scalar(fields.len());
+    let mut structs = Vec::new();
+    let mut variants = Vec::new();
+    for shapes in fields {
+        let (shape, offsets) = struct_shape(&shapes);
+        variants.push(Variant {
+            size: shape.size,
+            shapes,
+            offsets,
+        });
+        structs.push(shape);
+    }
+    let pointer = heap.as_ref().map(|shape| shape.size - 8);
+    let shape = match (heap, tag) {
+        (Some(shape), _) => shape,
+        (None, None) => structs.pop().unwrap_or_else(unit_shape),
+        (None, Some(tag)) => {
+            let (shape, starts) = struct_shape(&[scalar_shape(tag), union_shape(&structs)]);
+            for offset in variants.iter_mut().flat_map(|variant| &mut variant.offsets) {
+                *offset += starts[1];
+            }
+            shape
+        }
+    };
+    Layout {
+        shape,
+        tag,
+        pointer,
+        variants,
+    }
+}
+
+impl Layouts {
+    pub fn shape(
+        &mut self,
+        program: &Program,
+        terms: &mut Terms,
+        ty: TermId,
+        span: Span,
+    ) -> Checked<Shape> {
+        if let Some(shape) = self.shapes.get(&ty) {
+            return Ok(shape.clone());
+        }
+        let shape = match terms.get(ty).head {
+            TypeCon::Function(_) => closure_shape(),
+            TypeCon::Tuple(_) => self.layout(program, terms, ty, span)?.shape.clone(),
+            TypeCon::Declared(id) => self.declared_shape(program, terms, id, ty, span)?,
+        };
+        self.shapes.insert(ty, shape.clone());
+        Ok(shape)
+    }
+
+    fn declared_shape(
+        &mut self,
+        program: &Program,
+        terms: &mut Terms,
+        id: EntityId,
+        ty: TermId,
+        span: Span,
+    ) -> Checked<Shape> {
+        let entity = program.entity(id);
+        let declaration = type_declaration(program, id);
+        let fault = |code, message: String| Diagnostic::new(code, entity.span, message);
+        if let TypeForm::Builtin(representation) = &declaration.form {
+            let count = declaration.params.len();
+            return builtin_shape(representation, count).ok_or_else(|| {
+                let message =
+                    format!("there is no builtin type \"{representation}\" of {count} parameters");
+                fault(Code::Unresolved, message).into()
+            });
+        }
+        if declaration.form == TypeForm::CData && declaration.constructors.len() > 1 {
+            let message = format!(
+                "the `c-data` type `{}` has more than one constructor",
+                entity.name
+            );
+            return Err(fault(Code::Type, message).into());
+        }
+        if let Some(shape) = heap_shape(program, declaration) {
+            return Ok(shape);
+        }
+        let nodes = terms.get(ty).nodes;
+        let outer = self.open.get(&id).copied();
+        let growth = outer.map_or(0, |outer| outer.growth + u32::from(nodes >= outer.nodes));
+        if growth > MOST_GROWTH {
+            let message = format!(
+                "`{}` contains itself, so it has no finite size",
+                entity.name
+            );
+            let help = "declare it with `data`, or put the field in a `Box`";
+            return Err(fault(Code::Type, message).with_help(help).into());
+        }
+        self.open.insert(id, Nesting { nodes, growth });
+        let layout = self.layout(program, terms, ty, span);
+        match outer {
+            Some(outer) => self.open.insert(id, outer),
+            None => self.open.remove(&id),
+        };
+        Ok(layout?.shape.clone())
+    }
+
+    pub fn layout(
+        &mut self,
+        program: &Program,
+        terms: &mut Terms,
+        ty: TermId,
+        span: Span,
+    ) -> Checked<Rc<Layout>> {
+        if let Some(layout) = self.layouts.get(&ty) {
+            return Ok(layout.clone());
+        }
+        let args = terms.get(ty).args.clone();
+        let mut fields = Vec::new();
+        let mut heap = None;
+        if let TypeCon::Declared(id) = terms.get(ty).head {
+            let declaration = type_declaration(program, id);
+            heap = heap_shape(program, declaration);
+            for &constructor in &declaration.constructors {
+                let scheme = value_scheme(program, constructor);
+                let bindings = Bindings::of(&scheme.params, &[], &args);
+                let mut shapes = Vec::new();
+                for field in split_scheme(scheme).0.unwrap_or_default() {
+                    let field = terms.ground_type(program, &bindings, field, span)?;
+                    shapes.push(self.shape(program, terms, field, span)?);
+                }
+                fields.push(shapes);
+            }
+        } else {
+            let shapes = args
+                .iter()
+                .map(|&arg| self.shape(program, terms, arg, span));
+            fields.push(shapes.collect::<Checked<_>>()?);
+        }
+        let layout = Rc::new(arrange(fields, heap));
+        if layout.shape.size > LARGEST_VALUE {
+            let message = format!("this needs a value of over {LARGEST_VALUE} bytes");
+            return Err(Diagnostic::new(Code::Limit, span, message).into());
+        }
+        self.layouts.insert(ty, layout.clone());
+        Ok(layout)
+    }
+}

@@ -1,0 +1,16 @@
+//! Specialisation: from generic, typed declarations to monomorphic trees over machine shapes.
+
+mod builtin;
+mod builtin_table;
+mod callee;
+mod construct;
+mod context;
+mod expr;
+pub mod functions;
+mod layout;
+pub mod op;
+mod pattern;
+pub mod shape;
+mod symbol;
+mod term;
+pub mod tree;

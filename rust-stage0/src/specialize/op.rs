@@ -1,0 +1,136 @@
+//! The operations that the specialised tree and the linear IR share.
+
+use std::rc::Rc;
+
+use crate::base::Name;
+use crate::read::sexp::Syntax;
+use crate::resolve::tree::ModuleId;
+
+/// A specialised function. Ids go on counting from one batch to the next.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct FuncId(pub u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Place {
+    pub module: ModuleId,
+    pub line: u32,
+}
+
+/// The file of a module, relative to the root of the current package. No disk path is part of it.
+pub fn logical_file(module_path: &str) -> String {
+    let relative = module_path.strip_prefix("~/").unwrap_or(module_path);
+    format!("{relative}.llrl")
+}
+
+/// A function of the runtime that generated code calls by itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Routine {
+    Alloc,
+    AllocArray,
+    AllocPlainArray,
+    PanicAt,
+    StringEq,
+    StringCmp,
+    StringConcat,
+    StringGenid,
+}
+
+impl Routine {
+    pub fn symbol(self) -> &'static str {
+        match self {
+            Self::Alloc => "llrt_alloc",
+            Self::AllocArray => "llrt_alloc_array",
+            Self::AllocPlainArray => "llrt_alloc_plain_array",
+            Self::PanicAt => "llrt_panic_at",
+            Self::StringEq => "llrt_string_eq",
+            Self::StringCmp => "llrt_string_cmp",
+            Self::StringConcat => "llrt_string_concat",
+            Self::StringGenid => "llrt_string_genid",
+        }
+    }
+}
+
+/// The size of a piece of memory, and where each operand goes in it.
+#[derive(Clone, Debug)]
+pub struct Contents {
+    pub size: u64,
+    pub offsets: Rc<[u64]>,
+}
+
+/// The comments list the operands.
+#[derive(Clone, Debug)]
+pub enum Op {
+    /// A parameter of a block.
+    Parameter,
+    /// An integer, the binary64 bits of a float, a null pointer or a value of size 0.
+    Bits(u64),
+    /// A string, or the address of one.
+    Text(Rc<[u8]>),
+    Quote(Syntax),
+    /// Two of one shape, for the LLVM instruction of this name.
+    Arithmetic(&'static str),
+    /// Likewise; gives a `Bool`.
+    Compare(&'static str),
+    /// One, for the LLVM cast of this name.
+    Convert(&'static str),
+    /// Those of the LLVM intrinsic of this name.
+    Intrinsic(&'static str),
+    /// One, whose bytes are read at another shape.
+    Reinterpret,
+    /// The fields of an aggregate, which go at these offsets.
+    Pack(Rc<[u64]>),
+    /// An aggregate; gives the field at this offset.
+    Extract(u64),
+    /// The fields of a new heap cell.
+    Cell(Contents),
+    /// The same, in the frame.
+    Slot(Contents),
+    /// An address, to which the offset is added.
+    Load(u64),
+    /// A value and an address.
+    Store,
+    /// An index and the address of elements of this size.
+    Element(u64),
+    /// Source, count of elements of this size, destination.
+    Copy {
+        size: u64,
+        overlap: bool,
+    },
+    Runtime(Routine),
+    CallC(Name),
+    /// The address of a C function, then its arguments.
+    CallCAddress,
+    /// The captures, then the arguments.
+    Call(FuncId),
+    /// The captures.
+    Closure(FuncId),
+    /// The arguments, then the closure.
+    CallClosure,
+}
+
+impl Op {
+    pub fn is_constant(&self) -> bool {
+        matches!(self, Self::Bits(_) | Self::Text(_) | Self::Quote(_))
+    }
+
+    /// Whether it must run even if nothing uses its result.
+    pub fn has_effect(&self) -> bool {
+        matches!(
+            self,
+            Self::Store
+                | Self::Copy { .. }
+                | Self::Runtime(_)
+                | Self::CallC(_)
+                | Self::CallCAddress
+                | Self::Call(_)
+                | Self::CallClosure
+        )
+    }
+
+    pub fn function(&self) -> Option<FuncId> {
+        match self {
+            Self::Call(id) | Self::Closure(id) => Some(*id),
+            _ => None,
+        }
+    }
+}

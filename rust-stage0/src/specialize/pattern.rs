@@ -1,0 +1,173 @@
+//! Copies patterns at ground types: each becomes a test and the offsets of its fields.
+
+use std::rc::Rc;
+
+use super::context::{Context, FrameId};
+use super::layout::{constructor_declaration, split_scheme, value_scheme};
+use super::op::Op;
+use super::shape::{Scalar, Shape};
+use super::term::{Bindings, TermId};
+use super::tree::{self, Case, Field, Test};
+use crate::base::diagnostic::{Checked, Code, Diagnostic};
+use crate::base::span::Span;
+use crate::resolve::tree::{EntityId, Literal, Pattern, PatternForm, TypeCon};
+
+/// A `Syntax` node starts with its location.
+pub const SYNTAX_BODY: u64 = 8;
+
+pub fn literal_op(literal: &Literal, shape: &Shape) -> Op {
+    let float = |value: f64| match shape.scalar() {
+        Some(Scalar::F32) => Op::Bits(f64::from(value as f32).to_bits()),
+        _ => Op::Bits(value.to_bits()),
+    };
+    match literal {
+        Literal::Integer { signed, bits } => match shape.scalar() {
+            Some(scalar) if scalar.is_integer() => Op::Bits(scalar.truncate(*bits)),
+            _ if *signed => float(*bits as i64 as f64),
+            _ => float(*bits as f64),
+        },
+        Literal::Float(value) => float(*value),
+        Literal::Bool(value) => Op::Bits(u64::from(*value)),
+        Literal::Char(scalar) => Op::Bits(u64::from(*scalar)),
+        Literal::String(bytes) => Op::Text(Rc::clone(bytes)),
+    }
+}
+
+fn case(test: Test, pointer: Option<u64>, fields: Vec<Field>) -> tree::Pattern {
+    tree::Pattern::Case(Box::new(Case {
+        test,
+        pointer,
+        fields,
+    }))
+}
+
+fn literal_test(literal: &Literal, shape: &Shape) -> Test {
+    match (literal_op(literal, shape), shape.scalar()) {
+        (Op::Bits(value), Some(scalar)) if scalar.is_integer() => {
+            let count = if matches!(literal, Literal::Bool(_)) {
+                2
+            } else {
+                0
+            };
+            Test::Tag {
+                scalar,
+                value,
+                count,
+            }
+        }
+        (constant, _) => Test::Equals(constant),
+    }
+}
+
+impl Context<'_> {
+    pub fn pattern(&mut self, frame: FrameId, pattern: &Pattern) -> Checked<tree::Pattern> {
+        let span = self.origin(frame, pattern.span).1;
+        match &pattern.form {
+            PatternForm::Wildcard => Ok(tree::Pattern::Any),
+            PatternForm::Bind(id, inner) => {
+                let var = self.bind_variable(frame, *id)?;
+                Ok(tree::Pattern::Bind(
+                    var,
+                    Box::new(self.pattern(frame, inner)?),
+                ))
+            }
+            PatternForm::Literal(literal, site) => {
+                let shape = self.site_shape(frame, *site, span)?;
+                Ok(case(literal_test(literal, &shape), None, Vec::new()))
+            }
+            PatternForm::Tuple(fields, site) => {
+                let ty = self.site_arguments(frame, *site, span)?[0];
+                self.variant_pattern(frame, ty, 0, fields, span)
+            }
+            PatternForm::Constructor(id, fields, site) => {
+                let constructor = constructor_declaration(self.program, *id);
+                let fields = fields.as_deref().unwrap_or_default();
+                let args = self.site_arguments(frame, *site, span)?;
+                if let Some(op) = &constructor.op {
+                    return self.pointer_pattern(frame, *id, op, args, fields, span);
+                }
+                let ty = self.tables.terms.intern(
+                    self.program,
+                    TypeCon::Declared(constructor.owner),
+                    args,
+                );
+                self.variant_pattern(frame, ty, constructor.tag, fields, span)
+            }
+            PatternForm::Invalid(_) => unreachable!("a module with errors is not specialised"),
+        }
+    }
+
+    fn variant_pattern(
+        &mut self,
+        frame: FrameId,
+        ty: TermId,
+        tag: u32,
+        patterns: &[Pattern],
+        span: Span,
+    ) -> Checked<tree::Pattern> {
+        let layout = self.layout(ty, span)?;
+        let variant = &layout.variants[tag as usize];
+        let mut fields = Vec::new();
+        for (index, pattern) in patterns.iter().enumerate() {
+            fields.push(Field {
+                offset: variant.offsets[index],
+                shape: variant.shapes[index].clone(),
+                pattern: self.pattern(frame, pattern)?,
+            });
+        }
+        let test = match layout.tag {
+            Some(scalar) => Test::Tag {
+                scalar,
+                value: u64::from(tag),
+                count: layout.variants.len(),
+            },
+            None => Test::Always,
+        };
+        Ok(case(test, layout.pointer, fields))
+    }
+
+    /// A constructor of a `builtin-type`.
+    fn pointer_pattern(
+        &mut self,
+        frame: FrameId,
+        id: EntityId,
+        op: &str,
+        args: Vec<TermId>,
+        patterns: &[Pattern],
+        span: Span,
+    ) -> Checked<tree::Pattern> {
+        let declared = self.program.entity(id).span;
+        let (test, offset) = match (op, patterns.len()) {
+            ("ptr", 1) => (Test::Always, 0),
+            ("syntax", 1) => (Test::Always, SYNTAX_BODY),
+            ("non-null", 1) => (Test::NonNull(true), 0),
+            ("null", 0) => (Test::NonNull(false), 0),
+            (_, count) => {
+                let message = format!("there is no builtin pattern \"{op}\" of {count} fields");
+                return Err(Diagnostic::new(Code::Unresolved, declared, message).into());
+            }
+        };
+        let scheme = value_scheme(self.program, id);
+        let bindings = Bindings::of(&scheme.params, &[], &args);
+        let (types, subject) = split_scheme(scheme);
+        let mut fits =
+            self.ground_shape(&bindings, subject, span)?.scalar() == Some(Scalar::Pointer);
+        let mut fields = Vec::new();
+        for (ty, pattern) in types.unwrap_or_default().iter().zip(patterns) {
+            let ty = self.ground(&bindings, ty, span)?;
+            fits &= args == [ty];
+            let shape = self.shape(ty, span)?;
+            fields.push(Field {
+                offset,
+                shape,
+                pattern: self.pattern(frame, pattern)?,
+            });
+        }
+        if !fits {
+            let message =
+                format!("the builtin pattern \"{op}\" needs a pointer to its type's one parameter");
+            return Err(Diagnostic::new(Code::Type, declared, message).into());
+        }
+        Ok(case(test, Some(0), fields))
+    }
+}

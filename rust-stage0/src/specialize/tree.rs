@@ -1,0 +1,150 @@
+//! The specialised tree. Like Julia's `Expr`, a node is a head and a list of children.
+
+use super::op::{FuncId, Op, Place};
+use super::shape::{Scalar, Shape, scalar_shape, unit_shape};
+use crate::base::Name;
+
+/// An index into [`Batch::variables`]. Each is bound in one place, so there are no scopes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Var(pub u32);
+
+impl Var {
+    /// The address of the text `file:line` for the user's code that is running. Functions of std
+    /// capture it from their callers, so that a panic names a line that the user wrote.
+    pub const SITE: Self = Self(0);
+}
+
+#[derive(Debug)]
+pub struct Variable {
+    pub name: Name,
+    pub shape: Shape,
+    pub owner: FuncId,
+}
+
+/// The functions that some roots need, less those of earlier batches.
+#[derive(Debug)]
+pub struct Batch {
+    /// The id of `functions[0]`, which is the root.
+    pub first: u32,
+    pub functions: Vec<Function>,
+    pub variables: Vec<Variable>,
+}
+
+/// Local functions are listed like the others, and use their parents' variables freely.
+#[derive(Debug)]
+pub struct Function {
+    pub symbol: Name,
+    pub place: Place,
+    pub in_std: bool,
+    /// How many of the parameters are captures; 0 until closure conversion.
+    pub captures: usize,
+    pub params: Vec<Var>,
+    pub result: Shape,
+    pub body: Node,
+}
+
+#[derive(Debug)]
+pub struct Node {
+    pub place: Place,
+    pub form: Form,
+    pub children: Vec<Node>,
+}
+
+/// The comments list the children.
+#[derive(Debug)]
+pub enum Form {
+    Variable(Var),
+    /// The value.
+    Bind(Var),
+    /// The operands, evaluated in order.
+    Apply(Op, Shape),
+    /// One or more; gives the last.
+    Sequence,
+    /// Condition, then, else.
+    If,
+    /// Condition, body.
+    While,
+    /// The subject, then a body for each pattern.
+    Match(Vec<Pattern>),
+    /// A body, which `Leave` with the same number can end.
+    Block(u32),
+    /// The block's value.
+    Leave(u32),
+    Unreachable,
+}
+
+#[derive(Debug)]
+pub enum Pattern {
+    Any,
+    Bind(Var, Box<Pattern>),
+    Case(Box<Case>),
+}
+
+#[derive(Debug)]
+pub struct Case {
+    pub test: Test,
+    /// The offset in the subject of the pointer to the fields, unless it holds them itself.
+    pub pointer: Option<u64>,
+    pub fields: Vec<Field>,
+}
+
+#[derive(Debug)]
+pub struct Field {
+    pub offset: u64,
+    pub shape: Shape,
+    pub pattern: Pattern,
+}
+
+#[derive(Debug)]
+pub enum Test {
+    Always,
+    /// The integer at offset 0 is `value`, one of `count` possible ones, or of any number if 0.
+    Tag {
+        scalar: Scalar,
+        value: u64,
+        count: usize,
+    },
+    /// Whether the pointer is not null.
+    NonNull(bool),
+    /// The subject equals this constant float or string.
+    Equals(Op),
+}
+
+impl Node {
+    pub fn new(place: Place, form: Form, children: Vec<Node>) -> Self {
+        Self {
+            place,
+            form,
+            children,
+        }
+    }
+
+    pub fn apply(place: Place, op: Op, shape: Shape, operands: Vec<Node>) -> Self {
+        Self::new(place, Form::Apply(op, shape), operands)
+    }
+
+    pub fn bits(place: Place, scalar: Scalar, bits: u64) -> Self {
+        Self::apply(
+            place,
+            Op::Bits(scalar.truncate(bits)),
+            scalar_shape(scalar),
+            Vec::new(),
+        )
+    }
+
+    pub fn unit(place: Place) -> Self {
+        Self::apply(place, Op::Bits(0), unit_shape(), Vec::new())
+    }
+
+    pub fn variable(place: Place, var: Var) -> Self {
+        Self::new(place, Form::Variable(var), Vec::new())
+    }
+
+    pub fn sequence(place: Place, mut steps: Vec<Node>) -> Self {
+        match steps.len() {
+            0 => Self::unit(place),
+            1 => steps.remove(0),
+            _ => Self::new(place, Form::Sequence, steps),
+        }
+    }
+}
