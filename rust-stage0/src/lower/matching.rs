@@ -202,9 +202,9 @@ impl Linearizer<'_> {
     }
 
     /// Adds a column for each field that some row looks at.
-    fn match_fields(
+    fn match_fields<'a>(
         &mut self,
-        mut group: Vec<(&Case, Row)>,
+        mut group: Vec<(&'a Case, Row<'a>)>,
         subject: Value,
         mut columns: Vec<Value>,
         fail: Join,

@@ -7,7 +7,7 @@ use crate::specialize::op::Op;
 use crate::specialize::shape::{Scalar, Shape, closure_shape};
 use crate::specialize::tree::{self, Form, Node, Pattern, Var};
 
-type Verdict = Result<(), &'static str>;
+pub type Verdict = Result<(), &'static str>;
 
 fn require(holds: bool, fault: &'static str) -> Verdict {
     if holds { Ok(()) } else { Err(fault) }

@@ -1,0 +1,3 @@
+//! The command line, and the order of the passes.
+
+pub mod back_end;

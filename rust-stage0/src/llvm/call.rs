@@ -1,0 +1,145 @@
+//! Prints calls between llrl functions, returns, and the environments of closures.
+
+use super::code::{Operand, operand_list, pieces};
+use super::convention::{convention_keyword, result_registers, result_type};
+use super::entries::Entry;
+use super::function::Printer;
+use super::globals::symbol_name;
+use crate::specialize::op::Op;
+use crate::specialize::shape::{Part, Scalar, Shape};
+
+/// A call, but for the address of its result.
+struct Callee {
+    address: Operand,
+    environment: Option<Operand>,
+    is_tail_callable: bool,
+}
+
+/// An environment has a word for each scalar.
+fn environment_parts(scalars: &[Scalar]) -> Vec<Part> {
+    let part = |(index, &scalar)| Part {
+        offset: 8 * index as u64,
+        scalar,
+    };
+    scalars.iter().enumerate().map(part).collect()
+}
+
+impl Printer<'_> {
+    /// A lone pointer is its own environment.
+    pub fn environment(&mut self, mut captures: Vec<Operand>) -> Operand {
+        let scalars: Vec<Scalar> = captures.iter().map(|capture| capture.scalar).collect();
+        match scalars[..] {
+            [] => Operand::constant(Scalar::Pointer, 0),
+            [Scalar::Pointer] => captures.remove(0),
+            _ => {
+                let address = self.code.allocate(8 * scalars.len() as u64);
+                let all = pieces(&environment_parts(&scalars), 0, &captures);
+                self.code.store_pieces(&all, &address);
+                address
+            }
+        }
+    }
+
+    pub fn captures(&mut self, environment: Operand, scalars: &[Scalar]) -> Vec<Operand> {
+        if scalars == [Scalar::Pointer] {
+            return vec![environment];
+        }
+        self.code
+            .load_parts(&environment_parts(scalars), &environment, 0)
+    }
+
+    pub fn address(&mut self, entry: Entry) -> Operand {
+        let symbol = entry.symbol(self.target.lowered);
+        if self.code.globals.introduce(&symbol) {
+            let signature = self.target.signature(entry, &[]);
+            self.code.globals.declarations += &format!("declare {signature}\n");
+        }
+        Operand::new(Scalar::Pointer, symbol_name(&symbol))
+    }
+
+    /// Takes the closure, if there is one, off the arguments.
+    fn callee(&mut self, op: &Op, args: &mut Vec<Operand>) -> Callee {
+        let Some(id) = op.function() else {
+            let environment = args.pop();
+            return Callee {
+                address: args.pop().expect("a closure is two scalars"),
+                environment,
+                is_tail_callable: true,
+            };
+        };
+        Callee {
+            address: self.address(Entry::direct(id)),
+            environment: None,
+            is_tail_callable: self.target.entries.is_tail_callable(Entry::direct(id)),
+        }
+    }
+
+    /// The call's text from the callee on.
+    fn invocation(callee: Callee, out: Option<Operand>, args: Vec<Operand>) -> String {
+        let all: Vec<Operand> = callee
+            .environment
+            .into_iter()
+            .chain(out)
+            .chain(args)
+            .collect();
+        format!("{}({})", callee.address.text, operand_list(&all))
+    }
+
+    pub fn call(&mut self, op: &Op, result: &Shape, mut args: Vec<Operand>) -> Vec<Operand> {
+        let callee = self.callee(op, &mut args);
+        let keywords = format!("call {}", convention_keyword(callee.is_tail_callable));
+        if let Some(scalars) = result_registers(result, self.target.optimize) {
+            let rest = Self::invocation(callee, None, args);
+            return self.code.call(&keywords, &scalars, &rest);
+        }
+        self.scratch_size = self.scratch_size.max(result.size);
+        let out = Operand::new(Scalar::Pointer, "%scratch");
+        let rest = Self::invocation(callee, Some(out.clone()), args);
+        self.code.call(&keywords, &[], &rest);
+        self.code.load(result, &out, 0)
+    }
+
+    /// A callee that is not `tailcc` returns after a bounded chain, so it may take stack.
+    pub fn tail_call(&mut self, op: &Op, mut args: Vec<Operand>) {
+        let callee = self.callee(op, &mut args);
+        let keyword = convention_keyword(callee.is_tail_callable);
+        let scalars = result_registers(&self.function.result, self.target.optimize);
+        let scalars = scalars.unwrap_or_default();
+        let ty = result_type(&scalars);
+        let rest = Self::invocation(callee, self.out.clone(), args);
+        // LLVM's fast selector gives up on any `tail` call.
+        let is_marked = self.target.optimize || !keyword.is_empty();
+        let marker = if is_marked { "tail " } else { "" };
+        let instruction = format!("{marker}call {keyword}{ty} {rest}");
+        if scalars.is_empty() {
+            self.code.run(&instruction);
+            return self.code.run("ret void");
+        }
+        let result = self.code.compute(scalars[0], &instruction);
+        self.code.run(&format!("ret {ty} {}", result.text));
+    }
+
+    pub fn return_value(&mut self, value: &[Operand]) {
+        if let Some(out) = &self.out {
+            self.code.store(&self.function.result, value, out, 0);
+            return self.code.run("ret void");
+        }
+        let ty = result_type(&self.function.result.registers());
+        match value {
+            [] => self.code.run("ret void"),
+            [only] => self.code.run(&format!("ret {}", only.typed())),
+            _ => {
+                let mut whole = Operand::new(Scalar::Pointer, "poison");
+                for (index, field) in value.iter().enumerate() {
+                    let text = format!(
+                        "insertvalue {ty} {}, {}, {index}",
+                        whole.text,
+                        field.typed()
+                    );
+                    whole = self.code.compute(field.scalar, &text);
+                }
+                self.code.run(&format!("ret {ty} {}", whole.text));
+            }
+        }
+    }
+}

@@ -1,0 +1,241 @@
+//! Prints instructions, and moves values between scalars and memory.
+
+use super::convention::result_type;
+use super::globals::Globals;
+use crate::base::Name;
+use crate::specialize::op::Routine;
+use crate::specialize::shape::{Part, Scalar, Shape, round_up};
+
+/// A scalar in a register, or a constant.
+#[derive(Clone, Debug)]
+pub struct Operand {
+    pub scalar: Scalar,
+    pub text: Name,
+}
+
+/// A scalar, and the offset of the bytes that it stands for.
+pub type Piece = (u64, Operand);
+
+/// The text of one function, as it grows.
+pub struct Code<'a> {
+    pub globals: &'a mut Globals,
+    /// The `alloca`s, which go first.
+    pub frame: String,
+    /// The instructions of the current block.
+    pub text: String,
+    /// What ends each instruction: its debug location, if any.
+    pub location: String,
+    register_count: u32,
+    slot_count: u32,
+}
+
+impl Operand {
+    pub fn new(scalar: Scalar, text: impl Into<Name>) -> Self {
+        let text = text.into();
+        Self { scalar, text }
+    }
+
+    /// `bits` is an integer, a null pointer, or a float as a binary64.
+    pub fn constant(scalar: Scalar, bits: u64) -> Self {
+        match scalar {
+            Scalar::Pointer => Self::new(scalar, "null"),
+            Scalar::F32 | Scalar::F64 => Self::new(scalar, format!("0x{bits:016x}")),
+            _ => Self::new(scalar, bits.to_string()),
+        }
+    }
+
+    pub fn typed(&self) -> String {
+        format!("{} {}", self.scalar.name(), self.text)
+    }
+}
+
+pub fn operand_list(operands: &[Operand]) -> String {
+    let texts: Vec<String> = operands.iter().map(Operand::typed).collect();
+    texts.join(", ")
+}
+
+pub fn pieces(parts: &[Part], offset: u64, operands: &[Operand]) -> Vec<Piece> {
+    let place = |(part, operand): (&Part, &Operand)| (offset + part.offset, operand.clone());
+    parts.iter().zip(operands).map(place).collect()
+}
+
+impl<'a> Code<'a> {
+    pub fn new(globals: &'a mut Globals) -> Self {
+        Self {
+            globals,
+            frame: String::new(),
+            text: String::new(),
+            location: String::new(),
+            register_count: 0,
+            slot_count: 0,
+        }
+    }
+
+    /// LLVM wants registers numbered in the order of their definitions.
+    pub fn register(&mut self, scalar: Scalar) -> Operand {
+        self.register_count += 1;
+        Operand::new(scalar, format!("%{}", self.register_count - 1))
+    }
+
+    pub fn run(&mut self, instruction: &str) {
+        self.text += &format!("  {instruction}{}\n", self.location);
+    }
+
+    pub fn compute(&mut self, scalar: Scalar, instruction: &str) -> Operand {
+        let result = self.register(scalar);
+        self.run(&format!("{} = {instruction}", result.text));
+        result
+    }
+
+    /// Runs a call, given from its callee on, whose result comes back in `scalars`.
+    pub fn call(&mut self, keywords: &str, scalars: &[Scalar], rest: &str) -> Vec<Operand> {
+        let ty = result_type(scalars);
+        let instruction = format!("{keywords}{ty} {rest}");
+        let Some(&first) = scalars.first() else {
+            self.run(&instruction);
+            return Vec::new();
+        };
+        let whole = self.compute(first, &instruction);
+        if scalars.len() == 1 {
+            return vec![whole];
+        }
+        let field = |(index, &scalar)| {
+            self.compute(
+                scalar,
+                &format!("extractvalue {ty} {}, {index}", whole.text),
+            )
+        };
+        scalars.iter().enumerate().map(field).collect()
+    }
+
+    pub fn cast(&mut self, instruction: &str, operand: &Operand, to: Scalar) -> Operand {
+        let text = format!("{instruction} {} to {}", operand.typed(), to.name());
+        self.compute(to, &text)
+    }
+
+    /// The same bits as another scalar, cut or filled with zeros at the top.
+    pub fn convert(&mut self, operand: &Operand, to: Scalar) -> Operand {
+        let from = operand.scalar;
+        if from == to {
+            operand.clone()
+        } else if from.is_float() {
+            let bits = self.cast("bitcast", operand, Scalar::integer(from.size()));
+            self.convert(&bits, to)
+        } else if to.is_float() {
+            let bits = self.convert(operand, Scalar::integer(to.size()));
+            self.cast("bitcast", &bits, to)
+        } else if from == Scalar::Pointer {
+            self.cast("ptrtoint", operand, to)
+        } else if to == Scalar::Pointer {
+            self.cast("inttoptr", operand, to)
+        } else if from.size() < to.size() {
+            self.cast("zext", operand, to)
+        } else {
+            self.cast("trunc", operand, to)
+        }
+    }
+
+    fn shift(&mut self, instruction: &str, operand: &Operand, bytes: u64) -> Operand {
+        let text = format!("{instruction} {}, {}", operand.typed(), 8 * bytes);
+        self.compute(operand.scalar, &text)
+    }
+
+    /// Makes each part from the pieces that lie inside it, or cuts it from the one around it.
+    pub fn gather(&mut self, parts: &[Part], offset: u64, pieces: &[Piece]) -> Vec<Operand> {
+        let part = |part: &Part| self.gather_part(offset + part.offset, part.scalar, pieces);
+        parts.iter().map(part).collect()
+    }
+
+    fn gather_part(&mut self, start: u64, scalar: Scalar, pieces: &[Piece]) -> Operand {
+        let overlaps =
+            |(at, piece): &&Piece| *at < start + scalar.size() && start < at + piece.scalar.size();
+        let sources: Vec<&Piece> = pieces.iter().filter(overlaps).collect();
+        match sources[..] {
+            [] => Operand::constant(scalar, 0),
+            [(at, piece)] if *at == start => self.convert(piece, scalar),
+            [(at, piece)] if *at < start => {
+                let whole = self.convert(piece, Scalar::integer(piece.scalar.size()));
+                let low = self.shift("lshr", &whole, start - at);
+                self.convert(&low, scalar)
+            }
+            _ => {
+                let integer = Scalar::integer(scalar.size());
+                let mut sum = Operand::constant(integer, 0);
+                for (at, piece) in sources {
+                    let wide = self.convert(piece, integer);
+                    if *at == start {
+                        sum = wide;
+                    } else {
+                        let high = self.shift("shl", &wide, at - start);
+                        sum = self.compute(integer, &format!("or {}, {}", sum.typed(), high.text));
+                    }
+                }
+                self.convert(&sum, scalar)
+            }
+        }
+    }
+
+    pub fn slot(&mut self, size: u64) -> Operand {
+        self.slot_count += 1;
+        let name = format!("%s{}", self.slot_count);
+        self.frame += &format!("  {name} = alloca [{size} x i8], align 8\n");
+        Operand::new(Scalar::Pointer, name)
+    }
+
+    pub fn allocate(&mut self, size: u64) -> Operand {
+        let size = Operand::constant(Scalar::I64, round_up(size.max(1), 16));
+
+        self.call_routine(Routine::Alloc, &[Scalar::Pointer], &[size])
+            .remove(0)
+    }
+
+    pub fn offset(&mut self, address: &Operand, offset: u64) -> Operand {
+        if offset == 0 {
+            return address.clone();
+        }
+        let text = format!("getelementptr i8, {}, i64 {offset}", address.typed());
+        self.compute(Scalar::Pointer, &text)
+    }
+
+    pub fn copy(&mut self, intrinsic: &str, source: &Operand, size: &Operand, target: &Operand) {
+        let operands = operand_list(&[target.clone(), source.clone(), size.clone()]);
+        self.run(&format!(
+            "call void @llvm.{intrinsic}({operands}, i1 false)"
+        ));
+    }
+
+    pub fn load_parts(&mut self, parts: &[Part], address: &Operand, offset: u64) -> Vec<Operand> {
+        let load = |part: &Part| {
+            let at = self.offset(address, offset + part.offset);
+            let text = format!("load {}, {}", part.scalar.name(), at.typed());
+            self.compute(part.scalar, &text)
+        };
+        parts.iter().map(load).collect()
+    }
+
+    pub fn store_pieces(&mut self, pieces: &[Piece], address: &Operand) {
+        for (offset, piece) in pieces {
+            let at = self.offset(address, *offset);
+            self.run(&format!("store {}, {}", piece.typed(), at.typed()));
+        }
+    }
+
+    pub fn load(&mut self, shape: &Shape, address: &Operand, offset: u64) -> Vec<Operand> {
+        if !shape.boxed {
+            return self.load_parts(&shape.parts, address, offset);
+        }
+        let source = self.offset(address, offset);
+        let copy = self.allocate(shape.size);
+        self.store(shape, &[source], &copy, 0);
+        vec![copy]
+    }
+
+    pub fn store(&mut self, shape: &Shape, value: &[Operand], address: &Operand, offset: u64) {
+        if !shape.boxed {
+            return self.store_pieces(&pieces(&shape.parts, offset, value), address);
+        }
+        let target = self.offset(address, offset);
+        let size = Operand::constant(Scalar::I64, shape.size);
+        self.copy("memcpy", &value[0], &size, &target);
+    }
+}

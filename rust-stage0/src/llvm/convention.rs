@@ -1,0 +1,52 @@
+//! How llrl functions call each other.
+//!
+//! The arguments are the environment, for a closure; then the address for the result, if that does
+//! not fit in registers; then the scalars of each parameter.
+
+use crate::lower::ir::Function;
+use crate::specialize::shape::{Scalar, Shape};
+
+/// The scalars that a result comes back in; `None` if it goes through memory. LLVM would add a
+/// hidden pointer to any more, and lose tail calls. Its fast selector handles only one.
+pub fn result_registers(shape: &Shape, optimize: bool) -> Option<Vec<Scalar>> {
+    let scalars = shape.registers();
+    let floats = scalars.iter().filter(|scalar| scalar.is_float()).count();
+    let fits = scalars.len() <= 1 || (optimize && floats <= 2 && scalars.len() - floats <= 3);
+    fits.then_some(scalars)
+}
+
+pub fn scalar_list(scalars: &[Scalar]) -> String {
+    let names: Vec<&str> = scalars.iter().map(|scalar| scalar.name()).collect();
+    names.join(", ")
+}
+
+pub fn result_type(scalars: &[Scalar]) -> String {
+    match scalars {
+        [] => "void".into(),
+        [scalar] => scalar.name().into(),
+        _ => format!("{{{}}}", scalar_list(scalars)),
+    }
+}
+
+pub fn convention_keyword(is_tail_callable: bool) -> &'static str {
+    if is_tail_callable { "tailcc " } else { "" }
+}
+
+/// The scalars of the parameters from `first` up to `end`.
+pub fn parameter_scalars(function: &Function, first: usize, end: usize) -> Vec<Scalar> {
+    let body = &function.body;
+    body.blocks[0].params[first..end]
+        .iter()
+        .flat_map(|&param| body.value(param).shape.registers())
+        .collect()
+}
+
+/// The machine parameters of an entry.
+pub fn entry_scalars(function: &Function, is_closure: bool, optimize: bool) -> Vec<Scalar> {
+    let has_out = result_registers(&function.result, optimize).is_none();
+    let mut scalars = vec![Scalar::Pointer; usize::from(is_closure) + usize::from(has_out)];
+    let first = if is_closure { function.captures } else { 0 };
+    let end = function.body.blocks[0].params.len();
+    scalars.extend(parameter_scalars(function, first, end));
+    scalars
+}

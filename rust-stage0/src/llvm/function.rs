@@ -1,0 +1,212 @@
+//! Prints one entry of a function: its head, its blocks and the jumps between them.
+
+use super::code::{Code, Operand, operand_list};
+use super::convention::{
+    convention_keyword, entry_scalars, parameter_scalars, result_registers, result_type,
+    scalar_list,
+};
+use super::debug;
+use super::entries::{Entries, Entry};
+use super::globals::{Globals, symbol_name};
+use crate::lower::ir::{Exit, ExitKind, Function, Lowered, Value};
+use crate::modules::program::Program;
+use crate::specialize::op::{Op, Place};
+use crate::specialize::shape::Scalar;
+
+/// What holds for all the units of a program, or of its macros.
+pub struct Target<'a> {
+    pub program: &'a Program,
+    pub lowered: &'a Lowered,
+    pub entries: &'a Entries,
+    pub optimize: bool,
+    pub debug_info: bool,
+    /// Whether the JIT loads the units, and must see their symbols.
+    pub for_macros: bool,
+}
+
+pub struct Printer<'a> {
+    pub target: &'a Target<'a>,
+    pub function: &'a Function,
+    pub code: Code<'a>,
+    /// By value.
+    pub values: Vec<Vec<Operand>>,
+    /// Where the result goes, unless it fits in registers.
+    pub out: Option<Operand>,
+    /// The largest result that a callee leaves in memory. All such calls share one slot.
+    pub scratch_size: u64,
+    /// The number of the function's debug record.
+    scope: usize,
+    /// For each block, the blocks that jump to it and what they pass.
+    incoming: Vec<Vec<(usize, Vec<Operand>)>>,
+}
+
+impl Target<'_> {
+    /// What follows `define` or `declare`; a declaration has no `params`.
+    pub fn signature(&self, entry: Entry, params: &[Operand]) -> String {
+        let function = self.lowered.function(entry.id);
+        let visibility = if self.for_macros { "" } else { "hidden " };
+        let keyword = convention_keyword(self.entries.is_tail_callable(entry));
+        let results = result_registers(&function.result, self.optimize);
+        let result = result_type(&results.unwrap_or_default());
+        let name = symbol_name(&entry.symbol(self.lowered));
+        let params = match params {
+            [] => scalar_list(&entry_scalars(function, entry.is_closure, self.optimize)),
+            _ => operand_list(params),
+        };
+        format!("{visibility}{keyword}{result} {name}({params}) #0")
+    }
+}
+
+pub fn print_entry(target: &Target, globals: &mut Globals, entry: Entry, scope: usize) -> String {
+    let function = target.lowered.function(entry.id);
+    let mut printer = Printer {
+        target,
+        function,
+        code: Code::new(globals),
+        values: vec![Vec::new(); function.body.values.len()],
+        out: None,
+        scratch_size: 0,
+        scope,
+        incoming: vec![Vec::new(); function.body.blocks.len()],
+    };
+    let scalars = entry_scalars(function, entry.is_closure, target.optimize);
+    let register = |&scalar| printer.code.register(scalar);
+    let params: Vec<Operand> = scalars.iter().map(register).collect();
+    let mut text = format!("define {}", target.signature(entry, &params));
+    if target.debug_info {
+        text += &format!(" !dbg !{scope}");
+    }
+    printer.locate(function.place);
+    let args = printer.prologue(entry, params);
+    let blocks = if target.entries.forwards(entry) {
+        printer.tail_call(&Op::Call(entry.id), args);
+        std::mem::take(&mut printer.code.text)
+    } else {
+        printer.blocks(args)
+    };
+    text += " {\nb0:\n";
+    if printer.scratch_size > 0 {
+        let size = printer.scratch_size;
+        text += &format!("  %scratch = alloca [{size} x i8], align 8\n");
+    }
+    text + &printer.code.frame + &blocks + "}\n\n"
+}
+
+impl Printer<'_> {
+    fn locate(&mut self, place: Place) {
+        if self.target.debug_info {
+            let program = self.target.program;
+            self.code.location = debug::location(program, self.function, self.scope, place);
+        }
+    }
+
+    /// Gives the scalars of the captures and the arguments.
+    fn prologue(&mut self, entry: Entry, mut params: Vec<Operand>) -> Vec<Operand> {
+        let mut args = Vec::new();
+        if entry.is_closure {
+            let scalars = parameter_scalars(self.function, 0, self.function.captures);
+            args = self.captures(params.remove(0), &scalars);
+        }
+        if result_registers(&self.function.result, self.target.optimize).is_none() {
+            self.out = Some(params.remove(0));
+        }
+        args.extend(params);
+        args
+    }
+
+    fn bind(&mut self, params: &[Value], operands: &[Operand]) {
+        let mut start = 0;
+        for &param in params {
+            let end = start + self.function.body.value(param).shape.registers().len();
+            self.values[param.0 as usize] = operands[start..end].to_vec();
+            start = end;
+        }
+    }
+
+    fn blocks(&mut self, args: Vec<Operand>) -> String {
+        let body = &self.function.body;
+        self.bind(&body.blocks[0].params, &args);
+        let mut printed = Vec::new();
+        for (index, block) in body.blocks.iter().enumerate() {
+            let mut phis = Vec::new();
+            if index > 0 {
+                for &param in &block.params {
+                    for scalar in body.value(param).shape.registers() {
+                        phis.push(self.code.register(scalar));
+                    }
+                }
+                self.bind(&block.params, &phis);
+            }
+            for &value in &block.statements {
+                self.locate(body.value(value).place);
+                self.values[value.0 as usize] = self.statement(body.value(value));
+            }
+            self.locate(block.exit.place);
+            self.exit(index, &block.exit);
+            printed.push((phis, std::mem::take(&mut self.code.text)));
+        }
+        let mut text = String::new();
+        for (index, (phis, instructions)) in printed.into_iter().enumerate() {
+            if index > 0 {
+                text += &format!("b{index}:\n");
+            }
+            for (position, phi) in phis.iter().enumerate() {
+                let source = |(from, args): &(usize, Vec<Operand>)| {
+                    format!("[{}, %b{from}]", args[position].text)
+                };
+                let sources: Vec<String> = self.incoming[index].iter().map(source).collect();
+                let ty = phi.scalar.name();
+                text += &format!("  {} = phi {ty} {}\n", phi.text, sources.join(", "));
+            }
+            text += &instructions;
+        }
+        text
+    }
+
+    fn exit(&mut self, from: usize, exit: &Exit) {
+        let label = |index: usize| format!("label %b{}", exit.targets[index].0);
+        match &exit.kind {
+            ExitKind::Goto => {
+                let args = self.scalars(&exit.args);
+                self.incoming[exit.targets[0].0 as usize].push((from, args));
+                self.code.run(&format!("br {}", label(0)));
+            }
+            ExitKind::Branch => self.branch(exit.args[0], 0, &label(1), &label(0)),
+            ExitKind::Switch(cases) if cases.len() == 1 => {
+                self.branch(exit.args[0], cases[0], &label(0), &label(1));
+            }
+            ExitKind::Switch(cases) => {
+                let subject = self.value(exit.args[0]).remove(0);
+                let mut text = format!("switch {}, {} [", subject.typed(), label(cases.len()));
+                for (index, case) in cases.iter().enumerate() {
+                    text += &format!(" {} {case}, {}", subject.scalar.name(), label(index));
+                }
+                self.code.run(&(text + " ]"));
+            }
+            ExitKind::Return => {
+                let value = self.value(exit.args[0]);
+                self.return_value(&value);
+            }
+            ExitKind::TailCall(op) => {
+                let args = self.scalars(&exit.args);
+                self.tail_call(op, args);
+            }
+            ExitKind::Unreachable => self.code.run("unreachable"),
+        }
+    }
+
+    fn branch(&mut self, subject: Value, case: u64, equal: &str, other: &str) {
+        let mut test = self.values[subject.0 as usize][0].clone();
+        let is_bit = matches!(self.function.body.value(subject).op, Op::Compare(_));
+        if !is_bit || case > 1 {
+            let text = format!("icmp eq {}, {case}", self.value(subject)[0].typed());
+            test = self.code.compute(Scalar::I8, &text);
+        }
+        let (yes, no) = if is_bit && case == 0 {
+            (other, equal)
+        } else {
+            (equal, other)
+        };
+        self.code.run(&format!("br i1 {}, {yes}, {no}", test.text));
+    }
+}

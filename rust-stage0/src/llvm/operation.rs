@@ -1,0 +1,155 @@
+//! Prints the statements of a function.
+
+use super::code::{Operand, operand_list, pieces};
+use super::entries::Entry;
+use super::function::Printer;
+use crate::lower::ir::{Statement, Value};
+use crate::specialize::op::Op;
+use crate::specialize::shape::{Scalar, Shape};
+
+impl Printer<'_> {
+    /// The scalars of a value. A comparison is kept as one bit, which is what branches want.
+    pub fn value(&mut self, value: Value) -> Vec<Operand> {
+        let operands = self.values[value.0 as usize].clone();
+        if let Op::Compare(_) = self.function.body.value(value).op {
+            let text = format!("zext i1 {} to i8", operands[0].text);
+            return vec![self.code.compute(Scalar::I8, &text)];
+        }
+        operands
+    }
+
+    pub fn scalars(&mut self, values: &[Value]) -> Vec<Operand> {
+        values.iter().flat_map(|&value| self.value(value)).collect()
+    }
+
+    fn shape(&self, value: Value) -> Shape {
+        self.function.body.value(value).shape.clone()
+    }
+
+    pub fn statement(&mut self, statement: &Statement) -> Vec<Operand> {
+        let (shape, args) = (&statement.shape, &statement.args[..]);
+        match &statement.op {
+            Op::Pack(offsets) if shape.boxed => {
+                let address = self.code.allocate(shape.size);
+                self.fill(address, offsets, args)
+            }
+            Op::Pack(offsets) => {
+                let mut all = Vec::new();
+                for (&offset, &arg) in offsets.iter().zip(args) {
+                    all.extend(pieces(&self.shape(arg).parts, offset, &self.value(arg)));
+                }
+                self.code.gather(&shape.parts, 0, &all)
+            }
+            Op::Extract(offset) => self.extract(args[0], *offset, shape),
+            Op::Reinterpret => self.reinterpret(args[0], shape),
+            Op::Cell(contents) => {
+                let address = self.code.allocate(contents.size);
+                self.fill(address, &contents.offsets, args)
+            }
+            Op::Slot(contents) => {
+                let address = self.code.slot(contents.size);
+                self.fill(address, &contents.offsets, args)
+            }
+            Op::Store => {
+                let address = self.value(args[1]).remove(0);
+                self.fill(address, &[0], &args[..1]);
+                Vec::new()
+            }
+            Op::CallC(symbol) => {
+                let callee = self.code.c_function(symbol);
+                self.call_c(&callee, args, shape)
+            }
+            Op::CallCAddress => {
+                let callee = self.value(args[0]).remove(0);
+                self.call_c(&callee, &args[1..], shape)
+            }
+            op => {
+                let operands = self.scalars(args);
+                self.operation(op, shape, operands)
+            }
+        }
+    }
+
+    /// An operation that needs only the scalars of its operands.
+    fn operation(&mut self, op: &Op, shape: &Shape, operands: Vec<Operand>) -> Vec<Operand> {
+        let scalars = shape.registers();
+        let code = &mut self.code;
+        match op {
+            Op::Bits(bits) => {
+                let constant = |&scalar| Operand::constant(scalar, *bits);
+                scalars.iter().map(constant).collect()
+            }
+            Op::Text(bytes) => {
+                let address = Operand::new(Scalar::Pointer, code.globals.string(bytes));
+                let length = Operand::constant(Scalar::I64, bytes.len() as u64);
+                [address, length][..scalars.len()].to_vec()
+            }
+            Op::Quote(syntax) => vec![Operand::new(Scalar::Pointer, code.globals.quote(syntax))],
+            Op::Arithmetic(name) | Op::Compare(name) => {
+                let text = format!("{name} {}, {}", operands[0].typed(), operands[1].text);
+                vec![code.compute(scalars[0], &text)]
+            }
+            Op::Convert(name) => vec![code.cast(name, &operands[0], scalars[0])],
+            Op::Intrinsic(name) => {
+                let rest = format!("@llvm.{name}({})", operand_list(&operands));
+                code.call("call ", &scalars, &rest)
+            }
+            Op::Load(offset) => code.load(shape, &operands[0], *offset),
+            Op::Element(size) => {
+                let (index, base) = (operands[0].typed(), operands[1].typed());
+                let text = format!("getelementptr [{size} x i8], {base}, {index}");
+                vec![code.compute(Scalar::Pointer, &text)]
+            }
+            Op::Copy { size, overlap } => {
+                let text = format!("mul {}, {size}", operands[1].typed());
+                let bytes = code.compute(Scalar::I64, &text);
+                let intrinsic = if *overlap { "memmove" } else { "memcpy" };
+                code.copy(intrinsic, &operands[0], &bytes, &operands[2]);
+                Vec::new()
+            }
+            Op::Runtime(routine) => code.call_routine(*routine, &scalars, &operands),
+            Op::Closure(id) => {
+                let environment = self.environment(operands);
+                vec![self.address(Entry::closure(*id)), environment]
+            }
+            Op::Call(_) | Op::CallClosure => self.call(op, shape, operands),
+            _ => unreachable!("`statement` handles the others"),
+        }
+    }
+
+    fn fill(&mut self, address: Operand, offsets: &[u64], fields: &[Value]) -> Vec<Operand> {
+        for (&offset, &field) in offsets.iter().zip(fields) {
+            let (shape, value) = (self.shape(field), self.value(field));
+            self.code.store(&shape, &value, &address, offset);
+        }
+        vec![address]
+    }
+
+    fn extract(&mut self, whole: Value, offset: u64, shape: &Shape) -> Vec<Operand> {
+        let (source, value) = (self.shape(whole), self.value(whole));
+        if shape.boxed {
+            vec![self.code.offset(&value[0], offset)]
+        } else if source.boxed {
+            self.code.load(shape, &value[0], offset)
+        } else {
+            let all = pieces(&source.parts, 0, &value);
+            self.code.gather(&shape.parts, offset, &all)
+        }
+    }
+
+    fn reinterpret(&mut self, operand: Value, shape: &Shape) -> Vec<Operand> {
+        let source = self.shape(operand);
+        if !source.boxed && !shape.boxed {
+            return self.extract(operand, 0, shape);
+        }
+        let address = self.code.slot(source.size.max(shape.size));
+        self.fill(address.clone(), &[0], &[operand]);
+        self.code.load(shape, &address, 0)
+    }
+
+    fn call_c(&mut self, callee: &Operand, args: &[Value], result: &Shape) -> Vec<Operand> {
+        let argument = |&arg: &Value| (self.shape(arg), self.value(arg));
+        let args: Vec<_> = args.iter().map(argument).collect();
+        self.code.call_c(callee, &args, result)
+    }
+}
