@@ -1,0 +1,6 @@
+//! The sources of `builtin` and `std`, for stage 0 to embed.
+
+#![no_std]
+
+/// Each file's path below `llrl-src`, such as `std/prelude.llrl`, and its bytes; sorted by path.
+pub static FILES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/files.rs"));

@@ -1,0 +1,66 @@
+//! Bindings to the Boehm collector, version 8.2: parts of `gc.h`, `gc_mark.h` and `gc_inline.h`.
+
+#![no_std]
+
+use core::ffi::{c_char, c_int, c_uint, c_void};
+
+/// A mark descriptor that says: scan this many bytes from the start of the object.
+pub const GC_DS_LENGTH: usize = 0;
+
+#[repr(C)]
+pub struct GC_stack_base {
+    pub mem_base: *mut c_void,
+}
+
+unsafe extern "C" {
+    pub fn GC_init();
+    pub fn GC_set_handle_fork(enabled: c_int);
+    pub fn GC_set_all_interior_pointers(enabled: c_int);
+    pub fn GC_set_warn_proc(handler: unsafe extern "C" fn(*mut c_char, usize));
+    pub fn GC_ignore_warn_proc(format: *mut c_char, argument: usize);
+    pub fn GC_expand_hp(bytes: usize) -> c_int;
+    pub fn GC_set_min_bytes_allocd(bytes: usize);
+    pub fn GC_set_free_space_divisor(divisor: usize);
+
+    pub fn GC_malloc(bytes: usize) -> *mut c_void;
+    pub fn GC_malloc_atomic(bytes: usize) -> *mut c_void;
+    pub fn GC_malloc_uncollectable(bytes: usize) -> *mut c_void;
+    pub fn GC_malloc_ignore_off_page(bytes: usize) -> *mut c_void;
+    pub fn GC_malloc_atomic_ignore_off_page(bytes: usize) -> *mut c_void;
+    pub fn GC_memalign(alignment: usize, bytes: usize) -> *mut c_void;
+    pub fn GC_realloc(object: *mut c_void, bytes: usize) -> *mut c_void;
+    pub fn GC_strdup(text: *const c_char) -> *mut c_char;
+    pub fn GC_free(object: *mut c_void);
+    pub fn GC_base(pointer: *mut c_void) -> *mut c_void;
+    pub fn GC_size(object: *const c_void) -> usize;
+    pub fn GC_is_heap_ptr(pointer: *const c_void) -> c_int;
+
+    pub fn GC_new_free_list() -> *mut *mut c_void;
+    pub fn GC_new_kind(
+        free_list: *mut *mut c_void,
+        descriptor: usize,
+        add_size_to_descriptor: c_int,
+        clear_new_objects: c_int,
+    ) -> c_uint;
+    pub fn GC_generic_malloc_many(bytes: usize, kind: c_int, list: *mut *mut c_void);
+
+    pub fn GC_gcollect();
+    pub fn GC_collect_a_little() -> c_int;
+    pub fn GC_enable();
+    pub fn GC_disable();
+    pub fn GC_is_disabled() -> c_int;
+    pub fn GC_get_version() -> c_uint;
+    pub fn GC_get_gc_no() -> usize;
+    pub fn GC_get_heap_size() -> usize;
+    pub fn GC_get_free_bytes() -> usize;
+    pub fn GC_get_total_bytes() -> usize;
+    pub fn GC_get_bytes_since_gc() -> usize;
+    pub fn GC_get_memory_use() -> usize;
+
+    pub fn GC_add_roots(start: *mut c_void, end: *mut c_void);
+    pub fn GC_remove_roots(start: *mut c_void, end: *mut c_void);
+    pub fn GC_get_my_stackbottom(bottom: *mut GC_stack_base) -> *mut c_void;
+    pub fn GC_set_stackbottom(thread: *mut c_void, bottom: *const GC_stack_base);
+    pub fn GC_alloc_lock();
+    pub fn GC_alloc_unlock();
+}

@@ -1,0 +1,55 @@
+//! Builds the archive that programs are linked with: this crate as one object, and the collector.
+//!
+//! The flags are fixed and the paths remapped, so its bytes depend on neither cargo's profile nor
+//! the place of the source tree.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+fn main() {
+    let out = PathBuf::from(variable("OUT_DIR"));
+    let bindings = PathBuf::from(variable("DEP_GC_BINDINGS"));
+    println!("cargo::rerun-if-changed=src");
+    println!("cargo::rerun-if-changed={}", bindings.display());
+    println!("cargo::rustc-check-cfg=cfg(archive)");
+
+    run(rustc("boehm_gc_sys", &bindings, &out).arg("--crate-type=rlib"));
+    let source = Path::new(&variable("CARGO_MANIFEST_DIR")).join("src/lib.rs");
+    run(rustc("llrl_runtime", &source, &out)
+        .args(["--crate-type=staticlib", "--emit=obj", "-Clto=fat"])
+        .args(["--cfg=archive", "--extern=boehm_gc_sys", "-L"])
+        .arg(&out));
+
+    let archive = out.join("libllrt.a");
+    std::fs::copy(variable("DEP_GC_ARCHIVE"), &archive).expect("libgc.a can be copied");
+    run(Command::new("ar")
+        .arg("rsD")
+        .arg(&archive)
+        .arg(out.join("llrl_runtime.o")));
+}
+
+fn variable(name: &str) -> String {
+    std::env::var(name).unwrap_or_else(|_| panic!("cargo sets {name}"))
+}
+
+fn rustc(name: &str, source: &Path, out: &Path) -> Command {
+    let folder = source.parent().expect("a source file is in a folder");
+    let mut command = Command::new(variable("RUSTC"));
+    command
+        .args(["--edition=2024", "-Copt-level=3", "-Cpanic=abort"])
+        .args(["-Ccodegen-units=1", "--crate-name", name])
+        .arg(format!("--remap-path-prefix={}={name}", folder.display()))
+        .current_dir(folder)
+        .arg("lib.rs")
+        .arg("--out-dir")
+        .arg(out);
+    command
+}
+
+fn run(command: &mut Command) {
+    let status = command.status();
+    assert!(
+        status.as_ref().is_ok_and(|status| status.success()),
+        "{command:?} failed: {status:?}"
+    );
+}

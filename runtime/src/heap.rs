@@ -1,0 +1,147 @@
+//! Allocation on the collected heap.
+//!
+//! With interior pointers, the collector pads each object by a byte, and its normal kind skips the
+//! last word. Cells have exact sizes, so they are of a kind of our own that is scanned to its end.
+//! Arrays keep the byte, so that a pointer one past their end holds them. Only scanned objects go
+//! on our free lists: the links of a pointer-free list would not be traced.
+
+use core::ffi::c_int;
+use core::ptr::null_mut;
+
+use boehm_gc_sys as gc;
+
+use crate::panic::fail;
+use crate::{Global, libc};
+
+const GRANULE: usize = 16;
+const LARGEST_LISTED: usize = 256;
+const FIRST_HEAP: usize = 32 << 20;
+
+/// The free cells of `16 * index` bytes. Each is zero but for its first word, which is the link.
+#[unsafe(export_name = "llrt_free_lists")]
+pub static FREE_LISTS: [Global<*mut u8>; LARGEST_LISTED / GRANULE + 1] =
+    [const { Global::new(null_mut()) }; LARGEST_LISTED / GRANULE + 1];
+
+static EXACT_KIND: Global<c_int> = Global::new(0);
+static MODE: Global<Mode> = Global::new(Mode::Normal);
+
+#[derive(Clone, Copy, PartialEq)]
+enum Mode {
+    Normal,
+    Stressed,
+    Abandoned,
+}
+
+pub(crate) unsafe fn start_collector() {
+    gc::GC_set_all_interior_pointers(1);
+    gc::GC_set_handle_fork(1);
+    gc::GC_set_warn_proc(gc::GC_ignore_warn_proc);
+    gc::GC_init();
+    gc::GC_expand_hp(FIRST_HEAP);
+    gc::GC_set_min_bytes_allocd(FIRST_HEAP / 2);
+    EXACT_KIND.set(gc::GC_new_kind(gc::GC_new_free_list(), gc::GC_DS_LENGTH, 1, 1) as c_int);
+}
+
+/// Never enters the collector again, because a macro may have been stopped in the middle of it.
+pub(crate) fn abandon_collector() {
+    set_mode(Mode::Abandoned);
+}
+
+/// From now on, each allocation collects first. This is for tests of code that holds pointers.
+#[unsafe(no_mangle)]
+pub extern "C" fn llrt_stress_collector() {
+    set_mode(Mode::Stressed);
+}
+
+fn set_mode(mode: Mode) {
+    MODE.set(mode);
+    for list in &FREE_LISTS {
+        list.set(null_mut());
+    }
+}
+
+/// A scanned, zeroed cell. `size` is a positive multiple of 16.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn llrt_alloc(size: usize) -> *mut u8 {
+    match FREE_LISTS.get(size / GRANULE) {
+        Some(list) if !list.get().is_null() => pop(list),
+        _ => alloc_slowly(size),
+    }
+}
+
+unsafe fn pop(list: &Global<*mut u8>) -> *mut u8 {
+    let cell = list.get();
+    // A link left in the padding of a cell would keep its neighbours alive.
+    list.set(cell.cast::<*mut u8>().replace(null_mut()));
+    cell
+}
+
+#[cold]
+#[inline(never)]
+unsafe fn alloc_slowly(size: usize) -> *mut u8 {
+    let Some(list) = FREE_LISTS.get(size / GRANULE) else {
+        return alloc_padded(size, true);
+    };
+    if !prepare_collector() {
+        return checked(libc::calloc(size, 1).cast());
+    }
+    gc::GC_generic_malloc_many(size, EXACT_KIND.get(), list.0.as_ptr().cast());
+    checked(list.get());
+    let cell = pop(list);
+    if MODE.get() == Mode::Stressed {
+        list.set(null_mut());
+    }
+    cell
+}
+
+/// Whether the collector may be used.
+unsafe fn prepare_collector() -> bool {
+    if MODE.get() == Mode::Stressed {
+        gc::GC_gcollect();
+    }
+    MODE.get() != Mode::Abandoned
+}
+
+/// An object that a pointer one past its end keeps alive. It is zeroed if it is scanned.
+pub(crate) unsafe fn alloc_padded(size: usize, scanned: bool) -> *mut u8 {
+    let object = match (prepare_collector(), scanned) {
+        (false, _) => libc::calloc(size.max(1), 1),
+        (true, true) => gc::GC_malloc(size),
+        (true, false) => gc::GC_malloc_atomic(size),
+    };
+    checked(object.cast())
+}
+
+fn checked(object: *mut u8) -> *mut u8 {
+    if object.is_null() {
+        fail("out of memory");
+    }
+    object
+}
+
+fn array_size(count: usize, element_size: usize) -> usize {
+    match count.checked_mul(element_size) {
+        Some(size) if size < 1 << 47 => size,
+        _ => fail("out of memory"),
+    }
+}
+
+/// Zeroed elements that may hold pointers.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn llrt_alloc_array(count: usize, element_size: usize) -> *mut u8 {
+    let size = array_size(count, element_size);
+    if size < LARGEST_LISTED {
+        llrt_alloc((size + 1).next_multiple_of(GRANULE))
+    } else {
+        alloc_padded(size, true)
+    }
+}
+
+/// Zeroed elements that hold no pointers.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn llrt_alloc_plain_array(count: usize, element_size: usize) -> *mut u8 {
+    let size = array_size(count, element_size);
+    let elements = alloc_padded(size, false);
+    elements.write_bytes(0, size);
+    elements
+}

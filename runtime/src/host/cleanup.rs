@@ -1,0 +1,79 @@
+//! Leaving nothing behind: temporary files and children go with the compiler, also on a signal.
+
+use core::ffi::{c_char, c_int};
+use core::ptr::null_mut;
+
+use crate::libc::{self, Context, SignalInfo};
+use crate::panic::fail;
+use crate::process::wait_for;
+use crate::{Global, signal};
+
+struct Temporary {
+    path: *mut c_char,
+    older: *mut Temporary,
+}
+
+static NEWEST: Global<*mut Temporary> = Global::new(null_mut());
+/// The process that made the temporaries; its forked workers leave them alone.
+static OWNER: Global<c_int> = Global::new(0);
+static AWAITED_CHILD: Global<c_int> = Global::new(0);
+
+pub(crate) unsafe fn handle_interrupts() {
+    OWNER.set(libc::getpid());
+    // A signal that was ignored, as under `nohup`, stays so.
+    for number in [libc::SIGHUP, libc::SIGINT, libc::SIGTERM] {
+        if libc::signal(number, libc::SIG_IGN) != libc::SIG_IGN {
+            signal::handle(number, on_interrupt);
+        }
+    }
+    // Unlike ignoring the signal, a handler is not inherited by the program that we run.
+    signal::handle(libc::SIGXFSZ, let_write_fail);
+}
+
+unsafe extern "C" fn let_write_fail(_: c_int, _: &SignalInfo, _: &mut Context) {}
+
+unsafe extern "C" fn on_interrupt(number: c_int, _: &SignalInfo, _: &mut Context) {
+    if AWAITED_CHILD.get() != 0 {
+        libc::kill(AWAITED_CHILD.get(), number);
+        wait_for(AWAITED_CHILD.get());
+    }
+    llrt_remove_temporaries();
+    signal::die_of(number);
+}
+
+/// Has a file or folder removed when the compiler ends. Name a folder before its files.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn llrt_add_temporary(path: *const c_char) {
+    let temporary = libc::calloc(1, size_of::<Temporary>()).cast::<Temporary>();
+    let (path, older) = (libc::strdup(path), NEWEST.get());
+    if temporary.is_null() || path.is_null() {
+        fail("out of memory");
+    }
+    temporary.write_volatile(Temporary { path, older });
+    NEWEST.0.as_ptr().write_volatile(temporary);
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn llrt_remove_temporaries() {
+    if libc::getpid() != OWNER.get() {
+        return;
+    }
+    while let Some(temporary) = NEWEST.get().as_ref() {
+        libc::remove(temporary.path);
+        NEWEST.set(temporary.older);
+    }
+}
+
+/// Waits for a child, and passes on to it any signal that ends us. Returns its exit status, or 128
+/// and its signal, or -1 if it is no child.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn llrt_supervise(pid: c_int) -> c_int {
+    AWAITED_CHILD.set(pid);
+    let status = wait_for(pid);
+    AWAITED_CHILD.set(0);
+    match status {
+        Some(status) if status & 0x7f == 0 => status >> 8,
+        Some(status) => 128 + (status & 0x7f),
+        None => -1,
+    }
+}

@@ -1,0 +1,190 @@
+//! The guarded call of a macro.
+//!
+//! A macro that panics, faults, exits, fills the stack or uses up its time is left by a jump back
+//! to its caller, who gets a description. It may have been inside the collector, so the collector
+//! is never used again: the compiler reports the failure and ends.
+
+use core::arch::naked_asm;
+use core::ffi::{c_char, c_int, c_void};
+use core::ptr::null_mut;
+
+use crate::heap::abandon_collector;
+use crate::libc::{self, Context, SignalInfo, Time, Timer};
+use crate::number::{Digits, llrt_i64_to_string};
+use crate::panic::describe_panic;
+use crate::string::Str;
+use crate::{Global, signal};
+
+/// A compiled macro: it takes the place for its `Result`, and the call.
+pub type Entry = unsafe extern "C" fn(result: *mut c_void, call: *const c_void);
+
+#[derive(Clone, Copy)]
+pub(crate) enum Failure {
+    Panic(Str, *const c_char),
+    Exit(i32),
+    Fault(c_int),
+    Overflow,
+    Timeout,
+}
+
+pub(crate) const FAULTS: [(c_int, &str); 6] = [
+    (libc::SIGSEGV, "used an invalid address (SIGSEGV)"),
+    (libc::SIGBUS, "used an invalid address (SIGBUS)"),
+    (libc::SIGILL, "ran an illegal instruction (SIGILL)"),
+    (libc::SIGTRAP, "ran into a trap (SIGTRAP)"),
+    (libc::SIGFPE, "made an arithmetic fault (SIGFPE)"),
+    (libc::SIGABRT, "aborted (SIGABRT)"),
+];
+
+/// For how many ticks past its time a macro may go on while it is inside a library.
+const TICKS_OF_GRACE: u64 = 100;
+
+pub(crate) static MODULE_HASH: Global<u64> = Global::new(0);
+pub(crate) static SYMBOL_DRAWS: Global<u64> = Global::new(0);
+pub(crate) static SEED_DRAWS: Global<u64> = Global::new(0);
+
+/// The stack pointer to jump back to, or 0 outside a macro.
+static CALLER: Global<usize> = Global::new(0);
+static FAILURE: Global<Option<Failure>> = Global::new(None);
+static LATE_TICKS: Global<u64> = Global::new(0);
+static COMPILER_PID: Global<c_int> = Global::new(0);
+static REAL_OUTPUT: Global<c_int> = Global::new(-1);
+
+pub(crate) fn is_in_macro() -> bool {
+    CALLER.get() != 0
+}
+
+pub(crate) fn has_failed() -> bool {
+    FAILURE.get().is_some()
+}
+
+/// Until [`llrt_end_macros`], standard output goes to standard error.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn llrt_begin_macros() {
+    COMPILER_PID.set(libc::getpid());
+    signal::handle(libc::SIGPROF, on_tick);
+    libc::fflush(libc::stdout);
+    REAL_OUTPUT.set(libc::fcntl(1, libc::F_DUPFD_CLOEXEC, 3));
+    libc::dup2(2, 1);
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn llrt_end_macros() {
+    libc::dup2(REAL_OUTPUT.get(), 1);
+    libc::close(REAL_OUTPUT.get());
+}
+
+/// Restarts the counters that macros draw from, for the module whose path has this hash.
+#[unsafe(no_mangle)]
+pub extern "C" fn llrt_begin_module(hash: u64) {
+    MODULE_HASH.set(hash);
+    SYMBOL_DRAWS.set(0);
+    SEED_DRAWS.set(0);
+}
+
+/// Calls a macro, with `seconds` of CPU time or, for 0, no limit. Returns an empty string if the
+/// macro returned, and otherwise what it did instead, in words that follow its name.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn llrt_call_macro(
+    entry: Entry,
+    result: *mut c_void,
+    call: *const c_void,
+    seconds: u32,
+) -> Str {
+    FAILURE.set(None);
+    LATE_TICKS.set(0);
+    set_timer(seconds);
+    enter(result, call, entry);
+    set_timer(0);
+    libc::fflush(libc::stdout);
+    match FAILURE.get() {
+        None => Str::EMPTY,
+        Some(failure) => {
+            abandon_collector();
+            describe(failure, seconds)
+        }
+    }
+}
+
+unsafe fn set_timer(seconds: u32) {
+    let timer = Timer {
+        interval: Time {
+            seconds: 0,
+            microseconds: 1000,
+        },
+        first: Time {
+            seconds: seconds.into(),
+            microseconds: 0,
+        },
+    };
+    libc::setitimer(libc::ITIMER_PROF, &timer, null_mut());
+}
+
+#[unsafe(naked)]
+unsafe extern "C" fn enter(result: *mut c_void, call: *const c_void, entry: Entry) {
+    naked_asm!(
+        "push rbp; push rbx; push r12; push r13; push r14; push r15; push rax",
+        "mov [rip + {caller}], rsp",
+        "call rdx",
+        "jmp {leave}",
+        caller = sym CALLER,
+        leave = sym leave,
+    )
+}
+
+/// Returns from [`enter`], from any depth.
+#[unsafe(naked)]
+unsafe extern "C" fn leave() -> ! {
+    naked_asm!(
+        "mov rsp, [rip + {caller}]",
+        "mov qword ptr [rip + {caller}], 0",
+        "pop rax; pop r15; pop r14; pop r13; pop r12; pop rbx; pop rbp",
+        "ret",
+        caller = sym CALLER,
+    )
+}
+
+/// Returns only outside a macro, or in a process that a macro has forked.
+pub(crate) unsafe fn stop_any_macro(failure: Failure) {
+    if is_in_macro() && libc::getpid() == COMPILER_PID.get() {
+        FAILURE.set(Some(failure));
+        leave();
+    }
+}
+
+/// Makes the return from a signal handler leave the macro.
+pub(crate) fn stop_macro_after_signal(failure: Failure, context: &mut Context) {
+    FAILURE.set(Some(failure));
+    context.instruction_pointer = leave as *const () as usize;
+}
+
+/// Prefers to stop a late macro in its own code, where it holds no lock of libc.
+unsafe extern "C" fn on_tick(_: c_int, _: &SignalInfo, context: &mut Context) {
+    let in_library = libc::dladdr(context.instruction_pointer, &mut [0; 4]) != 0;
+    if is_in_macro() && (!in_library || LATE_TICKS.increment() > TICKS_OF_GRACE) {
+        stop_macro_after_signal(Failure::Timeout, context);
+    }
+}
+
+unsafe fn describe(failure: Failure, seconds: u32) -> Str {
+    match failure {
+        Failure::Panic(message, site) => {
+            let [start, site, colon, message] = describe_panic(message, site);
+            Str::join(&[b"ended in a ", start, site, colon, message])
+        }
+        Failure::Exit(status) => {
+            let status = llrt_i64_to_string(10, status.into());
+            Str::join(&[b"tried to exit with status ", status.as_slice()])
+        }
+        Failure::Fault(number) => {
+            let fault = FAULTS.iter().find(|fault| fault.0 == number);
+            Str::borrow(fault.map_or("faulted", |fault| fault.1).as_bytes())
+        }
+        Failure::Overflow => Str::borrow(b"overflowed its stack"),
+        Failure::Timeout => Str::join(&[
+            b"used over ",
+            Digits::decimal(seconds.into()).as_slice(),
+            b" s of CPU time, the limit that `--macro-timeout` sets",
+        ]),
+    }
+}

@@ -1,0 +1,99 @@
+//! The C functions that macros are linked with.
+
+use core::ffi::{CStr, c_char, c_void};
+use core::ptr::null_mut;
+
+use boehm_gc_sys::*;
+
+use crate::Global;
+use crate::heap::*;
+use crate::libc::{self, File};
+use crate::panic::{fail, llrt_exit, llrt_panic_at};
+use crate::string::Str;
+use crate::symbols::{PUBLIC, Symbol, symbols};
+
+/// Beyond [`PUBLIC`]: what generated code calls, the collector, and the parts of libc that the
+/// compiler has to know about.
+static FOR_MACROS: &[Symbol] = symbols! {
+    llrt_alloc, llrt_alloc_array, llrt_alloc_plain_array, llrt_free_lists = FREE_LISTS.as_ptr(),
+    llrt_panic_at, llrt_stress_collector, llrt_archive,
+
+    GC_init, GC_malloc_atomic, GC_malloc_uncollectable, GC_malloc_ignore_off_page,
+    GC_malloc_atomic_ignore_off_page, GC_memalign, GC_realloc, GC_strdup, GC_free, GC_base, GC_size,
+    GC_is_heap_ptr, GC_gcollect, GC_collect_a_little, GC_enable, GC_disable, GC_is_disabled,
+    GC_expand_hp, GC_set_free_space_divisor, GC_add_roots, GC_remove_roots, GC_get_version,
+    GC_get_gc_no, GC_get_heap_size, GC_get_free_bytes, GC_get_total_bytes, GC_get_bytes_since_gc,
+    GC_get_memory_use,
+
+    exit = llrt_exit, _exit = llrt_exit, _Exit = llrt_exit, quick_exit = llrt_exit,
+    fopen = open_file, opendir = open_directory,
+};
+
+static ARCHIVE: Global<Str> = Global::new(Str::EMPTY);
+static READS: Global<Str> = Global::new(Str {
+    bytes: null_mut(),
+    length: 0,
+});
+
+/// The symbols that a JIT must be given, one by one; null after the last. It finds all others in
+/// the process.
+#[unsafe(no_mangle)]
+pub extern "C" fn llrt_macro_symbol(index: usize) -> Option<&'static Symbol> {
+    PUBLIC.iter().chain(FOR_MACROS).nth(index)
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn llrt_macro_can_call(name: Str) -> bool {
+    let name = name.as_slice();
+    let mut given = PUBLIC.iter().chain(FOR_MACROS);
+    given.any(|symbol| CStr::from_ptr(symbol.name).to_bytes() == name)
+        || !libc::dlsym(null_mut(), Str::join(&[name, b"\0"]).bytes.cast()).is_null()
+}
+
+/// Lets macros see the compiler's runtime archive.
+#[unsafe(no_mangle)]
+pub extern "C" fn llrt_offer_archive(archive: Str) {
+    ARCHIVE.set(archive);
+}
+
+/// The runtime archive of the running compiler, for the macro that embeds it in the next one.
+#[unsafe(no_mangle)]
+pub extern "C" fn llrt_archive() -> Str {
+    ARCHIVE.get()
+}
+
+/// The files and folders that macros have opened to read, each followed by a NUL.
+#[unsafe(no_mangle)]
+pub extern "C" fn llrt_macro_reads() -> Str {
+    READS.get()
+}
+
+unsafe fn record_read(path: *const c_char) {
+    let path = CStr::from_ptr(path).to_bytes_with_nul();
+    let old = READS.get();
+    let length = old.length + path.len();
+    let bytes = libc::realloc(old.bytes.cast_mut().cast(), length.next_power_of_two()).cast::<u8>();
+    if bytes.is_null() {
+        fail("out of memory");
+    }
+    bytes
+        .add(old.length)
+        .copy_from_nonoverlapping(path.as_ptr(), path.len());
+    READS.set(Str { bytes, length });
+}
+
+unsafe extern "C" fn open_file(path: *const c_char, mode: *const c_char) -> *mut File {
+    let file = libc::fopen(path, mode);
+    if !file.is_null() && *mode as u8 == b'r' {
+        record_read(path);
+    }
+    file
+}
+
+unsafe extern "C" fn open_directory(path: *const c_char) -> *mut c_void {
+    let directory = libc::opendir(path);
+    if !directory.is_null() {
+        record_read(path);
+    }
+    directory
+}

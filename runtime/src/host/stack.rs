@@ -1,0 +1,136 @@
+//! The large stack on which a compiler and its macros run.
+
+use core::arch::naked_asm;
+use core::ffi::{c_int, c_void};
+use core::ptr::null_mut;
+
+use boehm_gc_sys as gc;
+
+use super::cleanup;
+use super::guard::{self, Failure};
+use crate::libc::{self, Context, SignalInfo};
+use crate::panic::{fail, write_error};
+use crate::string::Str;
+use crate::{Global, signal};
+
+const STACK_SIZE: usize = 1 << 30;
+const GUARD_SIZE: usize = 1 << 20;
+
+/// The code of an llrl closure of type `(-> unit)`, or a C function.
+pub type Code = unsafe extern "C" fn(environment: *mut c_void);
+
+static BOTTOM: Global<usize> = Global::new(0);
+static OVERFLOW_REPORT: Global<Str> = Global::new(Str::EMPTY);
+
+/// Runs a compiler. If it fills the stack outside a macro, the process writes `overflow_report`
+/// and exits with 1.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn llrt_run_compiler(
+    code: Code,
+    environment: *mut c_void,
+    overflow_report: Str,
+) {
+    let start = libc::mmap(
+        0,
+        STACK_SIZE,
+        libc::PROT_READ_WRITE,
+        libc::MAP_RESERVED,
+        -1,
+        0,
+    );
+    if start == -1 {
+        fail("cannot reserve 1 GB of addresses for the compiler's stack");
+    }
+    let start = start as usize;
+    libc::mprotect(start, GUARD_SIZE, libc::PROT_NONE);
+    BOTTOM.set(start + STACK_SIZE);
+    OVERFLOW_REPORT.set(overflow_report);
+    for number in guard::FAULTS.map(|(number, _)| number) {
+        signal::handle(number, on_fault);
+    }
+    cleanup::handle_interrupts();
+
+    let old_bottom = signal::stack_bottom();
+    switch_stack(
+        code,
+        environment,
+        old_bottom,
+        BOTTOM.get(),
+        run_on_new_stack,
+    );
+    libc::munmap(start, STACK_SIZE);
+    cleanup::llrt_remove_temporaries();
+}
+
+type Runner = unsafe extern "C" fn(Code, *mut c_void, usize, usize);
+
+/// Calls `runner` with the first three arguments and the old stack's top, on the stack that starts
+/// at `bottom`. The callers' registers go on the old stack, where the collector finds them.
+#[unsafe(naked)]
+unsafe extern "C" fn switch_stack(
+    _: Code,
+    _: *mut c_void,
+    _: usize,
+    bottom: usize,
+    runner: Runner,
+) {
+    naked_asm!(
+        "push rbp; push rbx; push r12; push r13; push r14; push r15",
+        "mov rbp, rsp",
+        "mov rsp, rcx",
+        "mov rcx, rbp",
+        "call r8",
+        "lea rsp, [rbp + 40]",
+        "pop rbp",
+        "ret",
+    )
+}
+
+unsafe extern "C" fn run_on_new_stack(
+    code: Code,
+    environment: *mut c_void,
+    old_bottom: usize,
+    old_top: usize,
+) {
+    gc::GC_add_roots(old_top as *mut c_void, old_bottom as *mut c_void);
+    set_stack_bottom(BOTTOM.get());
+    call_closure(environment, code);
+    if !guard::has_failed() {
+        set_stack_bottom(old_bottom);
+        gc::GC_remove_roots(old_top as *mut c_void, old_bottom as *mut c_void);
+    }
+}
+
+unsafe fn set_stack_bottom(address: usize) {
+    let bottom = gc::GC_stack_base {
+        mem_base: address as *mut c_void,
+    };
+    gc::GC_alloc_lock();
+    gc::GC_set_stackbottom(null_mut(), &bottom);
+    gc::GC_alloc_unlock();
+}
+
+/// The code of a closure is `tailcc`: it owns the words above its return address, and pops some.
+#[unsafe(naked)]
+unsafe extern "C" fn call_closure(environment: *mut c_void, code: Code) {
+    naked_asm!("push rbp; mov rbp, rsp; sub rsp, 16; call rsi; leave; ret")
+}
+
+unsafe extern "C" fn on_fault(number: c_int, info: &SignalInfo, context: &mut Context) {
+    let overflowed =
+        number == libc::SIGSEGV && signal::is_stack_overflow(info, context, BOTTOM.get());
+    if guard::is_in_macro() {
+        let failure = if overflowed {
+            Failure::Overflow
+        } else {
+            Failure::Fault(number)
+        };
+        return guard::stop_macro_after_signal(failure, context);
+    }
+    cleanup::llrt_remove_temporaries();
+    if overflowed {
+        write_error(OVERFLOW_REPORT.get().as_slice());
+        libc::_exit(1);
+    }
+    signal::die_of(number);
+}

@@ -1,0 +1,64 @@
+//! The runtime of llrl programs and macros: C functions over libc and the Boehm collector.
+//!
+//! It is built twice. `build.rs` makes the archive that programs are linked with, and cargo makes
+//! the library that stage 0 links for its macros. `host` serves compilers only.
+//!
+//! # Safety
+//!
+//! One contract holds for every function here: it is called on the one thread that started the
+//! collector, and its pointers are valid for what their types say.
+
+#![no_std]
+#![allow(clippy::missing_safety_doc, unsafe_op_in_unsafe_fn)]
+
+pub mod heap;
+pub mod host;
+mod libc;
+pub mod number;
+pub mod panic;
+pub mod process;
+mod signal;
+pub mod start;
+pub mod string;
+pub mod symbols;
+pub mod system;
+
+use core::cell::Cell;
+
+/// This crate and the collector, as a static library.
+#[cfg(not(archive))]
+pub static ARCHIVE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/libllrt.a"));
+
+/// A variable of the runtime. The collector scans it, like all static data.
+#[repr(transparent)]
+pub struct Global<T>(Cell<T>);
+
+// SAFETY: llrl code runs on one thread.
+unsafe impl<T> Sync for Global<T> {}
+
+impl<T: Copy> Global<T> {
+    const fn new(value: T) -> Self {
+        Self(Cell::new(value))
+    }
+
+    fn get(&self) -> T {
+        self.0.get()
+    }
+
+    fn set(&self, value: T) {
+        self.0.set(value);
+    }
+}
+
+impl Global<u64> {
+    fn increment(&self) -> u64 {
+        self.set(self.get() + 1);
+        self.get()
+    }
+}
+
+#[cfg(archive)]
+#[panic_handler]
+fn broken_invariant(_: &core::panic::PanicInfo) -> ! {
+    panic::fail("the runtime broke one of its invariants")
+}

@@ -1,0 +1,146 @@
+//! The parts of glibc on x86-64 Linux that the runtime uses.
+
+use core::ffi::{c_char, c_int, c_void};
+
+pub type File = c_void;
+
+pub const EINTR: c_int = 4;
+pub const ERANGE: c_int = 34;
+pub const O_CLOEXEC: c_int = 0o2000000;
+pub const F_DUPFD_CLOEXEC: c_int = 1030;
+pub const PROT_NONE: c_int = 0;
+pub const PROT_READ_WRITE: c_int = 3;
+/// `MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE`
+pub const MAP_RESERVED: c_int = 0x4022;
+pub const ITIMER_PROF: c_int = 2;
+
+pub const SIGHUP: c_int = 1;
+pub const SIGINT: c_int = 2;
+pub const SIGILL: c_int = 4;
+pub const SIGTRAP: c_int = 5;
+pub const SIGABRT: c_int = 6;
+pub const SIGBUS: c_int = 7;
+pub const SIGFPE: c_int = 8;
+pub const SIGSEGV: c_int = 11;
+pub const SIGPIPE: c_int = 13;
+pub const SIGTERM: c_int = 15;
+pub const SIGXFSZ: c_int = 25;
+pub const SIGPROF: c_int = 27;
+pub const SIG_DFL: usize = 0;
+pub const SIG_IGN: usize = 1;
+pub const SA_SIGINFO: c_int = 4;
+pub const SA_ONSTACK: c_int = 0x0800_0000;
+pub const SA_RESTART: c_int = 0x1000_0000;
+
+#[repr(C)]
+pub struct SignalAction {
+    pub handler: usize,
+    pub mask: [u64; 16],
+    pub flags: c_int,
+    pub restorer: usize,
+}
+
+#[repr(C)]
+pub struct SignalStack {
+    pub start: *mut c_void,
+    pub flags: c_int,
+    pub size: usize,
+}
+
+/// The start of `siginfo_t`.
+#[repr(C)]
+pub struct SignalInfo {
+    header: [c_int; 4],
+    pub address: usize,
+}
+
+/// The start of `ucontext_t`.
+#[repr(C)]
+pub struct Context {
+    flags: usize,
+    link: usize,
+    stack: SignalStack,
+    other_registers: [usize; 15],
+    pub stack_pointer: usize,
+    pub instruction_pointer: usize,
+}
+
+#[repr(C)]
+#[derive(Default)]
+pub struct Time {
+    pub seconds: i64,
+    pub microseconds: i64,
+}
+
+#[repr(C)]
+pub struct Timer {
+    pub interval: Time,
+    pub first: Time,
+}
+
+#[repr(C)]
+pub struct DirectoryEntry {
+    inode: u64,
+    offset: i64,
+    length: u16,
+    kind: u8,
+    pub name: [c_char; 0],
+}
+
+unsafe extern "C" {
+    pub static mut stdin: *mut File;
+    pub static mut stdout: *mut File;
+    pub static mut stderr: *mut File;
+
+    fn __errno_location() -> *mut c_int;
+    pub fn calloc(count: usize, size: usize) -> *mut c_void;
+    pub fn realloc(block: *mut c_void, size: usize) -> *mut c_void;
+    pub fn free(block: *mut c_void);
+    pub fn strdup(text: *const c_char) -> *mut c_char;
+    pub fn mmap(at: usize, size: usize, access: c_int, flags: c_int, fd: c_int, from: i64)
+    -> isize;
+    pub fn mprotect(at: usize, size: usize, access: c_int) -> c_int;
+    pub fn munmap(at: usize, size: usize) -> c_int;
+
+    pub fn snprintf(buffer: *mut c_char, size: usize, format: *const c_char, ...) -> c_int;
+    pub fn strtof(text: *const c_char, end: *mut *const c_char) -> f32;
+    pub fn strtod(text: *const c_char, end: *mut *const c_char) -> f64;
+
+    pub fn fopen(path: *const c_char, mode: *const c_char) -> *mut File;
+    pub fn fdopen(fd: c_int, mode: *const c_char) -> *mut File;
+    pub fn fflush(file: *mut File) -> c_int;
+    pub fn read(fd: c_int, buffer: *mut c_void, size: usize) -> isize;
+    pub fn write(fd: c_int, buffer: *const c_void, size: usize) -> isize;
+    pub fn close(fd: c_int) -> c_int;
+    pub fn fcntl(fd: c_int, command: c_int, ...) -> c_int;
+    pub fn dup2(from: c_int, to: c_int) -> c_int;
+    pub fn pipe2(ends: *mut [c_int; 2], flags: c_int) -> c_int;
+    pub fn getcwd(buffer: *mut c_char, size: usize) -> *mut c_char;
+    pub fn opendir(path: *const c_char) -> *mut c_void;
+    pub fn readdir(directory: *mut c_void) -> *const DirectoryEntry;
+    pub fn remove(path: *const c_char) -> c_int;
+
+    pub fn exit(status: c_int) -> !;
+    pub fn _exit(status: c_int) -> !;
+    pub fn fork() -> c_int;
+    pub fn getpid() -> c_int;
+    pub fn execvp(name: *const c_char, argv: *const *const c_char) -> c_int;
+    pub fn waitpid(pid: c_int, status: *mut c_int, options: c_int) -> c_int;
+    pub fn kill(pid: c_int, signal: c_int) -> c_int;
+    pub fn raise(signal: c_int) -> c_int;
+    pub fn signal(signal: c_int, handler: usize) -> usize;
+    pub fn sigaction(signal: c_int, new: *const SignalAction, old: *mut SignalAction) -> c_int;
+    pub fn sigaltstack(new: *const SignalStack, old: *mut SignalStack) -> c_int;
+    pub fn setitimer(which: c_int, new: *const Timer, old: *mut Timer) -> c_int;
+    pub fn gettimeofday(time: *mut Time, zone: *mut c_void) -> c_int;
+    pub fn dlsym(library: *mut c_void, name: *const c_char) -> *mut c_void;
+    pub fn dladdr(address: usize, info: *mut [usize; 4]) -> c_int;
+}
+
+pub unsafe fn errno() -> c_int {
+    *__errno_location()
+}
+
+pub unsafe fn clear_errno() {
+    *__errno_location() = 0;
+}

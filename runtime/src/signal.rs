@@ -1,0 +1,53 @@
+//! Signal handlers, on a stack of their own so that they also run when the usual one is full.
+
+use core::ffi::c_int;
+use core::ptr::null_mut;
+
+use boehm_gc_sys as gc;
+
+use crate::libc::{self, Context, SignalAction, SignalInfo, SignalStack};
+
+pub type Handler = unsafe extern "C" fn(c_int, &SignalInfo, &mut Context);
+
+const HANDLER_STACK: usize = 128 << 10;
+/// Code may touch this much below the stack pointer before it moves the pointer.
+const PROBE_REACH: usize = 64 << 10;
+
+pub unsafe fn make_handler_stack() {
+    let stack = SignalStack {
+        start: libc::calloc(HANDLER_STACK, 1),
+        flags: 0,
+        size: HANDLER_STACK,
+    };
+    libc::sigaltstack(&stack, null_mut());
+}
+
+/// Other signals wait while the handler runs.
+pub unsafe fn handle(signal: c_int, handler: Handler) {
+    let action = SignalAction {
+        handler: handler as usize,
+        mask: [u64::MAX; 16],
+        flags: libc::SA_SIGINFO | libc::SA_ONSTACK | libc::SA_RESTART,
+        restorer: 0,
+    };
+    libc::sigaction(signal, &action, null_mut());
+}
+
+/// Lets the signal end the process as soon as its handler returns.
+pub unsafe fn die_of(signal: c_int) {
+    libc::signal(signal, libc::SIG_DFL);
+    libc::raise(signal);
+}
+
+pub unsafe fn stack_bottom() -> usize {
+    let mut bottom = gc::GC_stack_base {
+        mem_base: null_mut(),
+    };
+    gc::GC_get_my_stackbottom(&mut bottom);
+    bottom.mem_base as usize
+}
+
+/// A fault in the part of the stack that is in use can only mean that the stack has run out.
+pub fn is_stack_overflow(info: &SignalInfo, context: &Context, bottom: usize) -> bool {
+    (context.stack_pointer.saturating_sub(PROBE_REACH)..bottom).contains(&info.address)
+}

@@ -1,0 +1,73 @@
+//! The start of a program, and its arguments.
+
+use core::ffi::{c_char, c_int};
+use core::ptr::null;
+
+use crate::heap::{llrt_alloc_array, start_collector};
+use crate::host::guard;
+use crate::libc::{self, Context, SignalInfo};
+use crate::panic::fail;
+use crate::string::Str;
+use crate::{Global, signal};
+
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Arguments {
+    pub count: usize,
+    pub items: *const Str,
+}
+
+const NO_ARGUMENTS: Arguments = Arguments {
+    count: 0,
+    items: null(),
+};
+
+static ARGUMENTS: Global<Arguments> = Global::new(NO_ARGUMENTS);
+static STACK_BOTTOM: Global<usize> = Global::new(0);
+
+/// The body of every program's `main`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn llrt_start(
+    argc: c_int,
+    argv: *const *const c_char,
+    program: unsafe extern "C" fn(),
+) -> c_int {
+    start_runtime();
+    llrt_init(argc, argv);
+    program();
+    0
+}
+
+/// Starts the collector, and turns stack overflow into a panic. Call it once, on the main thread.
+pub unsafe fn start_runtime() {
+    start_collector();
+    STACK_BOTTOM.set(signal::stack_bottom());
+    signal::make_handler_stack();
+    signal::handle(libc::SIGSEGV, on_fault);
+}
+
+unsafe extern "C" fn on_fault(number: c_int, info: &SignalInfo, context: &mut Context) {
+    if signal::is_stack_overflow(info, context, STACK_BOTTOM.get()) {
+        fail("stack overflow");
+    }
+    signal::die_of(number);
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn llrt_init(argc: c_int, argv: *const *const c_char) {
+    libc::signal(libc::SIGPIPE, libc::SIG_IGN);
+    let count = (argc.max(1) - 1) as usize;
+    let items = llrt_alloc_array(count, size_of::<Str>()).cast::<Str>();
+    for index in 0..count {
+        *items.add(index) = Str::copy_c_string(*argv.add(index + 1));
+    }
+    ARGUMENTS.set(Arguments { count, items });
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn llrt_args() -> Arguments {
+    if guard::is_in_macro() {
+        return NO_ARGUMENTS;
+    }
+    ARGUMENTS.get()
+}

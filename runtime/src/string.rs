@@ -1,0 +1,82 @@
+//! The `String` of llrl, and its ops.
+
+use core::ffi::{CStr, c_char};
+
+use crate::Global;
+use crate::heap::alloc_padded;
+use crate::host::guard;
+use crate::number::Digits;
+
+/// Bytes that are UTF-8 by convention. If there are none, the pointer may be null.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Str {
+    pub bytes: *const u8,
+    pub length: usize,
+}
+
+impl Str {
+    pub const EMPTY: Self = Self::borrow(b"");
+
+    pub const fn borrow(bytes: &[u8]) -> Self {
+        Self {
+            bytes: bytes.as_ptr(),
+            length: bytes.len(),
+        }
+    }
+
+    /// A new string on the collected heap.
+    pub unsafe fn join(parts: &[&[u8]]) -> Self {
+        let length = parts.iter().map(|part| part.len()).sum();
+        let bytes = alloc_padded(length, false);
+        let mut end = bytes;
+        for part in parts {
+            end.copy_from_nonoverlapping(part.as_ptr(), part.len());
+            end = end.add(part.len());
+        }
+        Self { bytes, length }
+    }
+
+    pub(crate) unsafe fn copy_c_string(text: *const c_char) -> Self {
+        Self::join(&[CStr::from_ptr(text).to_bytes()])
+    }
+
+    pub unsafe fn as_slice<'a>(self) -> &'a [u8] {
+        if self.length == 0 {
+            return &[];
+        }
+        core::slice::from_raw_parts(self.bytes, self.length)
+    }
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn llrt_string_eq(left: Str, right: Str) -> i32 {
+    i32::from(left.as_slice() == right.as_slice())
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn llrt_string_cmp(left: Str, right: Str) -> i32 {
+    left.as_slice().cmp(right.as_slice()) as i32
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn llrt_string_concat(left: Str, right: Str) -> Str {
+    match (left.length, right.length) {
+        (0, _) => right,
+        (_, 0) => left,
+        _ => Str::join(&[left.as_slice(), right.as_slice()]),
+    }
+}
+
+/// In a macro, the count of the draw is followed by all 20 digits of the module's hash.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn llrt_string_genid() -> Str {
+    static DRAWS: Global<u64> = Global::new(0);
+    if !guard::is_in_macro() {
+        return Str::join(&[b"@", Digits::decimal(DRAWS.increment()).as_slice()]);
+    }
+    let draw = Digits::decimal(guard::SYMBOL_DRAWS.increment());
+    let module = Digits::decimal(guard::MODULE_HASH.get());
+    let padding = &[b'0'; 20][module.as_slice().len()..];
+    Str::join(&[b"@", draw.as_slice(), padding, module.as_slice()])
+}

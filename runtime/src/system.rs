@@ -1,0 +1,68 @@
+//! What llrl cannot get from libc by a plain call: variables, macros and structs.
+
+use core::ffi::c_void;
+use core::ptr::null_mut;
+
+use crate::Global;
+use crate::host::guard;
+use crate::libc::{self, File};
+use crate::string::Str;
+
+#[unsafe(no_mangle)]
+pub extern "C" fn llrt_stdin() -> *mut *mut File {
+    &raw mut libc::stdin
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn llrt_stdout() -> *mut *mut File {
+    &raw mut libc::stdout
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn llrt_stderr() -> *mut *mut File {
+    &raw mut libc::stderr
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn llrt_current_errno() -> i32 {
+    libc::errno()
+}
+
+/// Empty if the working directory has no name any more.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn llrt_getcwd() -> Str {
+    let path = libc::getcwd(null_mut(), 0);
+    if path.is_null() {
+        return Str::EMPTY;
+    }
+    let copy = Str::copy_c_string(path);
+    libc::free(path.cast());
+    copy
+}
+
+/// Empty at the end.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn llrt_readdir(directory: *mut c_void) -> Str {
+    let entry = libc::readdir(directory);
+    if entry.is_null() {
+        return Str::EMPTY;
+    }
+    Str::copy_c_string((&raw const (*entry).name).cast())
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn llrt_time() -> f64 {
+    let mut now = libc::Time::default();
+    libc::gettimeofday(&mut now, null_mut());
+    now.seconds as f64 + now.microseconds as f64 / 1e6
+}
+
+/// Macros count apart from the compiler that runs them.
+#[unsafe(no_mangle)]
+pub extern "C" fn llrt_xxh_seed() -> u64 {
+    static DRAWS: Global<u64> = Global::new(0);
+    if guard::is_in_macro() {
+        return guard::SEED_DRAWS.increment();
+    }
+    DRAWS.increment()
+}
