@@ -1,0 +1,143 @@
+//! Builds and runs a case, and holds the result against its `;;` lines. See cases/README.md.
+
+use crate::{Scratch, TIME_LIMIT, Twin};
+use anyhow::{Context, Result, bail, ensure};
+use llrl_bootstrap::case::Case;
+use llrl_bootstrap::difference::Difference;
+use llrl_bootstrap::{files, process};
+use std::process::Output;
+
+/// A scratch folder with a copy of the case's files.
+pub fn copy_of(case: &Case) -> Result<Scratch> {
+    let scratch = Scratch::default();
+    for file in files::list(&case.path)? {
+        files::copy(&file, &scratch.path(file.strip_prefix(case.folder())?))?;
+    }
+    Ok(scratch)
+}
+
+/// Checks the case on each twin. The twins must also agree in every byte of their diagnostics and
+/// of the executable, so one run of the program stands for all.
+pub fn check(case: &Case, twins: &[Twin], optimize: bool) -> Result<()> {
+    let expects = |key| !case.all(key).is_empty();
+    let has_expectation = ["out", "error", "exit"].into_iter().any(expects);
+    ensure!(
+        has_expectation || case.sidecar("stdout")?.is_some(),
+        "the case expects nothing"
+    );
+    let mut flags = case.words("flags")?;
+    if optimize && !flags.iter().any(|flag| flag == "-O") {
+        flags.push("-O".into());
+    }
+
+    let mut builds = Vec::new();
+    for twin in twins {
+        let scratch = copy_of(case)?;
+        let mut command = scratch.command(&twin.path);
+        command
+            .args(&flags)
+            .args(["-o", "../program", &case.entry_name()]);
+        let output = process::capture(&mut command, b"", TIME_LIMIT)?;
+        judge_build(case, &output).with_context(|| twin.name.clone())?;
+        builds.push((twin, scratch, output));
+    }
+    let (first, scratch, output) = builds.first().context("there is no compiler to test")?;
+    for (other, other_scratch, other_output) in &builds[1..] {
+        let pair = format!("{} and {}", first.name, other.name);
+        same(
+            &output.stderr,
+            &other_output.stderr,
+            &format!("the diagnostics of {pair} differ"),
+        )?;
+        same(
+            &output.stdout,
+            &other_output.stdout,
+            &format!("{pair} print different text"),
+        )?;
+        ensure!(
+            expects("error") || scratch.read("../program") == other_scratch.read("../program"),
+            "{pair} build different executables; `cargo xtask parity` on this case says where"
+        );
+    }
+    if expects("error") {
+        return Ok(());
+    }
+    let mut command = scratch.command(scratch.path("../program"));
+    let input = case.sidecar("stdin")?.unwrap_or_default();
+    judge_run(
+        case,
+        &process::capture(command.args(case.words("args")?), &input, TIME_LIMIT)?,
+    )
+}
+
+pub fn same(expected: &[u8], found: &[u8], problem: &str) -> Result<()> {
+    match Difference::between(expected, found) {
+        Some(difference) => bail!(
+            "{problem} at line {}:\n{}",
+            difference.line,
+            difference.diff
+        ),
+        None => Ok(()),
+    }
+}
+
+fn judge_build(case: &Case, build: &Output) -> Result<()> {
+    let (status, errors) = (build.status, String::from_utf8_lossy(&build.stderr));
+    let expected = case.words("error")?;
+    let Some((code, place)) = expected.split_first() else {
+        ensure!(case.all("error").is_empty(), "`;; error:` needs a code");
+        ensure!(status.success(), "did not compile ({status}):\n{errors}");
+        return Ok(());
+    };
+    ensure!(
+        status.code() == Some(1),
+        "expected a rejection, got {status}:\n{errors}"
+    );
+    let mut wanted = vec![if code == "any" {
+        "error[".into()
+    } else {
+        format!("error[{code}]")
+    }];
+    wanted.extend(place.first().map(|place| {
+        if place.contains(':') {
+            format!("{place}:")
+        } else {
+            format!("{}:{place}:", case.entry_name())
+        }
+    }));
+    for text in wanted.iter().map(String::as_str).chain(case.all("says")) {
+        ensure!(
+            errors.contains(text),
+            "the diagnostic lacks {text:?}:\n{errors}"
+        );
+    }
+    Ok(())
+}
+
+fn judge_run(case: &Case, run: &Output) -> Result<()> {
+    let (status, errors) = (run.status, String::from_utf8_lossy(&run.stderr));
+    let expected: i32 = case.all("exit").first().unwrap_or(&"0").trim().parse()?;
+    ensure!(
+        status.code() == Some(expected),
+        "expected status {expected}, got {status}:\n{errors}"
+    );
+    let lines = || {
+        case.all("out")
+            .iter()
+            .map(|line| format!("{line}\n"))
+            .collect::<String>()
+    };
+    let output = case.sidecar("stdout")?.unwrap_or_else(|| lines().into());
+    same(
+        &output,
+        &run.stdout,
+        "the output (+) differs from the expected (-)",
+    )?;
+    for text in case.all("stderr") {
+        ensure!(
+            errors.contains(text),
+            "standard error lacks {text:?}:\n{errors}"
+        );
+    }
+    Ok(())
+}
