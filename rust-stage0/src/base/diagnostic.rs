@@ -22,6 +22,28 @@ pub enum Code {
     Io,
 }
 
+impl Code {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Read => "read",
+            Self::Preprocess => "preprocess",
+            Self::Import => "import",
+            Self::Syntax => "syntax",
+            Self::Duplicate => "duplicate",
+            Self::Unresolved => "unresolved",
+            Self::Macro => "macro",
+            Self::Kind => "kind",
+            Self::Type => "type",
+            Self::Instance => "instance",
+            Self::Ambiguous => "ambiguous",
+            Self::Pattern => "pattern",
+            Self::Limit => "limit",
+            Self::Link => "link",
+            Self::Io => "io",
+        }
+    }
+}
+
 /// A second place that has a part in the fault.
 #[derive(Clone, Debug)]
 pub struct Label {
@@ -39,6 +61,8 @@ pub struct Diagnostic {
     pub related: Vec<Label>,
     pub notes: Vec<String>,
     pub help: Vec<String>,
+    /// A name that is missing. If a module of std exports it, the front end says which.
+    pub import_hint: Option<String>,
 }
 
 /// The result of a step that stops at its first error.
@@ -61,6 +85,7 @@ impl Diagnostic {
             related: Vec::new(),
             notes: Vec::new(),
             help: Vec::new(),
+            import_hint: None,
         }
     }
 
@@ -84,4 +109,14 @@ impl Diagnostic {
         self.help.push(text.into());
         self
     }
+
+    pub fn with_import_hint(mut self, name: impl Into<String>) -> Self {
+        self.import_hint = Some(name.into());
+        self
+    }
+}
+
+/// `count` and `noun`, in the plural if need be.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -1,7 +1,11 @@
 //! What every pass shares: source text, spans and diagnostics.
 
 pub mod diagnostic;
+pub mod excerpt;
 pub mod hash;
+pub mod render;
+pub mod scope;
+pub mod similar;
 pub mod span;
 
 /// The spelling of a symbol, or other shared text.

@@ -1,3 +1,7 @@
 //! From text to S-expressions.
 
+pub mod preprocess;
+pub mod print;
+pub mod reader;
 pub mod sexp;
+mod token;

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use crate::base::Name;
+use crate::base::span::{FileId, Span};
 
 /// Byte offsets in the file of the module that is being read or expanded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,6 +15,15 @@ pub struct Location {
 impl Location {
     /// The location of whatever a macro made itself.
     pub const GENERATED: Self = Self { start: 0, end: 0 };
+
+    pub fn in_file(self, file: FileId) -> Span {
+        Span {
+            file,
+            start: self.start,
+            end: self.end,
+            expansion: None,
+        }
+    }
 }
 
 /// What `\name` yields. It depends on no load order, so it may be compiled into code.
@@ -53,4 +63,54 @@ pub enum Sexp {
     Cons(Syntax, Syntax),
     Nil,
     Use(CapturedUse),
+}
+
+pub fn node(location: Location, sexp: Sexp) -> Syntax {
+    Rc::new(Node { location, sexp })
+}
+
+/// The `items` before `tail`. Each new cell is at `location`.
+pub fn dotted_list(location: Location, items: Vec<Syntax>, tail: Syntax) -> Syntax {
+    let cons = |rest, item| node(location, Sexp::Cons(item, rest));
+    items.into_iter().rev().fold(tail, cons)
+}
+
+pub fn proper_list(location: Location, items: Vec<Syntax>) -> Syntax {
+    dotted_list(location, items, node(location, Sexp::Nil))
+}
+
+/// The elements of a chain of cells, and the node that ends it.
+pub fn split_list(mut syntax: &Syntax) -> (Vec<&Syntax>, &Syntax) {
+    let mut items = Vec::new();
+    while let Sexp::Cons(item, rest) = &syntax.sexp {
+        items.push(item);
+        syntax = rest;
+    }
+    (items, syntax)
+}
+
+/// The elements of a proper list.
+pub fn list_items(syntax: &Syntax) -> Option<Vec<&Syntax>> {
+    let (items, tail) = split_list(syntax);
+    matches!(tail.sexp, Sexp::Nil).then_some(items)
+}
+
+pub fn symbol_name(syntax: &Syntax) -> Option<&Name> {
+    match &syntax.sexp {
+        Sexp::Symbol(name) => Some(name),
+        _ => None,
+    }
+}
+
+/// The derived drop would recurse on the length of a list.
+impl Drop for Node {
+    fn drop(&mut self) {
+        let mut sexp = std::mem::replace(&mut self.sexp, Sexp::Nil);
+        while let Sexp::Cons(_, rest) = sexp {
+            let Some(mut cell) = Rc::into_inner(rest) else {
+                return;
+            };
+            sexp = std::mem::replace(&mut cell.sexp, Sexp::Nil);
+        }
+    }
 }

@@ -1,0 +1,39 @@
+//! What expansion asks of whoever runs macros.
+
+use crate::base::Name;
+use crate::base::diagnostic::{Code, Diagnostic};
+use crate::base::span::Span;
+use crate::modules::program::Program;
+use crate::read::sexp::Syntax;
+use crate::resolve::tree::EntityId;
+
+#[derive(Clone, Debug)]
+pub struct MacroCall {
+    pub entity: EntityId,
+    /// The name by which the caller knows the macro.
+    pub name: Name,
+    /// The whole call, with its head.
+    pub form: Syntax,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub enum MacroFailure {
+    /// The macro returned `err` with this text.
+    Refused(String),
+    /// The macro could not be run. No further call of the module is tried.
+    Fatal(Box<Diagnostic>),
+}
+
+pub trait MacroHost {
+    /// Comes before the calls of each module.
+    fn begin_module(&mut self, path: &str);
+
+    fn expand(&mut self, program: &Program, call: &MacroCall) -> Result<Syntax, MacroFailure>;
+}
+
+/// Says at the call that the macro did `what`.
+pub fn macro_error(call: &MacroCall, what: &str) -> Diagnostic {
+    let message = format!("the macro `{}` {what}", call.name);
+    Diagnostic::new(Code::Macro, call.span, message)
+}
