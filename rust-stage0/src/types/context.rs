@@ -1,0 +1,333 @@
+//! The state of checking one module, and what it knows of the modules before it.
+
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
+
+use super::instances::Instances;
+use super::store::{BROKEN, Node, Store, Ty, UNIT};
+use super::typing::{Constraint, EntityType, Given, GivenId, Param, Type};
+use crate::base::Name;
+use crate::base::diagnostic::Diagnostic;
+use crate::base::span::Span;
+use crate::modules::program::Program;
+use crate::resolve::tree::{
+    Entity, EntityId, EntityKind, Kind, Literal, ModuleId, ParamId, SiteId, Tree, TypeCon,
+};
+
+/// A constraint during inference.
+#[derive(Clone)]
+pub struct Goal {
+    pub class: EntityId,
+    pub args: Rc<[Ty]>,
+}
+
+#[derive(Clone)]
+pub struct Premise {
+    pub id: GivenId,
+    pub goal: Goal,
+}
+
+/// A scheme during inference. Its parameters are rigid variables.
+///
+/// Other declarations have this shape too. A type has only parameters. The premises of a class
+/// are its superclasses. The `head` is that of an instance, and otherwise empty.
+#[derive(Clone)]
+pub struct Poly {
+    pub params: Vec<Ty>,
+    pub premises: Vec<Premise>,
+    pub body: Ty,
+    pub head: Rc<[Ty]>,
+}
+
+/// Evidence during inference.
+#[derive(Clone)]
+pub enum Proof {
+    /// Not found yet, or never because of a reported fault.
+    Missing,
+    Given(GivenId),
+    Superclass(Rc<Proof>, u32),
+    Instance(EntityId, Rc<Arguments>),
+}
+
+#[derive(Clone, Default)]
+pub struct Arguments {
+    pub types: Vec<Ty>,
+    pub proofs: Vec<Proof>,
+}
+
+/// A constraint that waits for its scope to close. Its proof goes to `slot` of `site`.
+pub struct Wanted {
+    pub goal: Goal,
+    pub span: Span,
+    pub site: SiteId,
+    pub slot: usize,
+}
+
+#[derive(Clone)]
+pub enum FunctionType {
+    Unknown,
+    /// Its group is being inferred. The sites are its uses so far.
+    Open(Ty, Vec<SiteId>),
+    Known(Rc<Poly>),
+}
+
+/// The entities of `builtin` that the rules name.
+pub struct Builtins {
+    pub number: EntityId,
+    pub fp_number: EntityId,
+    pub bool: Ty,
+    pub char: Ty,
+    pub string: Ty,
+    pub i32: Ty,
+    pub f64: Ty,
+    pub syntax: Ty,
+    pub macro_result: Ty,
+}
+
+pub struct Checker<'p> {
+    pub program: &'p Program,
+    pub module: ModuleId,
+    pub tree: &'p Tree,
+    pub store: Store,
+    pub builtins: Builtins,
+    pub diagnostics: Vec<Diagnostic>,
+    /// The declarations of this module, and those of others that it has used.
+    pub declared: HashMap<EntityId, Rc<Poly>>,
+    /// The visible instances, by class.
+    pub instances: HashMap<EntityId, Instances>,
+    /// Whether a fault has cost some class its superclasses.
+    pub lacks_superclasses: bool,
+    /// Whether an enclosing function has a faulty scheme.
+    pub lacks_givens: bool,
+    /// By `ParamId`.
+    pub params: Vec<Ty>,
+    pub given_count: u32,
+    pub functions: Vec<FunctionType>,
+    pub variables: Vec<Ty>,
+    /// Those of the tree, then one for the superclasses of each instance.
+    pub sites: Vec<Arguments>,
+    pub site_spans: Vec<Option<Span>>,
+    /// How many scopes are open.
+    pub depth: u32,
+    /// Of all open scopes, outermost first.
+    pub wanted: Vec<Wanted>,
+    pub givens: Vec<(Goal, Proof)>,
+    /// The result of the innermost function, and where it was declared.
+    pub result: (Ty, Option<Span>),
+    /// The variables of higher kinds, with the uses that made them.
+    pub higher: Vec<(Ty, Span)>,
+    pub integers: Vec<(&'p Literal, Ty, Span)>,
+    pub reported_size: bool,
+    /// Pairs of applications that unify only through a broken part.
+    pub excused: HashSet<(u32, u32)>,
+}
+
+impl Poly {
+    pub fn new(params: Vec<Ty>, premises: Vec<Premise>, body: Ty) -> Self {
+        Self {
+            params,
+            premises,
+            body,
+            head: Rc::default(),
+        }
+    }
+
+    pub fn mono(body: Ty) -> Self {
+        Self::new(Vec::new(), Vec::new(), body)
+    }
+}
+
+fn find_builtins(tree: &Tree, store: &mut Store) -> Builtins {
+    let entity = |name: &str| {
+        let index = tree.entities.iter().position(|found| &*found.name == name);
+        EntityId {
+            module: ModuleId(0),
+            index: index.expect("`builtin` declares what the rules name") as u32,
+        }
+    };
+    let mut apply = |name, args: &[Ty]| store.apply(TypeCon::Declared(entity(name)), args);
+    let string = apply("String", &[]);
+    let sexp = apply("Sexp", &[]);
+    let syntax = apply("Syntax", &[sexp]);
+    Builtins {
+        number: entity("Number"),
+        fp_number: entity("FPNumber"),
+        bool: apply("Bool", &[]),
+        char: apply("Char", &[]),
+        string,
+        i32: apply("I32", &[]),
+        f64: apply("F64", &[]),
+        syntax,
+        macro_result: apply("Result", &[syntax, string]),
+    }
+}
+
+impl<'p> Checker<'p> {
+    pub fn new(program: &'p Program, module: ModuleId, tree: &'p Tree) -> Self {
+        let mut store = Store::default();
+        let builtin = program.modules.first().map_or(tree, |first| &first.tree);
+        let builtins = find_builtins(builtin, &mut store);
+        Self {
+            program,
+            module,
+            tree,
+            store,
+            builtins,
+            diagnostics: Vec::new(),
+            declared: HashMap::new(),
+            instances: HashMap::new(),
+            lacks_superclasses: false,
+            lacks_givens: false,
+            params: vec![BROKEN; tree.param_count as usize],
+            given_count: 0,
+            functions: vec![FunctionType::Unknown; tree.function_count as usize],
+            variables: vec![BROKEN; tree.variables.len()],
+            sites: vec![Arguments::default(); tree.site_count as usize],
+            site_spans: vec![None; tree.site_count as usize],
+            depth: 0,
+            wanted: Vec::new(),
+            givens: Vec::new(),
+            result: (BROKEN, None),
+            higher: Vec::new(),
+            integers: Vec::new(),
+            reported_size: false,
+            excused: HashSet::new(),
+        }
+    }
+
+    pub fn own(&self, index: usize) -> EntityId {
+        EntityId {
+            module: self.module,
+            index: index as u32,
+        }
+    }
+
+    pub fn entity(&self, id: EntityId) -> &'p Entity {
+        if id.module == self.module {
+            &self.tree.entities[id.index as usize]
+        } else {
+            self.program.entity(id)
+        }
+    }
+
+    pub fn fresh(&mut self) -> Ty {
+        self.store.add(Node::Unsolved(self.depth, Kind::Star))
+    }
+
+    pub fn param(&self, rigid: Ty) -> Rc<Param> {
+        match self.store.node(rigid) {
+            Node::Rigid(_, param) => Rc::clone(param),
+            _ => unreachable!("the parameters of a scheme are rigid"),
+        }
+    }
+
+    /// Makes `variable` a parameter that nobody wrote.
+    pub fn make_rigid(&mut self, variable: Ty, depth: u32, name: Name, kind: Kind) {
+        let id = ParamId(self.params.len() as u32);
+        self.params.push(variable);
+        let param = Rc::new(Param { id, name, kind });
+        self.store.set(variable, Node::Rigid(depth, param));
+    }
+
+    pub fn premise(&mut self, goal: Goal) -> Premise {
+        let id = GivenId(self.given_count);
+        self.given_count += 1;
+        Premise { id, goal }
+    }
+
+    pub fn substitute_goal(&mut self, goal: &Goal) -> Goal {
+        Goal {
+            class: goal.class,
+            args: self.store.substitute_all(&goal.args),
+        }
+    }
+
+    pub fn same_goal(&mut self, left: &Goal, right: &Goal) -> bool {
+        left.class == right.class && self.store.equal_all(&left.args, &right.args)
+    }
+
+    /// What is known of a declaration. Its body is `BROKEN` if it is faulty.
+    pub fn declaration(&mut self, id: EntityId) -> Rc<Poly> {
+        if let Some(poly) = self.declared.get(&id) {
+            return Rc::clone(poly);
+        }
+        let poly = Rc::new(if id.module == self.module {
+            Poly::mono(BROKEN)
+        } else {
+            self.import_entity(id)
+        });
+        self.declared.insert(id, Rc::clone(&poly));
+        poly
+    }
+
+    pub fn is_invalid(&self, id: EntityId) -> bool {
+        matches!(self.entity(id).kind, EntityKind::Invalid)
+    }
+
+    fn import_entity(&mut self, id: EntityId) -> Poly {
+        match self.program.entity_type(id) {
+            EntityType::Value(scheme) => {
+                let mut poly = self.import_context(&scheme.params, &scheme.givens);
+                poly.body = self.import_type(&scheme.params, &poly.params, &scheme.body);
+                poly
+            }
+            EntityType::Type(params) => self.import_context(params, &[]),
+            EntityType::Class(class) => {
+                let mut poly = self.import_context(&class.params, &[]);
+                for superclass in &class.superclasses {
+                    let goal = self.import_goal(&class.params, &poly.params, superclass);
+                    let id = GivenId(0);
+                    poly.premises.push(Premise { id, goal });
+                }
+                poly
+            }
+            EntityType::Instance(instance) => {
+                let mut poly = self.import_context(&instance.params, &instance.givens);
+                let head = self.import_goal(&instance.params, &poly.params, &instance.head);
+                poly.head = head.args;
+                poly
+            }
+            EntityType::Invalid => Poly::mono(BROKEN),
+        }
+    }
+
+    fn import_context(&mut self, params: &[Param], givens: &[Given]) -> Poly {
+        let mut poly = Poly::mono(UNIT);
+        for param in params {
+            let rigid = Node::Rigid(1, Rc::new(param.clone()));
+            poly.params.push(self.store.add(rigid));
+        }
+        for given in givens {
+            let goal = self.import_goal(params, &poly.params, &given.constraint);
+            poly.premises.push(Premise { id: given.id, goal });
+        }
+        poly
+    }
+
+    fn import_goal(&mut self, params: &[Param], rigid: &[Ty], constraint: &Constraint) -> Goal {
+        Goal {
+            class: constraint.class,
+            args: self.import_types(params, rigid, &constraint.args),
+        }
+    }
+
+    fn import_types(&mut self, params: &[Param], rigid: &[Ty], types: &[Type]) -> Rc<[Ty]> {
+        let import = |ty| self.import_type(params, rigid, ty);
+        types.iter().map(import).collect()
+    }
+
+    fn import_type(&mut self, params: &[Param], rigid: &[Ty], ty: &Type) -> Ty {
+        match ty {
+            Type::Param(id) => {
+                let position = params.iter().position(|param| param.id == *id);
+                rigid[position.expect("a top-level scheme is closed")]
+            }
+            Type::Con(con) => self.store.add(Node::Con(*con)),
+            Type::Apply(application) => {
+                let head = self.import_type(params, rigid, &application.head);
+                let args = self.import_types(params, rigid, &application.args);
+                self.store.add(Node::Apply(head, args))
+            }
+        }
+    }
+}

@@ -1,0 +1,238 @@
+//! Checks functions: those with a scheme against it, and the others by groups of mutual recursion.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use super::components::components;
+use super::context::{Arguments, Checker, FunctionType, Poly, Proof};
+use super::declare::describe_params;
+use super::report::Cause;
+use super::store::{BROKEN, Ty};
+use crate::base::diagnostic::{Code, Diagnostic};
+use crate::base::span::Span;
+use crate::resolve::tree::{
+    EntityKind, Expr, ExprForm, Function, FunctionId, SiteId, TypeExprForm,
+};
+
+/// The part of `expr` that gives it its value.
+pub fn last_expression(expr: &Expr) -> &Expr {
+    let last = match &expr.form {
+        ExprForm::Begin(exprs) => exprs.last(),
+        ExprForm::Let(_, _, body) => Some(&**body),
+        _ => None,
+    };
+    last.map_or(expr, last_expression)
+}
+
+/// Where the scheme states the result, if there is one.
+fn result_span(function: &Function) -> Option<Span> {
+    let body = &function.scheme.as_ref()?.body;
+    match &body.form {
+        TypeExprForm::Apply(_, parts) if function.params.is_some() => Some(parts.last()?.span),
+        _ => Some(body.span),
+    }
+}
+
+impl<'p> Checker<'p> {
+    pub fn use_function(&mut self, id: FunctionId, site: SiteId, span: Span) -> Ty {
+        match &mut self.functions[id.0 as usize] {
+            FunctionType::Unknown => unreachable!("a function is typed before its uses"),
+            FunctionType::Open(ty, uses) => {
+                uses.push(site);
+                *ty
+            }
+            FunctionType::Known(poly) => {
+                let poly = Rc::clone(poly);
+                self.instantiate(&poly, site, span)
+            }
+        }
+    }
+
+    /// Lists the functions that `expr` names.
+    fn note_uses(&self, expr: &Expr, uses: &mut Vec<FunctionId>) {
+        let mut note = |expr: &Expr| self.note_uses(expr, uses);
+        match &expr.form {
+            ExprForm::LocalFunction(id, _) => uses.push(*id),
+            ExprForm::Global(id, _) if id.module == self.module => {
+                if let EntityKind::Function(function) = &self.entity(*id).kind {
+                    uses.push(function.id);
+                }
+            }
+            ExprForm::Call(callee, args, _) => {
+                note(callee);
+                args.iter().for_each(note);
+            }
+            ExprForm::Tuple(exprs, _) | ExprForm::Begin(exprs) => exprs.iter().for_each(note),
+            ExprForm::If(condition, then, otherwise) => {
+                note(condition);
+                note(then);
+                note(otherwise);
+            }
+            ExprForm::While(condition, body) => {
+                note(condition);
+                note(body);
+            }
+            ExprForm::Let(functions, definitions, body) => {
+                functions
+                    .iter()
+                    .flat_map(|function| &function.body)
+                    .for_each(&mut note);
+                definitions
+                    .iter()
+                    .for_each(|definition| note(&definition.init));
+                note(body);
+            }
+            ExprForm::Match(subject, clauses) => {
+                note(subject);
+                clauses.iter().for_each(|clause| note(&clause.body));
+            }
+            ExprForm::Return(inner) | ExprForm::Annotate(inner, _) => note(inner),
+            ExprForm::Literal(..)
+            | ExprForm::Quote(_)
+            | ExprForm::Variable(_)
+            | ExprForm::Global(..)
+            | ExprForm::Invalid => {}
+        }
+    }
+
+    /// Gives the parameters their parts of `ty`, and returns the result's.
+    fn bind_params(&mut self, function: &Function, ty: Ty) -> Ty {
+        let Some(params) = &function.params else {
+            return ty;
+        };
+        match self.store.function_parts(ty) {
+            Some(parts) if parts.len() == params.len() + 1 => {
+                for (param, &part) in params.iter().zip(parts.iter()) {
+                    self.variables[param.0 as usize] = part;
+                }
+                parts[params.len()]
+            }
+            _ => {
+                // An instance's method without a scheme only repeats the fault of its class.
+                if let Some(scheme) = function.scheme.as_ref().filter(|_| ty != BROKEN) {
+                    let (name, params) = (&function.name, describe_params(function));
+                    let message =
+                        format!("`{name}` has {params}, but its type is `{}`", self.show(ty));
+                    self.diagnostics.push(
+                        Diagnostic::new(Code::Type, function.span, message)
+                            .with_related(scheme.span, "the type is declared here"),
+                    );
+                }
+                BROKEN
+            }
+        }
+    }
+
+    fn check_body(&mut self, function: &'p Function, ty: Ty) {
+        let result = (self.bind_params(function, ty), result_span(function));
+        let Some(body) = &function.body else {
+            return;
+        };
+        let outer = std::mem::replace(&mut self.result, result);
+        let found = self.infer(body);
+        self.expect(
+            result.0,
+            found,
+            last_expression(body).span,
+            Cause::Result(result.1),
+        );
+        self.result = outer;
+    }
+
+    pub fn check_function(&mut self, function: &'p Function, poly: Rc<Poly>) {
+        self.functions[function.id.0 as usize] = FunctionType::Known(Rc::clone(&poly));
+        let scope = self.open_scope(&poly.premises, function.span);
+        // The `where` of a faulty scheme is lost, so the body cannot be blamed for needing it.
+        let was_excused = self.lacks_givens;
+        self.lacks_givens |= poly.body == BROKEN;
+        self.check_body(function, poly.body);
+        self.close_scope(scope, &[], function.span);
+        self.lacks_givens = was_excused;
+    }
+
+    fn infer_group(&mut self, members: &[&'p Function]) {
+        let scope = self.open_scope(&[], members[0].span);
+        let mut types = Vec::new();
+        for function in members {
+            let mut ty = self.fresh();
+            if let Some(params) = &function.params {
+                let params: Vec<_> = params.iter().map(|_| self.fresh()).collect();
+                ty = self.store.function(&params, ty);
+            }
+            self.functions[function.id.0 as usize] = FunctionType::Open(ty, Vec::new());
+            types.push(ty);
+        }
+        for (function, &ty) in members.iter().zip(&types) {
+            self.check_body(function, ty);
+        }
+        let shared = self.close_scope(scope, &types, members[0].span);
+        let own = Arguments {
+            types: shared.params.clone(),
+            proofs: shared
+                .premises
+                .iter()
+                .map(|premise| Proof::Given(premise.id))
+                .collect(),
+        };
+        for (function, mut body) in members.iter().zip(types) {
+            if self.store.survey(&[body]).too_large {
+                self.report_size(function.span);
+                body = BROKEN;
+            }
+            let known = FunctionType::Known(Rc::new(Poly {
+                body,
+                ..shared.clone()
+            }));
+            let open = std::mem::replace(&mut self.functions[function.id.0 as usize], known);
+            if let FunctionType::Open(_, uses) = open {
+                for site in uses {
+                    self.sites[site.0 as usize] = own.clone();
+                }
+            }
+        }
+    }
+
+    /// Checks the functions of a module, or of one `let`.
+    pub fn check_functions(&mut self, functions: &[&'p Function]) {
+        let (mut declared, mut inferred) = (Vec::new(), Vec::new());
+        for &function in functions {
+            if let Some(scheme) = &function.scheme {
+                let poly = self.declare_scheme(scheme);
+                self.functions[function.id.0 as usize] = FunctionType::Known(Rc::clone(&poly));
+                declared.push((function, poly));
+            } else {
+                inferred.push(function);
+            }
+        }
+        for members in components(&self.dependencies(&inferred)) {
+            let members: Vec<_> = members.iter().map(|&index| inferred[index]).collect();
+            self.infer_group(&members);
+        }
+        for (function, poly) in declared {
+            self.check_function(function, poly);
+        }
+    }
+
+    fn dependencies(&self, functions: &[&Function]) -> Vec<Vec<usize>> {
+        // A lone function is a group either way, and lambdas nest too deeply to be walked twice.
+        if functions.len() <= 1 {
+            return vec![Vec::new(); functions.len()];
+        }
+        let indices: HashMap<_, _> = functions
+            .iter()
+            .map(|function| function.id)
+            .zip(0..)
+            .collect();
+        let edges = |function: &&Function| {
+            let mut uses = Vec::new();
+            function
+                .body
+                .iter()
+                .for_each(|body| self.note_uses(body, &mut uses));
+            uses.iter()
+                .filter_map(|id| indices.get(id).copied())
+                .collect()
+        };
+        functions.iter().map(edges).collect()
+    }
+}

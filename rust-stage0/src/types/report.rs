@@ -1,0 +1,384 @@
+//! Words the faults of inference, and breaks the types involved so that nothing follows from them.
+
+use super::context::{Checker, Goal, Wanted};
+use super::kinds::count_of;
+use super::solve::{DEEPEST_SEARCH, Failure, LARGEST_PROOF, Obstacle};
+use super::store::{BROKEN, MOST_TYPE_NODES, Node, Ty};
+use super::unify::Clash;
+use crate::base::diagnostic::{Code, Diagnostic};
+use crate::base::span::Span;
+use crate::resolve::tree::{
+    EntityId, EntityKind, Expr, ExprForm, ModuleId, SchemeExpr, TypeCon, TypeExprForm,
+};
+
+/// How many instances of a chain are shown.
+const LONGEST_CHAIN: usize = 4;
+
+/// Why a type is expected. A span is the place that set the expectation.
+#[derive(Clone, Copy)]
+pub enum Cause<'p> {
+    /// The callee, and the position of the argument.
+    Argument(&'p Expr, usize),
+    Callee,
+    Condition,
+    Branch(Span),
+    Clause(Span),
+    Subject(Span),
+    Annotation(Span),
+    Result(Option<Span>),
+}
+
+impl<'p> Checker<'p> {
+    /// Unifies, and says whether that worked.
+    pub fn expect(&mut self, expected: Ty, found: Ty, span: Span, cause: Cause<'p>) -> bool {
+        self.store.begin();
+        let Err(clash) = self.unify(expected, found) else {
+            return true;
+        };
+        self.store.undo();
+        self.report_clash(clash, expected, found, span, cause);
+        self.store.poison(&[expected, found]);
+        false
+    }
+
+    /// The first is enough: a type that large is part of many others.
+    pub fn report_size(&mut self, span: Span) {
+        if !std::mem::replace(&mut self.reported_size, true) {
+            self.diagnostics.push(
+                Diagnostic::new(Code::Limit, span, "the type of this is too large")
+                    .with_note(format!("a type may have at most {MOST_TYPE_NODES} parts")),
+            );
+        }
+    }
+
+    fn is_in_library(&self, id: EntityId) -> bool {
+        id.module != self.module
+            && (id.module == ModuleId(0) || self.program.module(id.module).path.starts_with("std/"))
+    }
+
+    /// Whether `ty` is made by the type of std or `builtin` that has this name.
+    fn is_library_type(&mut self, ty: Ty, name: &str) -> bool {
+        matches!(self.store.head(ty), Some(TypeCon::Declared(id))
+            if self.is_in_library(id) && &*self.entity(id).name == name)
+    }
+
+    /// The content of a `Ref` or a `Box`.
+    fn content_of(&mut self, ty: Ty) -> Option<Ty> {
+        let is_cell = self.is_library_type(ty, "Ref") || self.is_library_type(ty, "Box");
+        self.store
+            .arguments(ty)
+            .first()
+            .copied()
+            .filter(|_| is_cell)
+    }
+
+    fn would_unify(&mut self, left: Ty, right: Ty) -> bool {
+        self.store.begin();
+        let fits = self.unify(left, right).is_ok();
+        self.store.undo();
+        fits
+    }
+
+    fn callee_name(&self, callee: &Expr) -> String {
+        match &callee.form {
+            ExprForm::Global(id, _) => format!("`{}`", self.entity(*id).name),
+            ExprForm::Variable(id) => format!("`{}`", self.tree.variables[id.0 as usize].name),
+            _ => "this function".into(),
+        }
+    }
+
+    /// Where the user declared the type of a parameter of `callee`.
+    fn parameter_span(&self, callee: &Expr, index: usize) -> Option<Span> {
+        let ExprForm::Global(id, _) = callee.form else {
+            return None;
+        };
+        let scheme: &SchemeExpr = match &self.entity(id).kind {
+            _ if self.is_in_library(id) => return None,
+            EntityKind::Function(function) | EntityKind::Method { function, .. } => {
+                function.scheme.as_ref()?
+            }
+            EntityKind::CFunction { scheme, .. } | EntityKind::BuiltinOp { scheme, .. } => scheme,
+            _ => return Some(self.fields_of(id)?.get(index)?.span),
+        };
+        match &scheme.body.form {
+            TypeExprForm::Apply(_, parts) => Some(parts.get(index)?.span),
+            _ => None,
+        }
+    }
+
+    fn explain_cause(&self, diagnostic: Diagnostic, cause: Cause, expected: &str) -> Diagnostic {
+        let (span, text) = match cause {
+            Cause::Argument(callee, index) => (
+                self.parameter_span(callee, index).or(Some(callee.span)),
+                format!(
+                    "{} takes `{expected}` as argument {}",
+                    self.callee_name(callee),
+                    index + 1
+                ),
+            ),
+            Cause::Callee => (
+                None,
+                "a call needs a function that takes its arguments".into(),
+            ),
+            Cause::Condition => (None, "a condition is a `Bool`".into()),
+            Cause::Branch(span) => (Some(span), format!("the other branch is `{expected}`")),
+            Cause::Clause(span) => (Some(span), format!("the clauses above are `{expected}`")),
+            Cause::Subject(span) => (Some(span), "the pattern must fit this value".into()),
+            Cause::Annotation(span) => (Some(span), "the type is stated here".into()),
+            Cause::Result(span) => (span, format!("the function returns `{expected}`")),
+        };
+        match span {
+            Some(span) if Some(span) != diagnostic.span => diagnostic.with_related(span, text),
+            _ => diagnostic.with_note(text),
+        }
+    }
+
+    fn clash_help(&mut self, expected: Ty, found: Ty, cause: Cause) -> Option<&'static str> {
+        if let Cause::Subject(_) = cause {
+            let content = self.content_of(expected)?;
+            return self
+                .would_unify(content, found)
+                .then_some("to match the content of the cell, put `~` before it");
+        }
+        if self
+            .content_of(found)
+            .is_some_and(|content| self.would_unify(expected, content))
+        {
+            return Some("to read the content of the cell, put `~` before it");
+        }
+        let wants_unit = self.store.head(expected) == Some(TypeCon::Tuple(0));
+        if wants_unit
+            && matches!(
+                cause,
+                Cause::Result(_) | Cause::Branch(_) | Cause::Clause(_)
+            )
+        {
+            return Some("to discard this value, put `unit` after it or pass it to `ignore`");
+        }
+        let parts = self.store.function_parts(found)?;
+        (parts.len() == 1 && self.would_unify(expected, parts[0]))
+            .then_some("to call the function, put it in parentheses")
+    }
+
+    fn report_clash(&mut self, clash: Clash, expected: Ty, found: Ty, span: Span, cause: Cause) {
+        let (wanted, shown) = (self.show(expected), self.show(found));
+        let message = match clash {
+            Clash::Different => format!("expected `{wanted}`, found `{shown}`"),
+            Clash::Infinite => "the type of this would have to contain itself".into(),
+            Clash::Escapes(rigid) => format!(
+                "the type `{}` would leave the function that declares it",
+                self.show(rigid)
+            ),
+            Clash::TooLarge => return self.report_size(span),
+        };
+        let label = match (clash, cause) {
+            (Clash::Different, Cause::Subject(_)) => format!("this matches `{shown}`"),
+            (Clash::Different, _) => format!("this is `{shown}`"),
+            _ => format!("expected `{wanted}`, found `{shown}`"),
+        };
+        let diagnostic = Diagnostic::new(Code::Type, span, message).with_label(label);
+        let mut diagnostic = self.explain_cause(diagnostic, cause, &wanted);
+        if let Clash::Different = clash {
+            if wanted == shown {
+                diagnostic = diagnostic.with_note("two different types have the same name");
+            }
+            diagnostic
+                .help
+                .extend(self.clash_help(expected, found, cause).map(String::from));
+        }
+        self.diagnostics.push(diagnostic);
+    }
+
+    /// `ty`, the type of `callee`, is not that of a function of `count` parameters.
+    pub fn report_call(&mut self, callee: &Expr, ty: Ty, count: usize, span: Span) {
+        let shown = self.show(ty);
+        let Some(parts) = self.store.function_parts(ty) else {
+            let message = format!("expected a function, found `{shown}`");
+            let mut diagnostic =
+                Diagnostic::new(Code::Type, callee.span, message).with_label("this is called");
+            if self
+                .content_of(ty)
+                .is_some_and(|content| self.store.function_parts(content).is_some())
+            {
+                diagnostic =
+                    diagnostic.with_help("to read the content of the cell, put `~` before it");
+            } else if count == 0 {
+                diagnostic = diagnostic.with_help("to use its value, leave out the parentheses");
+            }
+            return self.diagnostics.push(diagnostic);
+        };
+        let (name, arity) = (self.callee_name(callee), parts.len() - 1);
+        let message = format!(
+            "{name} takes {}, but is given {count}",
+            count_of(arity, "argument")
+        );
+        let help = if count < arity {
+            format!(
+                "add {}; functions are not curried",
+                count_of(arity - count, "argument")
+            )
+        } else {
+            format!("remove {}", count_of(count - arity, "argument"))
+        };
+        let note = format!("its type is `{shown}`");
+        self.diagnostics.push(
+            Diagnostic::new(Code::Type, span, message)
+                .with_note(note)
+                .with_help(help),
+        );
+    }
+
+    pub fn report_undecided(&mut self, variable: Ty, span: Span) {
+        self.diagnostics.push(
+            Diagnostic::new(
+                Code::Ambiguous,
+                span,
+                "nothing decides a type constructor that this needs",
+            )
+            .with_help("state the type of this expression, or of one around it, in braces"),
+        );
+        self.store.poison(&[variable]);
+    }
+
+    /// An instance that would do, in a module that has been checked.
+    fn unimported_instance(&mut self, goal: &Goal) -> Option<EntityId> {
+        for (module, number) in self.program.modules.iter().zip(0..) {
+            for (entity, index) in module.tree.entities.iter().zip(0..) {
+                if matches!(&entity.kind, EntityKind::Instance(instance) if instance.head.class == goal.class)
+                {
+                    let id = EntityId {
+                        module: ModuleId(number),
+                        index,
+                    };
+                    let instance = self.declaration(id);
+                    if instance.body != BROKEN
+                        && self.match_instance(&instance, &goal.args).is_some()
+                    {
+                        self.store.undo();
+                        return Some(id);
+                    }
+                }
+            }
+        }
+        None
+    }
+
+    /// Whether the goal is `Display` of a type that has a `DebugDisplay`.
+    fn has_debug_form(&mut self, goal: &Goal, span: Span) -> bool {
+        let is_named =
+            |id: EntityId, name| self.is_in_library(id) && &*self.entity(id).name == name;
+        let debug = self
+            .instances
+            .keys()
+            .filter(|&&id| is_named(id, "DebugDisplay"))
+            .min();
+        let Some(&class) = debug.filter(|_| is_named(goal.class, "Display")) else {
+            return false;
+        };
+        self.solve(
+            &Goal {
+                class,
+                ..goal.clone()
+            },
+            span,
+        )
+        .is_ok()
+    }
+
+    fn instance_help(&mut self, diagnostic: Diagnostic, goal: &Goal, span: Span) -> Diagnostic {
+        let shown = self.show_goal(goal);
+        if let Some(id) = self.unimported_instance(goal) {
+            let (name, path) = (&self.entity(id).name, &self.program.module(id.module).path);
+            if self.is_in_library(id) && id.module != ModuleId(0) {
+                return diagnostic.with_import_hint(&**name);
+            }
+            return diagnostic.with_help(format!(
+                "`{name}` of \"{path}\" would do, but is not imported here"
+            ));
+        }
+        let mut name = self.entity(goal.class).name.to_string();
+        for &arg in goal.args.iter() {
+            if let Node::Rigid(..) = self.store.view(arg) {
+                return diagnostic
+                    .with_help(format!("add `{shown}` to the `where` of the signature"));
+            } else if self.content_of(arg).is_some() {
+                return diagnostic.with_help("to read the content of the cell, put `~` before it");
+            } else if let Some(TypeCon::Declared(id)) = self.store.head(arg) {
+                name = format!("{name}.{}", self.entity(id).name);
+            }
+        }
+        if self.has_debug_form(goal, span) {
+            return diagnostic.with_help("to print its debug form, pass the value to `debug`");
+        }
+        if matches!(&self.entity(goal.class).kind, EntityKind::Class(class) if class.sealed) {
+            return diagnostic;
+        }
+        diagnostic
+            .with_help(format!("define an instance of `{shown}`, or import one"))
+            .with_import_hint(name)
+    }
+
+    fn missing_instance(&mut self, goal: &Goal, span: Span) -> Diagnostic {
+        let class = &self.entity(goal.class).name;
+        let message = match *goal.args {
+            [only] => format!("`{}` has no instance of `{class}`", self.show(only)),
+            _ => format!("there is no instance of `{}`", self.show_goal(goal)),
+        };
+        let label = format!("this needs `{}`", self.show_goal(goal));
+        self.instance_help(
+            Diagnostic::new(Code::Instance, span, message).with_label(label),
+            goal,
+            span,
+        )
+    }
+
+    /// `defaulted` are the variables of the constraint that its scope has defaulted.
+    pub fn report_unsolved(&mut self, wanted: &Wanted, defaulted: &[Ty], failure: &Failure) {
+        if failure.obstacle == Obstacle::Excused {
+            return;
+        }
+        let mut ambiguous = false;
+        for &variable in defaulted {
+            if let Node::Con(TypeCon::Tuple(0)) = self.store.node(variable) {
+                self.store.set(variable, Node::Link(BROKEN));
+                ambiguous = true;
+            }
+        }
+        let (span, shown) = (wanted.span, self.show_goal(&wanted.goal));
+        let endless = |code, note| {
+            let message = format!("the search for an instance of `{shown}` does not end");
+            Diagnostic::new(code, span, message).with_note(note)
+        };
+        let mut diagnostic = match failure.obstacle {
+            _ if ambiguous => Diagnostic::new(
+                Code::Ambiguous,
+                span,
+                format!("nothing decides the type `_` in `{shown}`"),
+            )
+            .with_note("such a type becomes `unit`, and then there is no instance")
+            .with_help("state the type of this expression, or of one around it, in braces"),
+            Obstacle::NoInstance | Obstacle::Excused => self.missing_instance(&failure.goal, span),
+            Obstacle::TooDeep => endless(
+                Code::Instance,
+                format!("instances may need others to a depth of {DEEPEST_SEARCH}"),
+            ),
+            Obstacle::TooLong => endless(
+                Code::Limit,
+                format!("one constraint may need at most {LARGEST_PROOF} instances"),
+            ),
+            Obstacle::TooLarge => return self.report_size(span),
+        };
+        let hidden = failure.chain.len().saturating_sub(LONGEST_CHAIN);
+        for (id, goal) in &failure.chain[hidden..] {
+            let (name, goal) = (&self.entity(*id).name, self.show_goal(goal));
+            diagnostic =
+                diagnostic.with_note(format!("needed by the instance `{name}`, for `{goal}`"));
+        }
+        // The code of one macro call often wants the same thing several times.
+        let same =
+            |last: &Diagnostic| last.message == diagnostic.message && last.span == diagnostic.span;
+        if !self.diagnostics.last().is_some_and(same) {
+            self.diagnostics.push(diagnostic);
+        }
+    }
+}

@@ -1,0 +1,247 @@
+//! Scopes: what they are given, and what becomes of their wanted constraints when they close.
+//!
+//! A constraint is never simplified. It is abstracted as it stands, solved here after defaulting,
+//! or left to the enclosing scope.
+
+use std::collections::HashSet;
+use std::rc::Rc;
+
+use super::context::{Checker, Goal, Poly, Premise, Proof, Wanted};
+use super::store::{Node, Ty, UNIT};
+use crate::base::diagnostic::{Code, Diagnostic};
+use crate::base::span::Span;
+use crate::resolve::tree::{Kind, SiteId, TypeCon};
+
+/// How many different constraints one scope may be given, or may abstract.
+const MOST_CONSTRAINTS: usize = 1_000;
+
+/// Where an open scope starts in `Checker::wanted` and `Checker::givens`.
+pub struct Scope {
+    wanted: usize,
+    givens: usize,
+}
+
+fn too_many_constraints(span: Span) -> Diagnostic {
+    Diagnostic::new(
+        Code::Limit,
+        span,
+        "this declaration has too many constraints",
+    )
+    .with_note(format!(
+        "a scheme may have at most {MOST_CONSTRAINTS}, with their superclasses"
+    ))
+}
+
+fn variable_name(index: usize) -> String {
+    let letter = char::from(b'A' + (index % 26) as u8);
+    match index / 26 {
+        0 => letter.to_string(),
+        round => format!("{letter}{round}"),
+    }
+}
+
+impl Checker<'_> {
+    pub fn record(&mut self, site: SiteId, types: Vec<Ty>, span: Span) {
+        self.sites[site.0 as usize].types = types;
+        self.site_spans[site.0 as usize] = Some(span);
+    }
+
+    pub fn want(&mut self, goal: Goal, site: SiteId, span: Span) {
+        let proofs = &mut self.sites[site.0 as usize].proofs;
+        let slot = proofs.len();
+        proofs.push(Proof::Missing);
+        self.wanted.push(Wanted {
+            goal,
+            span,
+            site,
+            slot,
+        });
+    }
+
+    pub fn instantiate(&mut self, poly: &Poly, site: SiteId, span: Span) -> Ty {
+        if poly.params.is_empty() && poly.premises.is_empty() {
+            return poly.body;
+        }
+        let fresh = |&param| self.fresh_for(param, span);
+        let types: Vec<_> = poly.params.iter().map(fresh).collect();
+        self.store.replace(&poly.params, &types);
+        for premise in &poly.premises {
+            let goal = self.substitute_goal(&premise.goal);
+            self.want(goal, site, span);
+        }
+        self.record(site, types, span);
+        self.store.substitute(poly.body)
+    }
+
+    fn add_given(&mut self, scope: &Scope, goal: Goal, proof: Proof, span: Span) {
+        if self.store.survey(&goal.args).too_large {
+            return self.report_size(span);
+        }
+        let mut given = self.givens[scope.givens..].iter();
+        if !given.any(|(given, _)| {
+            given.class == goal.class && self.store.equal_all(&given.args, &goal.args)
+        }) {
+            self.givens.push((goal, proof));
+        }
+    }
+
+    pub fn open_scope(&mut self, premises: &[Premise], span: Span) -> Scope {
+        self.depth += 1;
+        let scope = Scope {
+            wanted: self.wanted.len(),
+            givens: self.givens.len(),
+        };
+        for premise in premises {
+            self.add_given(&scope, premise.goal.clone(), Proof::Given(premise.id), span);
+        }
+        let mut next = scope.givens;
+        while next < self.givens.len() {
+            if self.givens.len() - scope.givens > MOST_CONSTRAINTS {
+                self.diagnostics.push(too_many_constraints(span));
+                self.lacks_superclasses = true;
+                break;
+            }
+            let (goal, proof) = self.givens[next].clone();
+            let class = self.declaration(goal.class);
+            for (index, superclass) in class.premises.iter().enumerate() {
+                self.store.replace(&class.params, &goal.args);
+                let implied = self.substitute_goal(&superclass.goal);
+                let proof = Proof::Superclass(Rc::new(proof.clone()), index as u32);
+                self.add_given(&scope, implied, proof, span);
+            }
+            next += 1;
+        }
+        scope
+    }
+
+    /// Whether `variable` is unsolved and belongs to the innermost scope. A top-level scope also
+    /// takes those that earlier ones left unsolved.
+    fn is_open(&self, variable: Ty) -> bool {
+        matches!(self.store.node(variable), Node::Unsolved(depth, _) if *depth >= self.depth || self.depth == 1)
+    }
+
+    fn is_inner(&self, variable: Ty) -> bool {
+        matches!(self.store.node(variable), Node::Unsolved(depth, _) | Node::Rigid(depth, _) if *depth >= self.depth)
+    }
+
+    /// The variables of the innermost scope that occur in every one of `types`.
+    fn quantifiable(&mut self, types: &[Ty]) -> Vec<Ty> {
+        let mut shared = self.store.survey(&types[..types.len().min(1)]).variables;
+        shared.retain(|&variable| self.is_open(variable) && self.is_inner(variable));
+        for &ty in types.iter().skip(1) {
+            self.store.survey(&[ty]);
+            shared.retain(|&variable| self.store.was_seen(variable));
+        }
+        shared
+    }
+
+    fn prove(&mut self, wanted: &Wanted, proof: Proof) {
+        self.sites[wanted.site.0 as usize].proofs[wanted.slot] = proof;
+    }
+
+    fn abstract_constraint(&mut self, wanted: &Wanted, premises: &mut Vec<Premise>) {
+        let known = premises
+            .iter()
+            .find(|premise| self.same_goal(&premise.goal, &wanted.goal));
+        let id = known.map(|premise| premise.id).unwrap_or_else(|| {
+            let premise = self.premise(wanted.goal.clone());
+            premises.push(premise);
+            premises[premises.len() - 1].id
+        });
+        self.prove(wanted, Proof::Given(id));
+    }
+
+    fn default_variables(&mut self, local: &[(Wanted, Vec<Ty>)]) {
+        let builtins = &self.builtins;
+        for (class, ty) in [
+            (builtins.fp_number, builtins.f64),
+            (builtins.number, builtins.i32),
+        ] {
+            for (wanted, _) in local
+                .iter()
+                .filter(|(wanted, _)| wanted.goal.class == class)
+            {
+                let variable = self.store.find(wanted.goal.args[0]);
+                if self.is_open(variable) {
+                    self.store.set(variable, Node::Link(ty));
+                }
+            }
+        }
+        for &variable in local.iter().flat_map(|(_, open)| open) {
+            match self.store.node(variable) {
+                Node::Unsolved(_, Kind::Star) => {
+                    self.store.set(variable, Node::Con(TypeCon::Tuple(0)))
+                }
+                Node::Unsolved(..) => {
+                    let higher = self.higher.iter();
+                    let mut uses = higher.filter(|(made, _)| self.store.find(*made) == variable);
+                    let (_, span) = *uses
+                        .next()
+                        .expect("a use made each variable of a higher kind");
+                    self.report_undecided(variable, span);
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// Closes the innermost scope. `types` are those of the functions that it generalises. The
+    /// result has their parameters and premises.
+    pub fn close_scope(&mut self, scope: Scope, types: &[Ty], span: Span) -> Poly {
+        let mut poly = Poly::mono(UNIT);
+        poly.params = self.quantifiable(types);
+        let quantified: HashSet<_> = poly.params.iter().map(|param| param.0).collect();
+        let (mut outer, mut local) = (Vec::new(), Vec::new());
+        for wanted in self.wanted.split_off(scope.wanted) {
+            let survey = self.store.survey(&wanted.goal.args);
+            let mut open = survey.variables;
+            let is_outer = self.depth > 1 && !open.iter().any(|&variable| self.is_inner(variable));
+            open.retain(|&variable| self.is_open(variable));
+            if survey.broken {
+                continue;
+            } else if survey.too_large {
+                self.report_size(wanted.span);
+            } else if is_outer {
+                outer.push(wanted);
+            } else if open.is_empty()
+                || !open.iter().all(|variable| quantified.contains(&variable.0))
+            {
+                local.push((wanted, open));
+            } else if poly.premises.len() <= MOST_CONSTRAINTS {
+                self.abstract_constraint(&wanted, &mut poly.premises);
+            }
+        }
+        if poly.premises.len() > MOST_CONSTRAINTS {
+            self.diagnostics.push(too_many_constraints(span));
+            poly.premises.clear();
+        }
+        for (index, &variable) in poly.params.iter().enumerate() {
+            if let Node::Unsolved(depth, kind) = self.store.view(variable) {
+                self.make_rigid(variable, depth, variable_name(index).into(), kind);
+            }
+        }
+        self.default_variables(&local);
+        for wanted in outer {
+            match self.solve(&wanted.goal, wanted.span) {
+                Ok(proof) => self.prove(&wanted, proof),
+                Err(_) => self.wanted.push(wanted),
+            }
+        }
+        for (wanted, defaulted) in local {
+            match self.solve(&wanted.goal, wanted.span) {
+                Ok(proof) => self.prove(&wanted, proof),
+                Err(failure) => self.report_unsolved(&wanted, &defaulted, &failure),
+            }
+        }
+        self.givens.truncate(scope.givens);
+        self.depth -= 1;
+        // What was neither generalised nor defaulted must not pass for a variable of the next scope.
+        for variable in self.store.survey(types).variables {
+            if let Node::Unsolved(depth, kind) = self.store.view(variable) {
+                self.store
+                    .set(variable, Node::Unsolved(depth.min(self.depth), kind));
+            }
+        }
+        poly
+    }
+}
