@@ -2,7 +2,7 @@
 
 use crate::manifest::{Manifest, Stage};
 use crate::stages::Builder;
-use crate::{Outcome, files};
+use crate::{Outcome, files, tree};
 use anyhow::{Context, Result, ensure};
 use flate2::{Compression, write::GzEncoder};
 use serde_json::json;
@@ -95,7 +95,7 @@ pub fn dist(builder: Builder, out: &Path) -> Result<Outcome> {
 /// The start of the year 2000. Some tools take a time of zero for a missing file.
 const ARCHIVE_TIME: u64 = 946_684_800;
 
-/// Drops what varies between two runs: times, memory, job counts, and stage 0, which is not compared.
+/// Drops what varies between two runs: times, memory, job counts and stage 0.
 fn without_measurements(manifest: &Manifest) -> Manifest {
     let stages = manifest.llrl_stages().map(|stage| {
         let mut stage = Stage {
@@ -105,6 +105,11 @@ fn without_measurements(manifest: &Manifest) -> Manifest {
             ..stage.clone()
         };
         stage.command.retain(|word| !word.starts_with("-j"));
+        // Any stage 0 that reaches this fixpoint builds the same stage 1.
+        if let (1, Some(program)) = (stage.stage, stage.command.first_mut()) {
+            *program = tree::STAGE0.into();
+            stage.built_by = tree::STAGE0.into();
+        }
         stage
     });
     Manifest {

@@ -170,7 +170,7 @@ impl<'a> Builder<'a> {
 
     pub fn build_stage0(&mut self) -> Result<Stage> {
         let stage = if let Some(given) = &self.options.stage0 {
-            let path = self.tree.name_of(&std::path::absolute(given)?);
+            let path = self.tree.name_of(&given.canonicalize()?);
             self.describe(0, self.set_aside(path)?, "--stage0", Vec::new(), None)?
         } else {
             let words = "cargo build --release --package llrl-stage0 --target-dir target";
@@ -197,7 +197,7 @@ impl<'a> Builder<'a> {
 
     /// A given stage 0 may be one of the stages that this run replaces. Then a copy stands in.
     fn set_aside(&self, path: String) -> Result<String> {
-        let given = self.tree.path(&path).canonicalize()?;
+        let given = self.tree.path(&path);
         let is_given = |stage| {
             self.tree
                 .path(tree::stage_path(stage))

@@ -1,0 +1,161 @@
+//! The driver's own logic, tried with stand-in compilers and tools, so that every verdict is seen.
+
+mod bootstrap;
+mod parity;
+mod release;
+mod reproduce;
+mod setup;
+
+use llrl_bootstrap::files;
+use serde_json::Value;
+use std::path::PathBuf;
+use std::process::Command;
+use tempfile::TempDir;
+
+const COMPILER: &str = include_str!("../fixtures/compiler.sh");
+const ENTRY: &str = "llrl-src/compiler/main.llrl";
+
+/// The stand-in compiler with another code generator.
+fn drifting() -> String {
+    COMPILER.replace("generator=original", "generator=changed")
+}
+
+/// The stand-in compiler, with `code` in place of its `# before` or `# after` line.
+fn with_hook(hook: &str, code: &str) -> String {
+    COMPILER.replace(&format!("# {hook}\n"), &format!("{code}\n"))
+}
+
+/// A source tree, with a stand-in stage 0 and a stand-in toolchain in `bin/`.
+struct Sandbox {
+    folder: TempDir,
+}
+
+struct Run {
+    status: i32,
+    stdout: String,
+    stderr: String,
+}
+
+impl Sandbox {
+    fn new(source: &str) -> Sandbox {
+        let sandbox = Sandbox {
+            folder: tempfile::Builder::new()
+                .prefix("a tree ")
+                .tempdir()
+                .unwrap(),
+        };
+        sandbox.write(ENTRY, source);
+        sandbox.script("bin/llrl0", COMPILER);
+        sandbox.write("include/llvm-c/Core.h", "");
+        for tool in ["rustc", "cc", "ld", "getconf", "pkg-config"] {
+            sandbox.tool(tool, &format!("echo {tool} 1.0"));
+        }
+        sandbox.tool(
+            "llvm-config-22",
+            r#"[ $1 = --version ] && echo 22.1.0 || echo "${0%/*}/../include""#,
+        );
+        // So that no test can reach the machine's own.
+        sandbox.tool("apt-get", "exit 127");
+        sandbox.tool("sudo", "exit 127");
+        sandbox
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    fn write(&self, name: &str, text: &str) {
+        files::write_atomically(&self.path(name), text.as_bytes(), 0o644).unwrap();
+    }
+
+    fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    /// Another process writes the script: if we did, a fork on another thread could keep it busy.
+    fn script(&self, name: &str, text: &str) {
+        self.write("script.txt", text);
+        let status = Command::new("install")
+            .arg("-D")
+            .arg(self.path("script.txt"))
+            .arg(self.path(name))
+            .status();
+        assert!(status.unwrap().success());
+    }
+
+    fn tool(&self, name: &str, body: &str) {
+        self.script(&format!("bin/{name}"), &format!("#!/bin/sh\n{body}\n"));
+    }
+
+    fn command(&self, words: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_llrl-bootstrap"));
+        let path = std::env::join_paths([self.path("bin"), "/usr/bin".into(), "/bin".into()]);
+        command
+            .args(words.split(' '))
+            .current_dir(self.path(""))
+            .env("PATH", path.unwrap());
+        command
+            .env_remove("LLVM_SYS_221_PREFIX")
+            .env("TMPDIR", self.path(""));
+        command
+    }
+
+    fn run(&self, words: &str) -> Run {
+        Run::of(&mut self.command(words))
+    }
+
+    /// Runs a command that builds stages, starting from the stand-in.
+    fn build(&self, words: &str) -> Run {
+        self.run(&format!("{words} --stage0 bin/llrl0"))
+    }
+
+    fn manifest(&self) -> Value {
+        serde_json::from_str(&self.read("target/bootstrap/manifest.json")).unwrap()
+    }
+
+    /// The compiler of each build since the last call, as `bin`, `stage1`...
+    fn take_builders(&self) -> Vec<String> {
+        let log = std::fs::read_to_string(self.path("builds.log")).unwrap_or_default();
+        self.write("builds.log", "");
+        let folder = |line: &str| {
+            line.split("/llrl")
+                .next()?
+                .rsplit('/')
+                .next()
+                .map(str::to_owned)
+        };
+        let root = self.folder.path().to_str().unwrap();
+        log.replace(root, "").lines().filter_map(folder).collect()
+    }
+}
+
+impl Run {
+    fn of(command: &mut Command) -> Run {
+        let output = command.output().unwrap();
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Run {
+            status: output.status.code().unwrap(),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
+    }
+
+    /// Asserts the status, and that each text is in the result or, after a fault, in the error.
+    #[track_caller]
+    fn ends(&self, status: i32, texts: &[&str]) -> &Run {
+        assert_eq!(self.status, status, "{}{}", self.stdout, self.stderr);
+        let output = if self.stdout.is_empty() {
+            &self.stderr
+        } else {
+            &self.stdout
+        };
+        for text in texts {
+            assert!(output.contains(text), "no {text:?} in:\n{output}");
+        }
+        self
+    }
+
+    fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout).unwrap()
+    }
+}

@@ -1,0 +1,66 @@
+//! Parity finds each kind of difference, and never passes without comparing.
+
+use crate::{COMPILER, Run, Sandbox, drifting, with_hook};
+
+fn compare(first: &str, second: &str, words: &str) -> Run {
+    let tree = Sandbox::new(COMPILER);
+    tree.write("llrl-src/std/list.llrl", "");
+    tree.write(
+        "tests/cases/runs.llrl",
+        ";; out: 1\n;; flags: -f 'two words'\n",
+    );
+    tree.write("tests/cases/rejected/main.llrl", ";; error: type 1\n");
+    tree.write("empty/README", "");
+    tree.script("bin/first", first);
+    tree.script("bin/second", second);
+    tree.run(format!("parity --stage0 bin/first --llrl bin/second {words}").trim())
+}
+
+#[test]
+fn covers_the_cases_std_and_the_compiler() {
+    compare(COMPILER, COMPILER, "").ends(0, &["4 agree, 0 differ"]);
+}
+
+#[test]
+fn names_the_first_phase_that_differs() {
+    let run = compare(COMPILER, &drifting(), "tests/cases/runs.llrl");
+    run.ends(
+        1,
+        &[
+            "runs.llrl (--emit lowered): the dumps differ",
+            "0 agree, 1 differ",
+        ],
+    );
+    compare(COMPILER, &drifting(), "--phase read,types").ends(0, &["4 agree"]);
+}
+
+#[test]
+fn compares_diagnostics_in_both_formats() {
+    let rejecting = |json: &str| {
+        let code = format!(
+            "case $* in *json*) echo '{{\"code\":{json}}}' ;; *) echo 'error[type]' ;; esac >&2"
+        );
+        format!("#!/bin/sh\n{code}\nexit 1\n")
+    };
+    compare(&rejecting("1"), &rejecting("1"), "tests/cases/rejected").ends(0, &["1 agree"]);
+    compare(&rejecting("1"), &rejecting("2"), "tests/cases/rejected")
+        .ends(1, &["json): the diagnostics differ"]);
+    compare(COMPILER, &rejecting("1"), "tests/cases/rejected").ends(1, &["the diagnostics differ"]);
+    for valid in ["tests/cases/runs.llrl", "llrl-src/std", "llrl-src/compiler"] {
+        compare(&rejecting("1"), &rejecting("1"), valid).ends(1, &["both reject it"]);
+    }
+}
+
+#[test]
+fn equal_crashes_are_no_agreement() {
+    for code in ["kill -SEGV $$", "echo unknown option >&2; exit 1"] {
+        let broken = with_hook("before", code);
+        compare(&broken, &broken, "").ends(1, &["0 agree, 4 differ"]);
+    }
+}
+
+#[test]
+fn a_path_without_programs_is_a_fault() {
+    compare(COMPILER, COMPILER, "empty").ends(2, &["holds no llrl program"]);
+    compare(COMPILER, COMPILER, "absent.llrl").ends(2, &["no such file"]);
+}

@@ -1,0 +1,76 @@
+//! Finding and installing packages, on a PATH that holds only stand-ins.
+
+use crate::{COMPILER, Run, Sandbox};
+
+/// A machine without LLVM 22, where the stand-in apt-get can supply it.
+fn without_llvm(user_id: u32) -> Sandbox {
+    let tree = Sandbox::new(COMPILER);
+    std::fs::rename(tree.path("bin/llvm-config-22"), tree.path("packaged")).unwrap();
+    tree.tool("llvm-config", "echo 14.0.6");
+    tree.tool("id", &format!("echo {user_id}"));
+    let install = "[ $1 != install ] || /bin/mv packaged bin/llvm-config-22";
+    tree.tool(
+        "apt-get",
+        &format!("[ $1 = --version ] && echo apt && exit\necho $* >> apt.log\n{install}"),
+    );
+    tree.script(
+        "bin/llrl0",
+        &COMPILER.replace(
+            "generator=original",
+            "generator=original PATH=/usr/bin:/bin",
+        ),
+    );
+    tree.write(crate::ENTRY, &tree.read("bin/llrl0"));
+    tree
+}
+
+fn run(tree: &Sandbox, words: &str) -> Run {
+    Run::of(tree.command(words).env("PATH", tree.path("bin")))
+}
+
+const BOOTSTRAP: &str = "bootstrap --stage0 bin/llrl0";
+
+#[test]
+fn root_installs_only_what_is_missing() {
+    let tree = without_llvm(0);
+    run(&tree, "doctor").ends(2, &["llvm        missing", "apt-get install llvm-22-dev\n"]);
+    assert_eq!(
+        run(&tree, &format!("{BOOTSTRAP} --json")).json()["fixpoint"],
+        "identical"
+    );
+    assert_eq!(
+        tree.read("apt.log"),
+        "update -qq\ninstall -y -qq --no-install-recommends llvm-22-dev\n"
+    );
+    run(&tree, "doctor").ends(0, &["llvm        22.1.0"]);
+}
+
+#[test]
+fn nothing_is_installed_without_leave() {
+    let advice = ["apt-get install llvm-22-dev"];
+    let (root, user) = (without_llvm(0), without_llvm(1000));
+    run(&root, &format!("{BOOTSTRAP} --no-install")).ends(2, &advice);
+    run(&user, BOOTSTRAP).ends(2, &advice);
+    assert!(!root.path("apt.log").exists() && !user.path("apt.log").exists());
+    std::fs::remove_file(root.path("bin/apt-get")).unwrap();
+    run(&root, BOOTSTRAP).ends(2, &advice);
+}
+
+#[test]
+fn an_installation_that_does_not_help_is_a_fault() {
+    let tree = without_llvm(0);
+    tree.tool("apt-get", "echo apt; [ $1 != install ]");
+    run(&tree, BOOTSTRAP).ends(2, &["could not install llvm-22-dev"]);
+    tree.tool("apt-get", "echo apt");
+    run(&tree, BOOTSTRAP).ends(2, &["still not found after installing: llvm-22-dev"]);
+}
+
+#[test]
+fn llvm_without_its_headers_is_missing() {
+    let tree = Sandbox::new(COMPILER);
+    std::fs::remove_file(tree.path("include/llvm-c/Core.h")).unwrap();
+    assert_eq!(
+        run(&tree, "doctor --json").json()["install"][0],
+        "llvm-22-dev"
+    );
+}
