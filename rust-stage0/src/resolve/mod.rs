@@ -1,3 +1,8 @@
 //! Resolve scopes, the first lowering pass: every name becomes an entity or a local.
 
+pub mod declare;
+mod define;
+mod expr;
+mod resolver;
+mod scheme;
 pub mod tree;

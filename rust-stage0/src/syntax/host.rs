@@ -21,7 +21,7 @@ pub struct MacroCall {
 pub enum MacroFailure {
     /// The macro returned `err` with this text.
     Refused(String),
-    /// The macro could not be run. No further call of the module is tried.
+    /// The macro could not be run. The compilation ends.
     Fatal(Box<Diagnostic>),
 }
 

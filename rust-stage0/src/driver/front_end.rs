@@ -1,0 +1,188 @@
+//! The front end: loads the modules, and then expands, resolves and types each in turn.
+//!
+//! Out: the program, or its faults in the order of the modules and then of their text. A module
+//! that imports a faulty one is not analysed.
+
+use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
+
+use crate::base::Name;
+use crate::base::diagnostic::{Code, Diagnostic};
+use crate::modules::exporters::std_exporters;
+use crate::modules::loader::{Inputs, LoadedModule, load_modules};
+use crate::modules::path::{CURRENT_PACKAGE, PRELUDE, split_package};
+use crate::modules::program::{Module, Program};
+use crate::modules::table::{Table, export_names, import_names};
+use crate::resolve::declare::resolve_module;
+use crate::resolve::tree::{EntityId, EntityKind, Tree};
+use crate::syntax::dump::{dump_expanded, dump_read};
+use crate::syntax::expand::expand_module;
+use crate::syntax::host::MacroHost;
+use crate::types::check_module;
+use crate::types::dump::dump_types;
+
+const MAX_DIAGNOSTICS: usize = 1000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Phase {
+    Read,
+    Expanded,
+    Types,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct DumpRequest {
+    pub phase: Phase,
+    /// Whether to cover other packages than the current one.
+    pub all: bool,
+}
+
+#[derive(Default)]
+pub struct Analysis {
+    /// Whole only if there is neither a diagnostic nor a request for a dump.
+    pub program: Program,
+    pub diagnostics: Vec<Diagnostic>,
+    pub dump: String,
+    pub files_read: Vec<PathBuf>,
+}
+
+pub fn front_end(
+    inputs: &Inputs,
+    request: Option<DumpRequest>,
+    host: &mut dyn MacroHost,
+) -> Analysis {
+    let mut analysis = Analysis::default();
+    let loaded = load_modules(inputs, &mut analysis.program.sources);
+    analysis.files_read = loaded.files_read;
+    analysis.diagnostics = loaded.diagnostics;
+    sort_by_place(&mut analysis.diagnostics);
+
+    let mut exports = HashMap::new();
+    for module in &loaded.modules {
+        let listed =
+            |request: &DumpRequest| request.all || split_package(&module.path).0 == CURRENT_PACKAGE;
+        let dumped = request.filter(listed).map(|request| request.phase);
+        if dumped.is_some() {
+            analysis.dump += &format!("; module {}\n", module.path);
+        }
+        if dumped == Some(Phase::Read) {
+            analysis.dump += &dump_read(&module.forms);
+        }
+        if request.is_some_and(|request| request.phase == Phase::Read)
+            || !is_ready(module, &exports)
+        {
+            continue;
+        }
+        if !analyse(module, dumped, &mut exports, host, &mut analysis) {
+            break;
+        }
+    }
+    finish_diagnostics(inputs, &mut analysis.diagnostics);
+    analysis
+}
+
+/// Whether all that the module imports has been analysed without a fault.
+fn is_ready(module: &LoadedModule, exports: &HashMap<Name, Table>) -> bool {
+    let mut imports = module.header.imports.iter();
+    let has_std = !module.header.implicit_std || exports.contains_key(PRELUDE);
+    has_std && imports.all(|import| exports.contains_key(&import.path))
+}
+
+/// Adds a module without faults to the program and to `exports`. Returns false if a macro failed
+/// so badly that the compilation has to end.
+fn analyse(
+    module: &LoadedModule,
+    dumped: Option<Phase>,
+    exports: &mut HashMap<Name, Table>,
+    host: &mut dyn MacroHost,
+    analysis: &mut Analysis,
+) -> bool {
+    let program = &mut analysis.program;
+    let id = program.next_id();
+    let mut faults = Vec::new();
+    let mut table = import_names(&module.header, exports, &mut faults);
+    let expanded = expand_module(program, module, &table, host, &mut faults);
+    if dumped == Some(Phase::Expanded) {
+        analysis.dump += &dump_expanded(program, &expanded.forms);
+    }
+    let resolved = resolve_module(
+        program,
+        &module.path,
+        &expanded.forms,
+        &mut table,
+        &mut faults,
+    );
+    drop(expanded.forms);
+    let exported = export_names(&module.header, &table, &mut faults);
+    if resolved.typeable {
+        let tree = resolved.tree;
+        let (typing, type_faults) = check_module(
+            program,
+            id,
+            &tree,
+            &visible_instances(program, &tree, &table),
+        );
+        faults.extend(type_faults);
+        if faults.is_empty() {
+            program.add_module(Module {
+                path: module.path.clone(),
+                file: module.file,
+                tree,
+                typing,
+            });
+            exports.insert(module.path.clone(), exported);
+            if dumped == Some(Phase::Types) {
+                analysis.dump += &dump_types(program, id);
+            }
+        }
+    }
+    sort_by_place(&mut faults);
+    analysis.diagnostics.extend(faults);
+    !expanded.stopped
+}
+
+fn visible_instances(program: &Program, tree: &Tree, table: &Table) -> Vec<EntityId> {
+    let is_instance = |id: &EntityId| {
+        let entity = match id.module == program.next_id() {
+            true => &tree.entities[id.index as usize],
+            false => program.entity(*id),
+        };
+        matches!(entity.kind, EntityKind::Instance(_))
+    };
+    table
+        .entries
+        .iter()
+        .map(|entry| entry.entity)
+        .filter(is_instance)
+        .collect()
+}
+
+/// Also drops repeats: a macro that copies its operand copies the faults in it.
+fn sort_by_place(diagnostics: &mut Vec<Diagnostic>) {
+    let place = |it: &Diagnostic| it.span.map(|span| (span.file, span.start));
+    diagnostics.sort_by_key(place);
+    let mut seen = HashSet::new();
+    diagnostics.retain(|it| seen.insert((place(it), it.message.clone())));
+}
+
+fn finish_diagnostics(inputs: &Inputs, diagnostics: &mut Vec<Diagnostic>) {
+    if diagnostics.len() > MAX_DIAGNOSTICS {
+        let message = format!(
+            "only the first {MAX_DIAGNOSTICS} of {} errors are shown",
+            diagnostics.len()
+        );
+        diagnostics.truncate(MAX_DIAGNOSTICS);
+        diagnostics.push(Diagnostic::unplaced(Code::Limit, message));
+    }
+    if diagnostics.iter().all(|it| it.import_hint.is_none()) {
+        return;
+    }
+    let exporters = std_exporters(inputs);
+    for diagnostic in diagnostics {
+        if let Some(name) = &diagnostic.import_hint
+            && let Some(path) = exporters.get(name.as_str())
+        {
+            diagnostic.help = vec![format!("import it with `(import \"{path}\" {name})`")];
+        }
+    }
+}

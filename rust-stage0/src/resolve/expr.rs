@@ -1,0 +1,420 @@
+//! Functions, expressions and patterns.
+
+use super::resolver::{Meaning, Resolver, Sort};
+use super::tree::*;
+use crate::base::diagnostic::Code;
+use crate::base::hash::stable_hash;
+use crate::base::span::Span;
+use crate::read::sexp::{CapturedUse, Location, Sexp, node};
+use crate::syntax::form::{Form, Shape};
+
+/// What a declaration or a `let` defines: `name` or `(name param ...)`, perhaps annotated.
+#[derive(Clone, Copy)]
+pub struct Head<'a> {
+    pub name: &'a Form,
+    pub params: Option<&'a [Form]>,
+    pub annotation: Option<&'a Form>,
+}
+
+pub fn split_head(form: &Form) -> Head<'_> {
+    let (form, annotation) = match form.operands().first() {
+        Some(subject) if form.keyword() == "annotate" => (subject, Some(form)),
+        _ => (form, None),
+    };
+    match form.items().split_first() {
+        Some((name, params)) => Head {
+            name,
+            params: Some(params),
+            annotation,
+        },
+        None => Head {
+            name: form,
+            params: None,
+            annotation,
+        },
+    }
+}
+
+impl Resolver<'_> {
+    /// The name in `head` has been checked.
+    pub fn function(
+        &mut self,
+        id: FunctionId,
+        head: Head,
+        body: &[Form],
+        transparent: bool,
+    ) -> Function {
+        let mark = self.locals.mark();
+        let span = head.name.span;
+        let scheme = head.annotation.map(|annotation| self.scheme(annotation));
+        let params = head.params.map(|forms| self.params(forms, span));
+        let outer = std::mem::replace(&mut self.in_function, true);
+        let body = Some(self.body(body, span));
+        self.in_function = outer;
+        self.locals.leave(mark);
+        let name = head
+            .name
+            .symbol()
+            .expect("a function's name is a symbol")
+            .clone();
+        Function {
+            id,
+            name,
+            span,
+            transparent,
+            params,
+            scheme,
+            body,
+        }
+    }
+
+    fn params(&mut self, forms: &[Form], span: Span) -> Vec<VariableId> {
+        self.damaged |= !self.check_arity(span, forms.len(), "parameters");
+        let first = self.tree.variables.len();
+        let mut params = Vec::new();
+        for form in forms {
+            if let Some(binder) = self.binder(form, "a parameter") {
+                params.push(self.new_variable(binder));
+            }
+        }
+        self.bind_variables(first);
+        params
+    }
+
+    /// Any number of expressions as one. `span` is the form that holds them.
+    fn body(&mut self, forms: &[Form], span: Span) -> Expr {
+        match forms {
+            [] => Expr {
+                span,
+                form: ExprForm::Tuple(Vec::new(), self.site()),
+            },
+            [only] => self.expr(only),
+            _ => Expr {
+                span,
+                form: ExprForm::Begin(self.exprs(forms)),
+            },
+        }
+    }
+
+    pub fn expr(&mut self, form: &Form) -> Expr {
+        let resolved = match form.items().is_empty() {
+            true => self.atom(form),
+            false => self.compound(form),
+        };
+        Expr {
+            span: form.span,
+            form: resolved.unwrap_or(ExprForm::Invalid),
+        }
+    }
+
+    fn exprs(&mut self, forms: &[Form]) -> Vec<Expr> {
+        forms.iter().map(|form| self.expr(form)).collect()
+    }
+
+    fn atom(&mut self, form: &Form) -> Option<ExprForm> {
+        if let Some(literal) = literal(form) {
+            return Some(ExprForm::Literal(literal, self.site()));
+        }
+        if form.is_symbol("unit") {
+            return Some(ExprForm::Tuple(Vec::new(), self.site()));
+        }
+        if !form.is_reference() {
+            self.expected(form, "an expression");
+            return None;
+        }
+        match self.look_up(form, Sort::Value)? {
+            Meaning::Variable(id) => Some(ExprForm::Variable(id)),
+            Meaning::Function(id) => Some(ExprForm::LocalFunction(id, self.site())),
+            Meaning::Entity(id) => Some(ExprForm::Global(id, self.site())),
+            Meaning::Param(_) => None,
+        }
+    }
+
+    fn compound(&mut self, form: &Form) -> Option<ExprForm> {
+        let span = form.span;
+        Some(match (form.keyword(), form.operands()) {
+            (":", elements) => {
+                let exprs = self.exprs(elements);
+                self.check_arity(span, exprs.len(), "elements")
+                    .then_some(())?;
+                ExprForm::Tuple(exprs, self.site())
+            }
+            ("begin", []) => self.body(&[], span).form,
+            ("begin", body) => ExprForm::Begin(self.exprs(body)),
+            ("if", [condition, then, otherwise]) => ExprForm::If(
+                self.expr(condition).into(),
+                self.expr(then).into(),
+                self.expr(otherwise).into(),
+            ),
+            ("while", [condition, body @ ..]) => {
+                ExprForm::While(self.expr(condition).into(), self.body(body, span).into())
+            }
+            ("let", [definitions, body @ ..]) => self.let_form(definitions, body, span)?,
+            ("match", [subject, clauses @ ..]) => {
+                let subject = self.expr(subject).into();
+                ExprForm::Match(subject, clauses.iter().map(|it| self.clause(it)).collect())
+            }
+            ("return", value @ ([] | [_])) => {
+                let value = self.body(value, span);
+                if !self.in_function {
+                    self.report(
+                        Code::Syntax,
+                        span,
+                        "`return` can stand only inside a function",
+                    );
+                    return None;
+                }
+                ExprForm::Return(value.into())
+            }
+            ("annotate", [subject, ..]) => ExprForm::Annotate(
+                self.expr(subject).into(),
+                self.monomorphic_type(form, "an expression").into(),
+            ),
+            (
+                "quote",
+                [
+                    Form {
+                        shape: Shape::Datum(datum),
+                        ..
+                    },
+                ],
+            ) => ExprForm::Quote(datum.clone()),
+            ("capture", [name]) => self.capture(name)?,
+            (keyword, _) => match special_form_shape(keyword) {
+                Some(shape) => {
+                    self.malformed(form, shape);
+                    return None;
+                }
+                None => self.call(form)?,
+            },
+        })
+    }
+
+    fn call(&mut self, form: &Form) -> Option<ExprForm> {
+        let head = &form.items()[0];
+        let callee = self.expr(head);
+        if matches!(callee.form, ExprForm::Invalid) && head.is_reference() && has_syntax(form) {
+            return None;
+        }
+        let args = self.exprs(form.operands());
+        self.check_arity(form.span, args.len(), "arguments")
+            .then_some(())?;
+        Some(ExprForm::Call(callee.into(), args, self.site()))
+    }
+
+    fn capture(&mut self, name: &Form) -> Option<ExprForm> {
+        if name.symbol().is_none() {
+            self.expected(name, "a name to capture");
+            return None;
+        }
+        let (module, index) = match self.look_up(name, Sort::Any)? {
+            Meaning::Entity(id) if id.module == self.program.next_id() => {
+                (self.path_hash, id.index.into())
+            }
+            Meaning::Entity(id) => (
+                stable_hash(self.program.module(id.module).path.as_bytes()),
+                id.index.into(),
+            ),
+            _ => (self.path_hash, CapturedUse::LOCAL),
+        };
+        Some(ExprForm::Quote(node(
+            Location::GENERATED,
+            Sexp::Use(CapturedUse { module, index }),
+        )))
+    }
+
+    fn let_form(&mut self, list: &Form, body: &[Form], span: Span) -> Option<ExprForm> {
+        let Shape::List(forms) = &list.shape else {
+            self.expected(list, "a list of definitions");
+            return None;
+        };
+        let mut heads = Vec::new();
+        for form in forms {
+            let Some(head) = form.items().first().map(split_head) else {
+                self.expected(form, "a definition, such as `[name value]`");
+                return None;
+            };
+            heads.push((
+                head,
+                self.binder(head.name, "a variable or function")?,
+                form,
+            ));
+        }
+
+        // All the names are one group, but the variables are hidden again until the body.
+        let (mark, pending) = (self.locals.mark(), self.pending.mark());
+        let mut meanings = Vec::new();
+        for (head, binder, _) in &heads {
+            let meaning = match head.params {
+                Some(_) => Meaning::Function(self.new_function()),
+                None => Meaning::Variable(self.new_variable(binder.clone())),
+            };
+            self.bind(mark, binder, meaning);
+            meanings.push(meaning);
+        }
+        self.locals.leave(mark);
+        for ((head, binder, _), &meaning) in heads.iter().zip(&meanings) {
+            match head.params {
+                Some(_) => self
+                    .locals
+                    .bind(binder.name.clone(), (meaning, binder.span)),
+                None => self.pending.bind(binder.name.clone(), binder.span),
+            }
+        }
+
+        let (mut functions, mut definitions) = (Vec::new(), Vec::new());
+        for (&(head, _, form), &meaning) in heads.iter().zip(&meanings) {
+            match meaning {
+                Meaning::Function(id) => {
+                    functions.push(self.function(id, head, form.operands(), false))
+                }
+                Meaning::Variable(variable) => definitions.push(Definition {
+                    variable,
+                    annotation: head
+                        .annotation
+                        .map(|it| self.monomorphic_type(it, "a variable")),
+                    init: self.body(form.operands(), form.span),
+                }),
+                Meaning::Param(_) | Meaning::Entity(_) => {}
+            }
+        }
+        self.pending.leave(pending);
+        for ((head, binder, _), &meaning) in heads.iter().zip(&meanings) {
+            if head.params.is_none() {
+                self.locals
+                    .bind(binder.name.clone(), (meaning, binder.span));
+            }
+        }
+        let body = self.body(body, span);
+        self.locals.leave(mark);
+        Some(ExprForm::Let(functions, definitions, body.into()))
+    }
+
+    fn clause(&mut self, form: &Form) -> Clause {
+        let span = form.span;
+        let Some((pattern, body)) = form.items().split_first() else {
+            self.expected(form, "a clause, such as `[pattern value]`");
+            let pattern = Pattern {
+                span,
+                form: PatternForm::Invalid(Vec::new()),
+            };
+            return Clause {
+                span,
+                pattern,
+                body: Expr {
+                    span,
+                    form: ExprForm::Invalid,
+                },
+            };
+        };
+        let (mark, first) = (self.locals.mark(), self.tree.variables.len());
+        let blind = self.blind;
+        let pattern = self.pattern(pattern);
+        self.bind_variables(first);
+        let body = self.body(body, span);
+        self.locals.leave(mark);
+        self.blind = blind;
+        Clause {
+            span,
+            pattern,
+            body,
+        }
+    }
+
+    fn pattern(&mut self, form: &Form) -> Pattern {
+        let resolved = self.pattern_form(form).unwrap_or_else(|| {
+            // It may have been meant to bind what the body of the clause uses.
+            self.blind = true;
+            PatternForm::Invalid(Vec::new())
+        });
+        Pattern {
+            span: form.span,
+            form: resolved,
+        }
+    }
+
+    fn patterns(&mut self, forms: &[Form]) -> Vec<Pattern> {
+        forms.iter().map(|form| self.pattern(form)).collect()
+    }
+
+    fn pattern_form(&mut self, form: &Form) -> Option<PatternForm> {
+        if let Some(literal) = literal(form) {
+            return Some(PatternForm::Literal(literal, self.site()));
+        }
+        Some(match (form.keyword(), form.operands()) {
+            _ if form.is_symbol("_") => PatternForm::Wildcard,
+            _ if form.is_symbol("unit") => PatternForm::Tuple(Vec::new(), self.site()),
+            _ if form.is_reference() => PatternForm::Constructor(
+                self.look_up_entity(form, Sort::Constructor)?,
+                None,
+                self.site(),
+            ),
+            ("let", [name, inner @ ..]) if inner.len() <= 1 => {
+                let binder = self.binder(name, "a variable")?;
+                let variable = self.new_variable(binder);
+                let wildcard = Pattern {
+                    span: form.span,
+                    form: PatternForm::Wildcard,
+                };
+                PatternForm::Bind(
+                    variable,
+                    inner.first().map_or(wildcard, |it| self.pattern(it)).into(),
+                )
+            }
+            ("let", _) => {
+                self.malformed(form, "(let name)` or `(let name pattern)");
+                return None;
+            }
+            (":", elements) => {
+                self.check_arity(form.span, elements.len(), "elements")
+                    .then_some(())?;
+                PatternForm::Tuple(self.patterns(elements), self.site())
+            }
+            (_, fields) if form.items().first().is_some_and(Form::is_reference) => {
+                let constructor = self.look_up_entity(&form.items()[0], Sort::Constructor);
+                let fields = self.patterns(fields);
+                match constructor {
+                    Some(id) => PatternForm::Constructor(id, Some(fields), self.site()),
+                    None => PatternForm::Invalid(fields),
+                }
+            }
+            _ => {
+                self.expected(form, "a pattern");
+                return None;
+            }
+        })
+    }
+}
+
+/// Whether an operand is a list. An unknown callee may be a misspelt macro or keyword, and then
+/// such operands are no expressions.
+fn has_syntax(call: &Form) -> bool {
+    call.operands()
+        .iter()
+        .any(|operand| matches!(operand.shape, Shape::List(_)))
+}
+
+fn special_form_shape(keyword: &str) -> Option<&'static str> {
+    Some(match keyword {
+        "if" => "(if condition then else)",
+        "while" => "(while condition expr ...)",
+        "let" => "(let ([name expr] ...) expr ...)",
+        "match" => "(match expr [pattern expr ...] ...)",
+        "return" => "(return)` or `(return expr)",
+        "annotate" => "expr {type}",
+        "quote" => "'datum",
+        "capture" => "\\name",
+        _ => return None,
+    })
+}
+
+fn literal(form: &Form) -> Option<Literal> {
+    Some(match *form.sexp()? {
+        Sexp::Integer { signed, bits } => Literal::Integer { signed, bits },
+        Sexp::Float(value) => Literal::Float(value),
+        Sexp::Bool(value) => Literal::Bool(value),
+        Sexp::Char(code) => Literal::Char(code),
+        Sexp::String(ref bytes) => Literal::String(bytes.clone()),
+        _ => return None,
+    })
+}

@@ -1,0 +1,328 @@
+//! The state of resolution: scopes, look-up of names, ids and the reporting of faults.
+
+use super::tree::*;
+use crate::base::Name;
+use crate::base::diagnostic::{Code, Diagnostic};
+use crate::base::scope::Scope;
+use crate::base::span::Span;
+use crate::modules::program::Program;
+use crate::modules::table::{MAX_SUGGESTIONS, Table, suggest};
+use crate::read::sexp::Sexp;
+use crate::syntax::form::{Form, Shape};
+
+/// The most parameters, arguments, elements or fields.
+const MAX_ARITY: usize = 16;
+
+const EXPR_KEYWORDS: [&str; 7] = ["begin", "if", "while", "let", "match", "return", "unit"];
+
+pub const DECLARATION_KEYWORDS: [&str; 14] = [
+    "function",
+    "transparent-function",
+    "macro",
+    "c-function",
+    "builtin-op",
+    "data",
+    "value-data",
+    "c-data",
+    "builtin-type",
+    "class",
+    "sealed-class",
+    "instance",
+    "import",
+    "export",
+];
+
+/// What a name means.
+#[derive(Clone, Copy)]
+pub enum Meaning {
+    Variable(VariableId),
+    Function(FunctionId),
+    Param(ParamId),
+    Entity(EntityId),
+}
+
+/// Decides where a name may stand.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Sort {
+    Value,
+    Constructor,
+    Type,
+    Class,
+    Macro,
+    Instance,
+    /// As what is wanted: any sort.
+    Any,
+}
+
+impl Sort {
+    fn noun(self) -> &'static str {
+        match self {
+            Self::Value => "value",
+            Self::Constructor => "constructor",
+            Self::Type => "type",
+            Self::Class => "class",
+            Self::Macro => "macro",
+            Self::Instance => "named instance",
+            Self::Any => "name",
+        }
+    }
+
+    fn fits(self, wanted: Sort) -> bool {
+        self == wanted
+            || wanted == Sort::Any
+            || (self == Sort::Constructor && wanted == Sort::Value)
+    }
+}
+
+pub struct Resolver<'a> {
+    pub program: &'a Program,
+    /// The `stable_hash` of the module's path.
+    pub path_hash: u64,
+    pub table: &'a mut Table,
+    pub diagnostics: &'a mut Vec<Diagnostic>,
+    pub tree: Tree,
+    /// Of the module's own entities, which are known before their definitions.
+    pub sorts: Vec<Sort>,
+    pub locals: Scope<(Meaning, Span)>,
+    /// The variables of the `let`s whose definitions we are in, and which are not seen there.
+    pub pending: Scope<Span>,
+    pub in_function: bool,
+    /// Whether the present declaration has a fault for which the tree has no `Invalid` node.
+    pub damaged: bool,
+    /// Whether it has a malformed binder, so that an unknown name in it may be no fault of its own.
+    pub blind: bool,
+}
+
+impl Resolver<'_> {
+    pub fn site(&mut self) -> SiteId {
+        self.tree.site_count += 1;
+        SiteId(self.tree.site_count - 1)
+    }
+
+    pub fn new_function(&mut self) -> FunctionId {
+        self.tree.function_count += 1;
+        FunctionId(self.tree.function_count - 1)
+    }
+
+    pub fn new_variable(&mut self, binder: Binder) -> VariableId {
+        self.tree.variables.push(binder);
+        VariableId(self.tree.variables.len() as u32 - 1)
+    }
+
+    pub fn entity(&self, id: EntityId) -> &Entity {
+        match id.module == self.program.next_id() {
+            true => &self.tree.entities[id.index as usize],
+            false => self.program.entity(id),
+        }
+    }
+
+    pub fn report(&mut self, code: Code, span: Span, message: impl Into<String>) {
+        self.diagnostics.push(Diagnostic::new(code, span, message));
+    }
+
+    /// Reports that `form` is not `what`.
+    pub fn expected(&mut self, form: &Form, what: &str) {
+        if !matches!(form.shape, Shape::Failed) {
+            self.report(
+                Code::Syntax,
+                form.span,
+                format!("expected {what}, found {}", form.describe()),
+            );
+        }
+    }
+
+    /// Reports that a special form does not have the given `shape`.
+    pub fn malformed(&mut self, form: &Form, shape: &str) {
+        let fault = Diagnostic::new(
+            Code::Syntax,
+            form.span,
+            format!("malformed `{}`", form.keyword()),
+        );
+        self.diagnostics
+            .push(fault.with_help(format!("it is written `{shape}`")));
+    }
+
+    /// Reports, and returns false, if there are too many `things`.
+    pub fn check_arity(&mut self, span: Span, count: usize, things: &str) -> bool {
+        if count > MAX_ARITY {
+            self.report(
+                Code::Limit,
+                span,
+                format!("there are {count} {things}, and at most {MAX_ARITY} are supported"),
+            );
+        }
+        count <= MAX_ARITY
+    }
+
+    /// The name that `form` declares or binds.
+    pub fn binder(&mut self, form: &Form, what: &str) -> Option<Binder> {
+        let Some(name) = form.symbol() else {
+            self.expected(form, &format!("the name of {what}"));
+            self.damaged = true;
+            self.blind = true;
+            return None;
+        };
+        Some(Binder {
+            name: name.clone(),
+            span: form.span,
+        })
+    }
+
+    /// Binds a name in the group that started at the mark `group`.
+    pub fn bind(&mut self, group: usize, binder: &Binder, meaning: Meaning) {
+        if let Some(&(_, first)) = self.locals.find_since(group, &binder.name) {
+            let fault = Diagnostic::new(
+                Code::Duplicate,
+                binder.span,
+                format!("`{}` is bound twice", binder.name),
+            );
+            self.diagnostics
+                .push(fault.with_related(first, "it is first bound here"));
+            self.damaged = true;
+        }
+        self.locals
+            .bind(binder.name.clone(), (meaning, binder.span));
+    }
+
+    /// Binds, as one group, the variables that have been made since there were `first`.
+    pub fn bind_variables(&mut self, first: usize) {
+        let group = self.locals.mark();
+        for index in first..self.tree.variables.len() {
+            let binder = self.tree.variables[index].clone();
+            self.bind(group, &binder, Meaning::Variable(VariableId(index as u32)));
+        }
+    }
+
+    fn sort(&self, meaning: Meaning) -> Sort {
+        match meaning {
+            Meaning::Variable(_) | Meaning::Function(_) => Sort::Value,
+            Meaning::Param(_) => Sort::Type,
+            Meaning::Entity(id) if id.module == self.program.next_id() => {
+                self.sorts[id.index as usize]
+            }
+            Meaning::Entity(id) => match self.program.entity(id).kind {
+                EntityKind::Macro(_) => Sort::Macro,
+                EntityKind::Type(_) => Sort::Type,
+                EntityKind::Constructor(_) => Sort::Constructor,
+                EntityKind::Class(_) => Sort::Class,
+                EntityKind::Instance(_) => Sort::Instance,
+                _ => Sort::Value,
+            },
+        }
+    }
+
+    fn find(&self, name: &str) -> Option<Meaning> {
+        match self.locals.find(name) {
+            Some(&(meaning, _)) => Some(meaning),
+            None if self.table.lost.contains(name) => None,
+            None => self.table.find(name).map(Meaning::Entity),
+        }
+    }
+
+    /// What a symbol or captured use means. Reports it if that is nothing of the `wanted` sort.
+    pub fn look_up(&mut self, form: &Form, wanted: Sort) -> Option<Meaning> {
+        let (meaning, name) = match form.sexp() {
+            Some(Sexp::Symbol(name)) => match self.find(name) {
+                Some(meaning) => (meaning, name.clone()),
+                None => {
+                    self.unknown(name, form.span, wanted);
+                    return None;
+                }
+            },
+            Some(&Sexp::Use(captured)) => match self.program.captured_entity(captured) {
+                Some(id) => (Meaning::Entity(id), self.entity(id).name.clone()),
+                None => {
+                    let message =
+                        "a macro captured a local name, which cannot be used in its expansion";
+                    self.report(Code::Unresolved, form.span, message);
+                    return None;
+                }
+            },
+            _ => {
+                self.expected(form, &format!("a {}", wanted.noun()));
+                return None;
+            }
+        };
+        let found = self.sort(meaning);
+        if found.fits(wanted) {
+            return Some(meaning);
+        }
+        let message = format!("`{name}` is a {}, not a {}", found.noun(), wanted.noun());
+        let mut fault = Diagnostic::new(Code::Unresolved, form.span, message);
+        if let Some(&(_, span)) = self.locals.find(&name).filter(|_| form.symbol().is_some()) {
+            fault = fault.with_related(span, "it is bound here");
+        }
+        if wanted == Sort::Constructor && found == Sort::Value {
+            fault = fault.with_help(binding_help(&name));
+        }
+        self.diagnostics.push(fault);
+        None
+    }
+
+    /// For the sorts that no local name has.
+    pub fn look_up_entity(&mut self, form: &Form, wanted: Sort) -> Option<EntityId> {
+        match self.look_up(form, wanted)? {
+            Meaning::Entity(id) => Some(id),
+            _ => None,
+        }
+    }
+
+    fn unknown(&mut self, name: &Name, span: Span, wanted: Sort) {
+        if self.blind || self.table.incomplete || self.table.lost.contains(name) {
+            return;
+        }
+        let noun = if wanted == Sort::Value {
+            "name"
+        } else {
+            wanted.noun()
+        };
+        let mut fault = Diagnostic::new(Code::Unresolved, span, format!("unknown {noun} `{name}`"));
+        if let Some(&variable) = self.pending.find(name).filter(|_| wanted == Sort::Value) {
+            fault = fault
+                .with_related(variable, "only the body of the `let` sees this variable")
+                .with_help("use `let*`, or nest one `let` in another");
+        } else if wanted == Sort::Value && DECLARATION_KEYWORDS.contains(&&**name) {
+            fault = fault.with_note(format!(
+                "`{name}` is a keyword only at the top level of a module"
+            ));
+        } else {
+            fault = fault.with_import_hint(&**name);
+            if self.diagnostics.len() < MAX_SUGGESTIONS {
+                fault = suggest(fault, name, &self.candidates(wanted));
+            }
+            if wanted == Sort::Constructor {
+                fault = fault.with_help(binding_help(name));
+            } else if wanted == Sort::Type && name.len() == 1 {
+                fault = fault.with_help(format!(
+                    "a type variable is declared with `(forall {name})`"
+                ));
+            }
+        }
+        self.diagnostics.push(fault);
+    }
+
+    /// The visible names that could stand where the `wanted` sort does.
+    fn candidates(&self, wanted: Sort) -> Vec<Name> {
+        let mut names = self.table.names();
+        names.extend(self.locals.names().cloned());
+        names.retain(|name| {
+            let sort = self.find(name).map(|meaning| self.sort(meaning));
+            sort.is_some_and(|sort| {
+                sort.fits(wanted) || (sort == Sort::Macro && wanted == Sort::Value)
+            })
+        });
+        if wanted == Sort::Value {
+            names.extend(
+                EXPR_KEYWORDS
+                    .into_iter()
+                    .chain(DECLARATION_KEYWORDS)
+                    .map(Name::from),
+            );
+        }
+        names
+    }
+}
+
+fn binding_help(name: &str) -> String {
+    format!("to bind a variable in a pattern, write `(let {name})`")
+}

@@ -1,0 +1,204 @@
+//! Macro expansion.
+//!
+//! In: the preprocessed data of a module, and the table of its imports.
+//! Out: forms without macro calls. Calls run outermost first, and then from left to right. A node
+//! that a macro made has the span of the call that the user wrote.
+
+use std::collections::HashMap;
+
+use super::form::{Form, Shape};
+use super::host::{MacroCall, MacroFailure, MacroHost, macro_error};
+use super::position::{Position, child_position};
+use crate::base::Name;
+use crate::base::diagnostic::{Code, Diagnostic};
+use crate::base::span::{Expansion, Span};
+use crate::modules::loader::LoadedModule;
+use crate::modules::program::Program;
+use crate::modules::table::Table;
+use crate::read::sexp::{Sexp, Syntax, list_items};
+use crate::resolve::tree::{EntityId, EntityKind};
+
+const MAX_EXPANSION_DEPTH: u32 = 10_000;
+
+pub struct Expanded {
+    pub forms: Vec<Form>,
+    /// Whether a call failed so badly that no further macro may run.
+    pub stopped: bool,
+}
+
+pub fn expand_module(
+    program: &mut Program,
+    module: &LoadedModule,
+    table: &Table,
+    host: &mut dyn MacroHost,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Expanded {
+    host.begin_module(&module.path);
+    let mut expander = Expander {
+        program,
+        table,
+        host,
+        diagnostics,
+        own_macros: HashMap::new(),
+        stopped: false,
+    };
+    let expand = |form: &Syntax| {
+        expander.expand(
+            form,
+            form.location.in_file(module.file),
+            Position::TopLevel,
+            0,
+        )
+    };
+    let forms = module.forms.iter().map(expand).collect();
+    Expanded {
+        forms,
+        stopped: expander.stopped,
+    }
+}
+
+struct Expander<'a> {
+    program: &'a mut Program,
+    table: &'a Table,
+    host: &'a mut dyn MacroHost,
+    diagnostics: &'a mut Vec<Diagnostic>,
+    /// The macros that the module has declared so far.
+    own_macros: HashMap<Name, Span>,
+    stopped: bool,
+}
+
+/// What the head of a list means to expansion.
+enum Callee {
+    Macro(EntityId, Name),
+    OwnMacro(Name, Span),
+    /// Its import was at fault, so it may or may not be a macro.
+    Lost,
+    Other,
+}
+
+impl Expander<'_> {
+    /// `depth` counts the expansions in whose results `syntax` stands.
+    fn expand(&mut self, syntax: &Syntax, span: Span, position: Position, depth: u32) -> Form {
+        let form = |shape| Form {
+            span,
+            position,
+            shape,
+        };
+        let Some(items) = list_items(syntax).filter(|_| position != Position::Quoted) else {
+            return form(Shape::Datum(syntax.clone()));
+        };
+        if position.expands() && !items.is_empty() {
+            match self.callee(items[0]) {
+                Callee::Macro(entity, name) => {
+                    let call = MacroCall {
+                        entity,
+                        name,
+                        form: syntax.clone(),
+                        span,
+                    };
+                    let Some(result) = self.run(&call, depth + 1) else {
+                        return form(Shape::Failed);
+                    };
+                    let id = self.program.sources.add_expansion(Expansion {
+                        name: call.name,
+                        call: span,
+                    });
+                    return self.expand(
+                        &result,
+                        Span {
+                            expansion: Some(id),
+                            ..span
+                        },
+                        position,
+                        depth + 1,
+                    );
+                }
+                Callee::OwnMacro(name, declaration) => {
+                    let message = format!("the macro `{name}` cannot be used in its own module");
+                    let fault = Diagnostic::new(Code::Macro, span, message)
+                        .with_related(declaration, "it is declared here")
+                        .with_help("move it to another module, and import it");
+                    self.diagnostics.push(fault);
+                    return form(Shape::Failed);
+                }
+                Callee::Lost => return form(Shape::Failed),
+                Callee::Other => {}
+            }
+        }
+        let mut parts = Vec::with_capacity(items.len());
+        for (index, item) in items.iter().enumerate() {
+            let position = child_position(position, &items, index);
+            parts.push(self.expand(item, self.span_of(item, span), position, depth));
+        }
+        let form = form(Shape::List(parts));
+        if position == Position::TopLevel
+            && form.keyword() == "macro"
+            && let Some(name) = form
+                .operands()
+                .first()
+                .and_then(|head| head.items().first())
+            && let Some(symbol) = name.symbol()
+        {
+            self.own_macros.insert(symbol.clone(), name.span);
+        }
+        form
+    }
+
+    /// A macro can forge any location, so only one that lies in the file is believed.
+    fn span_of(&self, syntax: &Syntax, parent: Span) -> Span {
+        let location = syntax.location;
+        let length = self.program.sources.file(parent.file).text.len();
+        let written = location.start < location.end && location.end as usize <= length;
+        if written {
+            location.in_file(parent.file)
+        } else {
+            parent
+        }
+    }
+
+    fn callee(&self, head: &Syntax) -> Callee {
+        let (entity, name) = match &head.sexp {
+            Sexp::Symbol(name) if self.table.lost.contains(name) => return Callee::Lost,
+            Sexp::Symbol(name) => match self.own_macros.get(name) {
+                Some(&span) => return Callee::OwnMacro(name.clone(), span),
+                None => (self.table.find(name), Some(name)),
+            },
+            Sexp::Use(captured) => (self.program.captured_entity(*captured), None),
+            _ => return Callee::Other,
+        };
+        let Some(id) = entity else {
+            return Callee::Other;
+        };
+        let entity = self.program.entity(id);
+        match entity.kind {
+            EntityKind::Macro(_) => Callee::Macro(id, name.unwrap_or(&entity.name).clone()),
+            _ => Callee::Other,
+        }
+    }
+
+    /// Reports a failure.
+    fn run(&mut self, call: &MacroCall, depth: u32) -> Option<Syntax> {
+        if self.stopped {
+            return None;
+        }
+        let outcome = if depth > MAX_EXPANSION_DEPTH {
+            let message = format!("macros expand more than {MAX_EXPANSION_DEPTH} levels deep");
+            Err(MacroFailure::Fatal(
+                Diagnostic::new(Code::Limit, call.span, message).into(),
+            ))
+        } else {
+            self.host.expand(self.program, call)
+        };
+        match outcome {
+            Ok(result) => return Some(result),
+            Err(MacroFailure::Refused(text)) => self
+                .diagnostics
+                .push(macro_error(call, &format!("failed: {text}"))),
+            Err(MacroFailure::Fatal(fault)) => {
+                self.diagnostics.push(*fault);
+                self.stopped = true;
+            }
+        }
+        None
+    }
+}
