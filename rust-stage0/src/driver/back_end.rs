@@ -3,7 +3,7 @@
 use crate::base::Name;
 use crate::base::diagnostic::Checked;
 use crate::llvm::entries::Entries;
-use crate::llvm::function::Target;
+use crate::llvm::printer::Target;
 use crate::llvm::unit::{Unit, print_unit, program_units};
 use crate::lower::analyze::analyze_variables;
 use crate::lower::closure_convert::closure_convert;

@@ -1,10 +1,8 @@
 //! Calls of C functions, by the System V convention for x86-64.
 
-use super::code::{Code, Operand, operand_list, pieces};
-use super::convention::{result_type, scalar_list};
+use super::code::{Code, Operand, pieces};
 use super::globals::symbol_name;
 use crate::base::Name;
-use crate::specialize::op::Routine;
 use crate::specialize::shape::{Part, Scalar, Shape};
 
 const INTEGER_REGISTERS: usize = 6;
@@ -29,42 +27,7 @@ fn classify(shape: &Shape) -> Option<Vec<Part>> {
     Some(halves)
 }
 
-/// What LLVM may assume. It deletes an allocation that nothing reads.
-fn routine_attributes(routine: Routine) -> (&'static str, &'static str) {
-    match routine {
-        Routine::Alloc => (
-            "noalias nonnull ",
-            "willreturn allockind(\"alloc,uninitialized\") allocsize(0) \"alloc-family\"=\"llrt\" \
-             memory(inaccessiblemem: readwrite)",
-        ),
-        Routine::AllocArray | Routine::AllocPlainArray => {
-            ("noalias ", "memory(inaccessiblemem: readwrite)")
-        }
-        Routine::PanicAt => ("", "cold noreturn"),
-        Routine::StringEq | Routine::StringCmp => ("", "willreturn memory(argmem: read)"),
-        Routine::StringConcat | Routine::StringGenid => ("", "willreturn"),
-    }
-}
-
 impl Code<'_> {
-    pub fn call_routine(
-        &mut self,
-        routine: Routine,
-        results: &[Scalar],
-        args: &[Operand],
-    ) -> Vec<Operand> {
-        let symbol = routine.symbol();
-        if self.globals.introduce(symbol) {
-            let scalars: Vec<Scalar> = args.iter().map(|arg| arg.scalar).collect();
-            let (result, params) = (result_type(results), scalar_list(&scalars));
-            let (before, after) = routine_attributes(routine);
-            self.globals.declarations +=
-                &format!("declare {before}{result} @{symbol}({params}) nounwind {after}\n");
-        }
-        let rest = format!("@{symbol}({})", operand_list(args));
-        self.call("call ", results, &rest)
-    }
-
     /// Each call brings its own types, since a program may declare one symbol in several ways.
     pub fn c_function(&mut self, symbol: &Name) -> Operand {
         let name = symbol_name(symbol);

@@ -3,8 +3,8 @@
 use super::code::{Operand, operand_list, pieces};
 use super::convention::{convention_keyword, result_registers, result_type};
 use super::entries::Entry;
-use super::function::Printer;
 use super::globals::symbol_name;
+use super::printer::Printer;
 use crate::specialize::op::Op;
 use crate::specialize::shape::{Part, Scalar, Shape};
 

@@ -1,6 +1,6 @@
 //! Prints instructions, and moves values between scalars and memory.
 
-use super::convention::result_type;
+use super::convention::{result_type, scalar_list};
 use super::globals::Globals;
 use crate::base::Name;
 use crate::specialize::op::Routine;
@@ -59,6 +59,23 @@ pub fn pieces(parts: &[Part], offset: u64, operands: &[Operand]) -> Vec<Piece> {
     parts.iter().zip(operands).map(place).collect()
 }
 
+/// What LLVM may assume. It deletes an allocation that nothing reads.
+fn routine_attributes(routine: Routine) -> (&'static str, &'static str) {
+    match routine {
+        Routine::Alloc => (
+            "noalias nonnull ",
+            "willreturn allockind(\"alloc,uninitialized\") allocsize(0) \"alloc-family\"=\"llrt\" \
+             memory(inaccessiblemem: readwrite)",
+        ),
+        Routine::AllocArray | Routine::AllocPlainArray => {
+            ("noalias ", "memory(inaccessiblemem: readwrite)")
+        }
+        Routine::PanicAt => ("", "cold noreturn"),
+        Routine::StringEq | Routine::StringCmp => ("", "willreturn memory(argmem: read)"),
+        Routine::StringConcat | Routine::StringGenid => ("", "willreturn"),
+    }
+}
+
 impl<'a> Code<'a> {
     pub fn new(globals: &'a mut Globals) -> Self {
         Self {
@@ -106,6 +123,24 @@ impl<'a> Code<'a> {
             )
         };
         scalars.iter().enumerate().map(field).collect()
+    }
+
+    pub fn call_routine(
+        &mut self,
+        routine: Routine,
+        results: &[Scalar],
+        args: &[Operand],
+    ) -> Vec<Operand> {
+        let symbol = routine.symbol();
+        if self.globals.introduce(symbol) {
+            let scalars: Vec<Scalar> = args.iter().map(|arg| arg.scalar).collect();
+            let (result, params) = (result_type(results), scalar_list(&scalars));
+            let (before, after) = routine_attributes(routine);
+            self.globals.declarations +=
+                &format!("declare {before}{result} @{symbol}({params}) nounwind {after}\n");
+        }
+        let rest = format!("@{symbol}({})", operand_list(args));
+        self.call("call ", results, &rest)
     }
 
     pub fn cast(&mut self, instruction: &str, operand: &Operand, to: Scalar) -> Operand {

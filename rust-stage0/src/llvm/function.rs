@@ -1,61 +1,14 @@
 //! Prints one entry of a function: its head, its blocks and the jumps between them.
 
-use super::code::{Code, Operand, operand_list};
-use super::convention::{
-    convention_keyword, entry_scalars, parameter_scalars, result_registers, result_type,
-    scalar_list,
-};
+use super::code::{Code, Operand};
+use super::convention::{entry_scalars, parameter_scalars, result_registers};
 use super::debug;
-use super::entries::{Entries, Entry};
-use super::globals::{Globals, symbol_name};
-use crate::lower::ir::{Exit, ExitKind, Function, Lowered, Value};
-use crate::modules::program::Program;
+use super::entries::Entry;
+use super::globals::Globals;
+use super::printer::{Printer, Target};
+use crate::lower::ir::{Exit, ExitKind, Value};
 use crate::specialize::op::{Op, Place};
 use crate::specialize::shape::Scalar;
-
-/// What holds for all the units of a program, or of its macros.
-pub struct Target<'a> {
-    pub program: &'a Program,
-    pub lowered: &'a Lowered,
-    pub entries: &'a Entries,
-    pub optimize: bool,
-    pub debug_info: bool,
-    /// Whether the JIT loads the units, and must see their symbols.
-    pub for_macros: bool,
-}
-
-pub struct Printer<'a> {
-    pub target: &'a Target<'a>,
-    pub function: &'a Function,
-    pub code: Code<'a>,
-    /// By value.
-    pub values: Vec<Vec<Operand>>,
-    /// Where the result goes, unless it fits in registers.
-    pub out: Option<Operand>,
-    /// The largest result that a callee leaves in memory. All such calls share one slot.
-    pub scratch_size: u64,
-    /// The number of the function's debug record.
-    scope: usize,
-    /// For each block, the blocks that jump to it and what they pass.
-    incoming: Vec<Vec<(usize, Vec<Operand>)>>,
-}
-
-impl Target<'_> {
-    /// What follows `define` or `declare`; a declaration has no `params`.
-    pub fn signature(&self, entry: Entry, params: &[Operand]) -> String {
-        let function = self.lowered.function(entry.id);
-        let visibility = if self.for_macros { "" } else { "hidden " };
-        let keyword = convention_keyword(self.entries.is_tail_callable(entry));
-        let results = result_registers(&function.result, self.optimize);
-        let result = result_type(&results.unwrap_or_default());
-        let name = symbol_name(&entry.symbol(self.lowered));
-        let params = match params {
-            [] => scalar_list(&entry_scalars(function, entry.is_closure, self.optimize)),
-            _ => operand_list(params),
-        };
-        format!("{visibility}{keyword}{result} {name}({params}) #0")
-    }
-}
 
 pub fn print_entry(target: &Target, globals: &mut Globals, entry: Entry, scope: usize) -> String {
     let function = target.lowered.function(entry.id);

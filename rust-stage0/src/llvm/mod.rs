@@ -1,12 +1,14 @@
 //! From the linear IR to LLVM's text, and from that to machine code.
 
+pub mod api;
 mod c_call;
 mod call;
 mod code;
 mod convention;
 mod debug;
 pub mod entries;
-pub mod function;
+mod function;
 mod globals;
 mod operation;
+pub mod printer;
 pub mod unit;

@@ -2,30 +2,12 @@
 
 use super::code::{Operand, operand_list, pieces};
 use super::entries::Entry;
-use super::function::Printer;
+use super::printer::Printer;
 use crate::lower::ir::{Statement, Value};
 use crate::specialize::op::Op;
 use crate::specialize::shape::{Scalar, Shape};
 
 impl Printer<'_> {
-    /// The scalars of a value. A comparison is kept as one bit, which is what branches want.
-    pub fn value(&mut self, value: Value) -> Vec<Operand> {
-        let operands = self.values[value.0 as usize].clone();
-        if let Op::Compare(_) = self.function.body.value(value).op {
-            let text = format!("zext i1 {} to i8", operands[0].text);
-            return vec![self.code.compute(Scalar::I8, &text)];
-        }
-        operands
-    }
-
-    pub fn scalars(&mut self, values: &[Value]) -> Vec<Operand> {
-        values.iter().flat_map(|&value| self.value(value)).collect()
-    }
-
-    fn shape(&self, value: Value) -> Shape {
-        self.function.body.value(value).shape.clone()
-    }
-
     pub fn statement(&mut self, statement: &Statement) -> Vec<Operand> {
         let (shape, args) = (&statement.shape, &statement.args[..]);
         match &statement.op {

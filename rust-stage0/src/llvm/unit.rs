@@ -4,8 +4,9 @@
 
 use super::debug;
 use super::entries::Entry;
-use super::function::{Target, print_entry};
+use super::function::print_entry;
 use super::globals::{Globals, symbol_name};
+use super::printer::Target;
 use crate::base::Name;
 use crate::specialize::op::FuncId;
 

@@ -1,0 +1,76 @@
+//! The state of printing one entry.
+
+use super::code::{Code, Operand, operand_list};
+use super::convention::{
+    convention_keyword, entry_scalars, result_registers, result_type, scalar_list,
+};
+use super::entries::{Entries, Entry};
+use super::globals::symbol_name;
+use crate::lower::ir::{Function, Lowered, Value};
+use crate::modules::program::Program;
+use crate::specialize::op::Op;
+use crate::specialize::shape::{Scalar, Shape};
+
+/// What holds for all the units of a program, or of its macros.
+pub struct Target<'a> {
+    pub program: &'a Program,
+    pub lowered: &'a Lowered,
+    pub entries: &'a Entries,
+    pub optimize: bool,
+    pub debug_info: bool,
+    /// Whether the JIT loads the units, and must see their symbols.
+    pub for_macros: bool,
+}
+
+pub struct Printer<'a> {
+    pub target: &'a Target<'a>,
+    pub function: &'a Function,
+    pub code: Code<'a>,
+    /// By value.
+    pub values: Vec<Vec<Operand>>,
+    /// Where the result goes, unless it fits in registers.
+    pub out: Option<Operand>,
+    /// The largest result that a callee leaves in memory. All such calls share one slot.
+    pub scratch_size: u64,
+    /// The number of the function's debug record.
+    pub scope: usize,
+    /// For each block, the blocks that jump to it and what they pass.
+    pub incoming: Vec<Vec<(usize, Vec<Operand>)>>,
+}
+
+impl Target<'_> {
+    /// What follows `define` or `declare`; a declaration has no `params`.
+    pub fn signature(&self, entry: Entry, params: &[Operand]) -> String {
+        let function = self.lowered.function(entry.id);
+        let visibility = if self.for_macros { "" } else { "hidden " };
+        let keyword = convention_keyword(self.entries.is_tail_callable(entry));
+        let results = result_registers(&function.result, self.optimize);
+        let result = result_type(&results.unwrap_or_default());
+        let name = symbol_name(&entry.symbol(self.lowered));
+        let params = match params {
+            [] => scalar_list(&entry_scalars(function, entry.is_closure, self.optimize)),
+            _ => operand_list(params),
+        };
+        format!("{visibility}{keyword}{result} {name}({params}) #0")
+    }
+}
+
+impl Printer<'_> {
+    /// The scalars of a value. A comparison is kept as one bit, which is what branches want.
+    pub fn value(&mut self, value: Value) -> Vec<Operand> {
+        let operands = self.values[value.0 as usize].clone();
+        if let Op::Compare(_) = self.function.body.value(value).op {
+            let text = format!("zext i1 {} to i8", operands[0].text);
+            return vec![self.code.compute(Scalar::I8, &text)];
+        }
+        operands
+    }
+
+    pub fn scalars(&mut self, values: &[Value]) -> Vec<Operand> {
+        values.iter().flat_map(|&value| self.value(value)).collect()
+    }
+
+    pub fn shape(&self, value: Value) -> Shape {
+        self.function.body.value(value).shape.clone()
+    }
+}
