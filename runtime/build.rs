@@ -14,9 +14,10 @@ fn main() {
     println!("cargo::rustc-check-cfg=cfg(archive)");
 
     run(rustc("boehm_gc_sys", &bindings, &out).arg("--crate-type=rlib"));
+    // Without `link`, rustc leaves `core` out of the object.
     let source = Path::new(&variable("CARGO_MANIFEST_DIR")).join("src/lib.rs");
     run(rustc("llrl_runtime", &source, &out)
-        .args(["--crate-type=staticlib", "--emit=obj", "-Clto=fat"])
+        .args(["--crate-type=staticlib", "--emit=obj,link", "-Clto=fat"])
         .args(["--cfg=archive", "--extern=boehm_gc_sys", "-L"])
         .arg(&out));
 

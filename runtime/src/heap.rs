@@ -145,3 +145,45 @@ pub unsafe extern "C" fn llrt_alloc_plain_array(count: usize, element_size: usiz
     elements.write_bytes(0, size);
     elements
 }
+
+/// Keeps objects alive for Rust code, whose heap the collector does not scan. It must be made and
+/// used on the thread that started the collector.
+pub struct Root {
+    /// An uncollectable word that points to a list of `[object, rest]`.
+    list: *mut *const u8,
+}
+
+impl Default for Root {
+    fn default() -> Self {
+        // SAFETY: a plain allocation, which is zeroed.
+        let list = unsafe { gc::GC_malloc_uncollectable(size_of::<usize>()) };
+        Self {
+            list: checked(list.cast()).cast(),
+        }
+    }
+}
+
+impl Root {
+    pub fn clear(&mut self) {
+        // SAFETY: only this value knows the word.
+        unsafe { *self.list = null_mut() }
+    }
+
+    pub fn keep(&mut self, object: *const u8) {
+        // SAFETY: while the link is allocated, `object` is on the stack or in a register.
+        unsafe {
+            let link = llrt_alloc(GRANULE);
+            link.cast::<[*const u8; 2]>().write([object, *self.list]);
+            *self.list = link;
+        }
+    }
+}
+
+impl Drop for Root {
+    fn drop(&mut self) {
+        if MODE.get() != Mode::Abandoned {
+            // SAFETY: only this value knows the word.
+            unsafe { gc::GC_free(self.list.cast()) }
+        }
+    }
+}

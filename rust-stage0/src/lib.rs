@@ -12,3 +12,4 @@ pub mod driver;
 pub mod llvm;
 pub mod lower;
 pub mod specialize;
+pub mod macros;

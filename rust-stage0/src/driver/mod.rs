@@ -1,3 +1,12 @@
 //! The command line, and the order of the passes.
 
 pub mod back_end;
+pub mod build;
+pub mod command;
+pub mod dep_file;
+pub mod entries;
+pub mod files;
+pub mod front_end;
+pub mod link;
+pub mod options;
+pub mod timings;

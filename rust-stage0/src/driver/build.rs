@@ -1,0 +1,201 @@
+//! One build, from the options to the exit status.
+
+use super::back_end::{BackEndOptions, dump_lowered, lower_program, print_units};
+use super::dep_file::print_dependencies;
+use super::entries::Entries;
+use super::files::{self, EXECUTABLE, PLAIN, write_standard_error};
+use super::front_end::{Analysis, DumpRequest, Phase, front_end};
+use super::link::{link_executable, link_object, run_program};
+use super::options::{Goal, Options};
+use super::timings::Timings;
+use crate::base::diagnostic::Checked;
+use crate::base::render::{Format, render_all};
+use crate::llvm::api::{EmitOptions, emit_units};
+use crate::llvm::unit::Unit;
+use crate::macros::runner::MacroRunner;
+use crate::modules::loader::{Inputs, Package};
+use crate::modules::program::Program;
+
+enum Product {
+    Nothing,
+    Dump(Vec<u8>),
+    /// The path of a temporary file.
+    Executable(String),
+}
+
+fn wants_verification() -> bool {
+    std::env::var_os("LLRL_VERIFY").is_some_and(|value| !value.is_empty())
+}
+
+/// Also gives the paths of all that was read.
+fn analyze(options: &Options, entries: Entries, timings: &mut Timings) -> (Analysis, Vec<String>) {
+    let mut packages = vec![Package {
+        name: "~".to_string(),
+        root: entries.root.into(),
+    }];
+    packages.extend(options.packages.iter().map(|package| Package {
+        name: package.name.clone(),
+        root: package.root.clone(),
+    }));
+    let inputs = Inputs {
+        entries: entries.modules,
+        packages,
+        features: options.features.clone(),
+        embedded: llrl_src::FILES,
+    };
+    let phase = match options.goal {
+        Goal::Read => Some(Phase::Read),
+        Goal::Expanded => Some(Phase::Expanded),
+        Goal::Types => Some(Phase::Types),
+        _ => None,
+    };
+    let request = phase.map(|phase| DumpRequest {
+        phase,
+        all: options.emit_all,
+    });
+    let mut macros = MacroRunner::start(options.macro_timeout, wants_verification());
+    let analysis = front_end(&inputs, request, &mut macros);
+    timings.lap("front end");
+    timings.show("  compiling macros", macros.compiling);
+    timings.show("  running macros", macros.running);
+
+    let mut paths = macros.finish();
+    paths.extend(
+        analysis
+            .files_read
+            .iter()
+            .map(|path| path.display().to_string()),
+    );
+    paths.extend(
+        options
+            .link_words
+            .iter()
+            .filter(|word| files::exists(word))
+            .cloned(),
+    );
+    (analysis, paths)
+}
+
+/// Heads the text of each unit with a comment that names it.
+fn join_units(units: &[Unit], comment: &str, texts: &[impl AsRef<[u8]>]) -> Product {
+    let mut dump = Vec::new();
+    for (unit, text) in units.iter().zip(texts) {
+        dump.extend_from_slice(format!("{comment} {}\n", unit.name).as_bytes());
+        dump.extend_from_slice(text.as_ref());
+    }
+    Product::Dump(dump)
+}
+
+fn generate(options: &Options, program: &Program, timings: &mut Timings) -> Checked<Product> {
+    let verify = wants_verification();
+    let back_end = BackEndOptions {
+        optimize: options.optimize,
+        debug_info: options.debug_info,
+        verify,
+    };
+    let lowered = lower_program(program, &back_end)?;
+    timings.lap("specialise and lower");
+    if options.goal == Goal::Lowered {
+        return Ok(Product::Dump(
+            dump_lowered(program, &lowered, options.emit_all).into_bytes(),
+        ));
+    }
+    if options.verbose {
+        write_standard_error(&dump_lowered(program, &lowered, options.emit_all));
+    }
+
+    let units = print_units(program, &lowered, &back_end);
+    drop(lowered);
+    timings.lap("print LLVM IR");
+    if options.goal == Goal::LlvmIr {
+        let texts: Vec<_> = units.iter().map(|unit| &unit.ir).collect();
+        return Ok(join_units(&units, ";", &texts));
+    }
+
+    let assembly = options.goal == Goal::Assembly;
+    let jobs = match options.jobs {
+        0 => std::thread::available_parallelism().map_or(1, usize::from),
+        jobs => jobs as usize,
+    };
+    let codes = emit_units(&units, EmitOptions { assembly, verify }, jobs);
+    timings.lap("LLVM");
+    if assembly {
+        return Ok(join_units(&units, "#", &codes));
+    }
+
+    let scratch = files::make_scratch_folder()?;
+    let mut objects = Vec::new();
+    for (unit, code) in units.iter().zip(&codes) {
+        objects.push(files::write_scratch_file(
+            &scratch,
+            &format!("{}.o", unit.name),
+            code,
+        )?);
+    }
+    let product = if options.goal == Goal::Object {
+        Product::Dump(files::read_file(&link_object(&scratch, &objects)?)?)
+    } else {
+        Product::Executable(link_executable(&scratch, &objects, &options.link_words)?)
+    };
+    timings.lap("link");
+    Ok(product)
+}
+
+fn deliver(options: &Options, product: &Product, inputs: &[String]) -> Checked<()> {
+    if let Some(path) = &options.dep_file {
+        let rules = print_dependencies(options.output.as_ref().unwrap_or(path), inputs)?;
+        files::write_output(path, rules.as_bytes(), PLAIN)?;
+    }
+    match (product, &options.output) {
+        (Product::Dump(bytes), None) => files::write_standard_output(bytes),
+        (Product::Dump(bytes), Some(path)) => files::write_output(path, bytes, PLAIN),
+        (Product::Executable(built), Some(path)) => {
+            files::write_output(path, &files::read_file(built)?, EXECUTABLE)
+        }
+        (Product::Executable(_), None) | (Product::Nothing, _) => Ok(()),
+    }
+}
+
+fn finish(
+    options: &Options,
+    analysis: &Analysis,
+    inputs: &[String],
+    timings: &mut Timings,
+) -> Checked<i32> {
+    for output in options.output.iter().chain(&options.dep_file) {
+        files::protect_inputs(output, inputs)?;
+    }
+    let product = match options.goal {
+        Goal::Check => Product::Nothing,
+        Goal::Read | Goal::Expanded | Goal::Types => Product::Dump(analysis.dump.clone().into()),
+        _ => generate(options, &analysis.program, timings)?,
+    };
+    deliver(options, &product, inputs)?;
+    timings.finish();
+    match &product {
+        Product::Executable(built) if options.run => {
+            run_program(options.output.as_ref().unwrap_or(built), &options.arguments)
+        }
+        _ => Ok(0),
+    }
+}
+
+pub fn build(options: &Options, entries: Entries, format: Format) -> i32 {
+    let mut timings = Timings::start(options.timings);
+    let (mut analysis, inputs) = analyze(options, entries, &mut timings);
+    let mut status = 1;
+    if analysis.diagnostics.is_empty() {
+        match finish(options, &analysis, &inputs, &mut timings) {
+            Ok(programs_status) => status = programs_status,
+            Err(error) => analysis.diagnostics.push(*error),
+        }
+    }
+    write_standard_error(&render_all(
+        &analysis.program.sources,
+        &analysis.diagnostics,
+        format,
+    ));
+    // The process ends now, so freeing each node would only cost time.
+    std::mem::forget(analysis);
+    status
+}

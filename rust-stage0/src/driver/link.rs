@@ -1,0 +1,85 @@
+//! The processes that the driver starts: the C compiler that links, and the finished program.
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::io;
+use std::process::Command;
+
+use llrl_runtime::host::cleanup::llrt_supervise;
+
+use super::files::{
+    read_file, scratch_path, system_error, write_scratch_file, write_standard_error,
+};
+use crate::base::diagnostic::{Checked, Code, Diagnostic};
+
+/// The exit status, or 128 and the signal.
+fn run_to_end(command: &mut Command) -> io::Result<i32> {
+    let pid = command.spawn()?.id();
+    // SAFETY: nobody else waits for this child.
+    Ok(unsafe { llrt_supervise(pid as i32) })
+}
+
+/// Runs `cc` with the words, and gives the path of its output.
+fn run_linker(scratch: &str, words: &[String]) -> Checked<String> {
+    let output = scratch_path(scratch, "program");
+    let log_path = write_scratch_file(scratch, "link.log", b"")?;
+    let start = || {
+        let log = File::create(&log_path)?;
+        run_to_end(
+            Command::new("cc")
+                .args(["-o", &output])
+                .args(words)
+                .stdout(log.try_clone()?)
+                .stderr(log),
+        )
+    };
+    let status = start().map_err(|error| {
+        let help = "programs are linked by a C compiler: install gcc, and have `cc` on the PATH";
+        system_error(Code::Link, "run `cc`", &error).with_help(help)
+    })?;
+    let log = String::from_utf8_lossy(&read_file(&log_path)?).replace(scratch, "");
+    if status != 0 {
+        let error = Diagnostic::unplaced(
+            Code::Link,
+            format!("linking failed: `cc` ended with status {status}"),
+        );
+        return Err(Box::new(log.lines().fold(error, Diagnostic::with_note)));
+    }
+    write_standard_error(&log);
+    Ok(output)
+}
+
+/// libm stays even if nothing calls it, for programs that look for its functions with `dlsym`.
+pub fn link_executable(
+    scratch: &str,
+    objects: &[String],
+    link_words: &[String],
+) -> Checked<String> {
+    let mut words = objects.to_vec();
+    words.push(write_scratch_file(
+        scratch,
+        "libllrt.a",
+        llrl_runtime::ARCHIVE,
+    )?);
+    words.push("-Wl,--gc-sections".to_string());
+    words.extend_from_slice(link_words);
+    words.extend(["-Wl,--no-as-needed", "-lm"].map(String::from));
+    run_linker(scratch, &words)
+}
+
+/// Joins the units in one object file, without the runtime.
+pub fn link_object(scratch: &str, objects: &[String]) -> Checked<String> {
+    let mut words = objects.to_vec();
+    words.extend(["-r", "-nostdlib"].map(String::from));
+    run_linker(scratch, &words)
+}
+
+pub fn run_program(path: &str, arguments: &[OsString]) -> Checked<i32> {
+    let file = if path.contains('/') {
+        path.to_string()
+    } else {
+        format!("./{path}")
+    };
+    run_to_end(Command::new(file).args(arguments))
+        .map_err(|error| system_error(Code::Io, &format!("run `{path}`"), &error))
+}

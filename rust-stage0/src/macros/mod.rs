@@ -1,0 +1,6 @@
+//! Running macros: they are compiled on first use, linked into this process, and called under the
+//! runtime's guard.
+
+pub mod marshal;
+pub mod mirror;
+pub mod runner;

@@ -1,0 +1,159 @@
+//! Compiles, links and calls macros for the front end.
+
+use std::collections::HashMap;
+use std::ffi::CStr;
+use std::time::{Duration, Instant};
+
+use llrl_runtime::host::guard::{self, Entry};
+use llrl_runtime::host::linkage;
+use llrl_runtime::string::Str;
+
+use super::marshal::Marshaller;
+use super::mirror::MacroResult;
+use crate::base::diagnostic::Checked;
+use crate::base::hash::stable_hash;
+use crate::driver::back_end::MacroCompiler;
+use crate::llvm::api::{EmitOptions, Jit, Machine, emit_unit};
+use crate::llvm::unit::Unit;
+use crate::modules::program::Program;
+use crate::read::sexp::Syntax;
+use crate::resolve::tree::EntityId;
+use crate::syntax::host::{MacroCall, MacroFailure, MacroHost, macro_error};
+
+/// It must be made and used inside `llrt_run_compiler`.
+pub struct MacroRunner {
+    compiler: MacroCompiler,
+    /// Started by the first macro.
+    linker: Option<(Machine, Jit)>,
+    entries: HashMap<EntityId, Entry>,
+    marshaller: Marshaller,
+    timeout: u32,
+    verify: bool,
+    pub compiling: Duration,
+    pub running: Duration,
+}
+
+fn runtime_symbols() -> Vec<(&'static CStr, u64)> {
+    let symbols = (0..).map_while(|index| linkage::llrt_macro_symbol(index));
+    // SAFETY: the names are static C strings.
+    symbols
+        .map(|symbol| {
+            (
+                unsafe { CStr::from_ptr(symbol.name) },
+                symbol.address as u64,
+            )
+        })
+        .collect()
+}
+
+/// # Safety
+///
+/// `text` is a valid string.
+unsafe fn copy_text(text: Str) -> String {
+    String::from_utf8_lossy(unsafe { text.as_slice() }).into_owned()
+}
+
+impl MacroRunner {
+    /// Until [`Self::finish`], standard output goes to standard error.
+    pub fn start(timeout: u32, verify: bool) -> Self {
+        linkage::llrt_offer_archive(Str::borrow(llrl_runtime::ARCHIVE));
+        // SAFETY: this is the runtime's thread.
+        unsafe { guard::llrt_begin_macros() };
+        Self {
+            compiler: MacroCompiler::new(verify),
+            linker: None,
+            entries: HashMap::new(),
+            marshaller: Marshaller::default(),
+            timeout,
+            verify,
+            compiling: Duration::ZERO,
+            running: Duration::ZERO,
+        }
+    }
+
+    /// Gives the files and folders that macros have read.
+    pub fn finish(self) -> Vec<String> {
+        // SAFETY: this is the runtime's thread, and the runtime owns the string.
+        let reads = unsafe {
+            guard::llrt_end_macros();
+            copy_text(linkage::llrt_macro_reads())
+        };
+        reads.split_terminator('\0').map(String::from).collect()
+    }
+
+    fn link(&mut self, unit: &Unit, entry: &str) -> Result<u64, String> {
+        let (machine, jit) = match &mut self.linker {
+            Some(linker) => linker,
+            unstarted => unstarted.insert((Machine::new(false), Jit::new(&runtime_symbols())?)),
+        };
+        let options = EmitOptions {
+            assembly: false,
+            verify: self.verify,
+        };
+        jit.load(&emit_unit(machine, unit, options), entry)
+    }
+
+    fn compile(&mut self, program: &Program, call: &MacroCall) -> Checked<Entry> {
+        let compiled = self.compiler.compile(program, call.entity)?;
+        for name in &compiled.c_symbols {
+            // SAFETY: the name outlives the call.
+            if !unsafe { linkage::llrt_macro_can_call(Str::borrow(name.as_bytes())) } {
+                let what = format!("needs the C function `{name}`, which does not exist");
+                let note = "a macro may call the runtime, the collector, libc and libm";
+                return Err(Box::new(macro_error(call, &what).with_note(note)));
+            }
+        }
+        let unit = Unit {
+            name: "macro".to_string(),
+            ir: compiled.ir,
+            optimize: false,
+        };
+        match self.link(&unit, &compiled.entry) {
+            // SAFETY: the back end gives the entry this signature.
+            Ok(address) => Ok(unsafe { std::mem::transmute::<u64, Entry>(address) }),
+            Err(cause) => Err(Box::new(macro_error(
+                call,
+                &format!("cannot be linked: {cause}"),
+            ))),
+        }
+    }
+
+    fn run(&mut self, entry: Entry, call: &MacroCall) -> Result<Syntax, MacroFailure> {
+        let form = self.marshaller.copy_in(&call.form);
+        let mut result = MacroResult::Err(Str::EMPTY);
+        // SAFETY: the mirror has the layout of generated code, and `result` is on the stack, where
+        // the collector sees it. What a macro does with raw pointers is up to its author.
+        unsafe {
+            let failure =
+                guard::llrt_call_macro(entry, (&raw mut result).cast(), form.cast(), self.timeout);
+            if failure.length > 0 {
+                let error = macro_error(call, &copy_text(failure));
+                return Err(MacroFailure::Fatal(Box::new(error)));
+            }
+            match result {
+                MacroResult::Err(text) => Err(MacroFailure::Refused(copy_text(text))),
+                MacroResult::Ok(node) => Ok(self.marshaller.copy_out(node)),
+            }
+        }
+    }
+}
+
+impl MacroHost for MacroRunner {
+    fn begin_module(&mut self, path: &str) {
+        guard::llrt_begin_module(stable_hash(path.as_bytes()));
+        self.marshaller.forget();
+    }
+
+    fn expand(&mut self, program: &Program, call: &MacroCall) -> Result<Syntax, MacroFailure> {
+        if !self.entries.contains_key(&call.entity) {
+            let start = Instant::now();
+            let entry = self.compile(program, call).map_err(MacroFailure::Fatal)?;
+            self.entries.insert(call.entity, entry);
+            self.compiling += start.elapsed();
+        }
+        let start = Instant::now();
+        let result = self.run(self.entries[&call.entity], call);
+        self.running += start.elapsed();
+        result
+    }
+}
