@@ -52,6 +52,14 @@ pub fn capture(command: &mut Command, input: &[u8], limit: Duration) -> Result<O
         .stdin(stdin)
         .stdout(stdout.try_clone()?)
         .stderr(stderr.try_clone()?);
+    // In a group of its own the child gets no Ctrl-C, so it is told when we end.
+    // SAFETY: `prctl` is a plain system call, and takes no pointer here.
+    unsafe {
+        command.pre_exec(|| {
+            libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGTERM as libc::c_ulong);
+            Ok(())
+        })
+    };
     let mut child = spawn(command.process_group(0))?;
     let group = child.id() as libc::pid_t;
     let (sender, receiver) = mpsc::channel();
