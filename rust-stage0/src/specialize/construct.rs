@@ -3,14 +3,14 @@
 use super::builtin::Call;
 use super::callee::Callee;
 use super::context::Context;
-use super::layout::{Layout, type_declaration};
+use super::layout::Layout;
 use super::op::{Contents, Op, Place};
 use super::shape::{Scalar, scalar_shape};
 use super::term::TermId;
 use super::tree::Node;
 use crate::base::diagnostic::{Checked, Code, Diagnostic};
 use crate::base::span::Span;
-use crate::resolve::tree::{EntityKind, TypeCon, TypeForm};
+use crate::resolve::tree::EntityKind;
 
 pub fn construct(layout: &Layout, tag: u32, mut operands: Vec<Node>, place: Place) -> Node {
     let variant = &layout.variants[tag as usize];
@@ -106,39 +106,5 @@ impl<'p> Context<'p> {
             .iter()
             .map(|ty| self.ground(&callee.bindings, ty, span))
             .collect()
-    }
-
-    /// C compilers expect arguments of under 32 bits to have been extended.
-    pub fn widen_for_c(
-        &mut self,
-        types: &[TermId],
-        operands: Vec<Node>,
-        span: Span,
-    ) -> Checked<Vec<Node>> {
-        let mut widened = Vec::new();
-        for (&ty, operand) in types.iter().zip(operands) {
-            if matches!(
-                self.shape(ty, span)?.scalar(),
-                Some(Scalar::I8 | Scalar::I16)
-            ) {
-                let cast = Op::Convert(if self.is_signed(ty) { "sext" } else { "zext" });
-                widened.push(Node::apply(
-                    operand.place,
-                    cast,
-                    scalar_shape(Scalar::I32),
-                    vec![operand],
-                ));
-            } else {
-                widened.push(operand);
-            }
-        }
-        Ok(widened)
-    }
-
-    fn is_signed(&self, ty: TermId) -> bool {
-        let TypeCon::Declared(id) = self.tables.terms.get(ty).head else {
-            return false;
-        };
-        matches!(&type_declaration(self.program, id).form, TypeForm::Builtin(name) if name.starts_with('i'))
     }
 }
