@@ -16,7 +16,7 @@ use crate::symbols::{PUBLIC, Symbol, symbols};
 /// compiler has to know about.
 static FOR_MACROS: &[Symbol] = symbols! {
     llrt_alloc, llrt_alloc_array, llrt_alloc_plain_array, llrt_free_lists = FREE_LISTS.as_ptr(),
-    llrt_panic_at, llrt_stress_collector, llrt_archive,
+    llrt_panic_at, llrt_stress_collector, llrt_archive, llrt_package_root,
 
     GC_init, GC_malloc_atomic, GC_malloc_uncollectable, GC_malloc_ignore_off_page,
     GC_malloc_atomic_ignore_off_page, GC_memalign, GC_realloc, GC_strdup, GC_free, GC_base, GC_size,
@@ -30,6 +30,7 @@ static FOR_MACROS: &[Symbol] = symbols! {
 };
 
 static ARCHIVE: Global<Str> = Global::new(Str::EMPTY);
+static PACKAGE_ROOT: Global<Str> = Global::new(Str::EMPTY);
 static READS: Global<Str> = Global::new(Str {
     bytes: null_mut(),
     length: 0,
@@ -50,16 +51,23 @@ pub unsafe extern "C" fn llrt_macro_can_call(name: Str) -> bool {
         || !libc::dlsym(null_mut(), Str::join(&[name, b"\0"]).bytes.cast()).is_null()
 }
 
-/// Lets macros see the compiler's runtime archive.
+/// Tells macros what they need to embed files in a compiler. Both strings must outlive them.
 #[unsafe(no_mangle)]
-pub extern "C" fn llrt_offer_archive(archive: Str) {
+pub extern "C" fn llrt_describe_build(archive: Str, package_root: Str) {
     ARCHIVE.set(archive);
+    PACKAGE_ROOT.set(package_root);
 }
 
 /// The runtime archive of the running compiler, for the macro that embeds it in the next one.
 #[unsafe(no_mangle)]
 pub extern "C" fn llrt_archive() -> Str {
     ARCHIVE.get()
+}
+
+/// The folder of the current package; empty for the working directory.
+#[unsafe(no_mangle)]
+pub extern "C" fn llrt_package_root() -> Str {
+    PACKAGE_ROOT.get()
 }
 
 /// The files and folders that macros have opened to read, each followed by a NUL.

@@ -31,7 +31,7 @@ fn wants_verification() -> bool {
 fn analyze(options: &Options, entries: Entries, timings: &mut Timings) -> (Analysis, Vec<String>) {
     let mut packages = vec![Package {
         name: "~".to_string(),
-        root: entries.root.into(),
+        root: entries.root.clone().into(),
     }];
     packages.extend(options.packages.iter().map(|package| Package {
         name: package.name.clone(),
@@ -53,7 +53,7 @@ fn analyze(options: &Options, entries: Entries, timings: &mut Timings) -> (Analy
         phase,
         all: options.emit_all,
     });
-    let mut macros = MacroRunner::start(options.macro_timeout, wants_verification());
+    let mut macros = MacroRunner::start(&entries.root, options.macro_timeout, wants_verification());
     let analysis = front_end(&inputs, request, &mut macros);
     timings.lap("front end");
     timings.show("  compiling macros", macros.compiling);

@@ -55,8 +55,9 @@ unsafe fn copy_text(text: Str) -> String {
 
 impl MacroRunner {
     /// Until [`Self::finish`], standard output goes to standard error.
-    pub fn start(timeout: u32, verify: bool) -> Self {
-        linkage::llrt_offer_archive(Str::borrow(llrl_runtime::ARCHIVE));
+    pub fn start(root: &str, timeout: u32, verify: bool) -> Self {
+        let root = Str::borrow(root.to_string().leak().as_bytes());
+        linkage::llrt_describe_build(Str::borrow(llrl_runtime::ARCHIVE), root);
         // SAFETY: this is the runtime's thread.
         unsafe { guard::llrt_begin_macros() };
         Self {
