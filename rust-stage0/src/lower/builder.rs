@@ -1,8 +1,9 @@
-//! Builds a linear body, for `linearize` and for `inline`.
+//! Builds a linear body, for `linearize`, `inline` and `thread`.
 //!
 //! It folds what it can see through, and it makes a block with parameters only where different
 //! values really meet. That is what lets a closure be recognised far from where it was made.
 
+use super::fold::{known_bits, known_value};
 use super::ir::{Block, Body, Exit, ExitKind, Label, Statement, Value};
 use crate::base::Name;
 use crate::specialize::op::{Op, Place};
@@ -92,31 +93,30 @@ impl Builder {
             .get_or_insert_with(|| name.clone());
     }
 
-    pub fn emit(&mut self, op: Op, shape: Shape, args: Vec<Value>) -> Value {
-        if let Some(value) = self.fold(&op, &shape, &args) {
-            return value;
-        }
-        let value = self.define(op, shape, args);
-        self.block().statements.push(value);
-        value
+    /// New parameters, one for each of those of `body`.
+    pub fn parameters_like(&mut self, body: &Body) -> Vec<Value> {
+        let like = |&param: &Value| self.parameter(body.value(param).shape.clone());
+        body.blocks[0].params.iter().map(like).collect()
     }
 
-    fn fold(&self, op: &Op, shape: &Shape, args: &[Value]) -> Option<Value> {
-        let has_shape = |value: Value| self.body.value(value).shape == *shape;
-        match (op, args) {
-            (Op::Pack(_) | Op::Extract(_), &[whole]) if has_shape(whole) => Some(whole),
-            (Op::Extract(offset), &[whole]) => {
-                let source = self.body.value(whole);
-                let Op::Pack(offsets) = &source.op else {
-                    return None;
-                };
-                let mut fields = offsets.iter().zip(&source.args);
-                fields
-                    .find(|&(at, &field)| at == offset && has_shape(field))
-                    .map(|(_, &field)| field)
-            }
-            _ => None,
+    /// Notes that `copy` stands for a value of another body.
+    pub fn stand_for(&mut self, copy: Value, body: &Body, value: Value, copies: &mut [Value]) {
+        if let Some(name) = &body.value(value).name {
+            self.name(copy, name);
         }
+        copies[value.0 as usize] = copy;
+    }
+
+    pub fn emit(&mut self, op: Op, shape: Shape, args: Vec<Value>) -> Value {
+        if let Some(value) = known_value(&self.body, &op, &shape, &args) {
+            return value;
+        }
+        let value = match known_bits(&self.body, &op, &shape, &args) {
+            Some(bits) => self.define(Op::Bits(bits), shape, Vec::new()),
+            None => self.define(op, shape, args),
+        };
+        self.block().statements.push(value);
+        value
     }
 
     /// Turns the call of a closure whose creation is in sight into a direct call.
@@ -171,6 +171,14 @@ impl Builder {
         Some(values)
     }
 
+    pub fn arrive(&mut self, join: Join, is_loop: bool) -> Option<Vec<Value>> {
+        if is_loop {
+            self.begin_loop(join)
+        } else {
+            self.land(join)
+        }
+    }
+
     fn merge(&mut self, join: Join, is_loop: bool) -> Option<Vec<Value>> {
         let incoming = std::mem::take(&mut self.joins[join.0].incoming);
         let mut values = incoming.first()?.1.clone();
@@ -193,15 +201,8 @@ impl Builder {
 
     /// Ends the block with a `Branch` or a `Switch`.
     pub fn fork(&mut self, kind: ExitKind, subject: Value, joins: &[Join]) {
-        if let Op::Bits(bits) = self.body.value(subject).op {
-            let index = match &kind {
-                ExitKind::Switch(cases) => cases
-                    .iter()
-                    .position(|&case| case == bits)
-                    .unwrap_or(cases.len()),
-                _ => usize::from(bits == 0),
-            };
-            return self.jump(joins[index], Vec::new());
+        if let Some(bits) = self.body.bits(subject) {
+            return self.jump(joins[kind.choice(bits)], Vec::new());
         }
         let targets: Vec<Label> = joins.iter().map(|_| self.new_block()).collect();
         self.finish(kind, vec![subject], targets.clone());

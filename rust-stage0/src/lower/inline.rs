@@ -8,6 +8,7 @@
 use super::builder::{Builder, Destination, Join};
 use super::compact::compact;
 use super::ir::{Body, ExitKind, Lowered, Value};
+use super::thread::thread_jumps;
 use crate::specialize::op::{FuncId, Op};
 use crate::specialize::shape::Shape;
 
@@ -80,49 +81,29 @@ pub fn inline(lowered: &mut Lowered, root: FuncId) {
             builder: Builder::new(function.place),
             stack: Vec::new(),
         };
-        let mut params = Vec::new();
-        for &param in &function.body.blocks[0].params {
-            params.push(
-                inliner
-                    .builder
-                    .parameter(function.body.value(param).shape.clone()),
-            );
-        }
+        let params = inliner.builder.parameters_like(&function.body);
         inliner.copy_body(id, params, Destination::Return);
-        let body = compact(inliner.builder.body);
+        let body = thread_jumps(compact(inliner.builder.body), function.place);
         summaries[id.0 as usize] = Some(summarize(id, &body));
         lowered.functions[id.0 as usize].body = body;
     }
-}
-
-/// The blocks that a later block, or they themselves, jump to.
-fn loop_headers(body: &Body) -> Vec<bool> {
-    let mut headers = vec![false; body.blocks.len()];
-    for (index, block) in body.blocks.iter().enumerate() {
-        for target in &block.exit.targets {
-            headers[target.0 as usize] |= target.0 as usize <= index;
-        }
-    }
-    headers
 }
 
 impl Inliner<'_> {
     fn copy_body(&mut self, id: FuncId, args: Vec<Value>, destination: Destination) {
         let function = self.lowered.function(id);
         let body = &function.body;
-        let headers = loop_headers(body);
+        let headers = body.loop_headers();
         let joins: Vec<Join> = body.blocks.iter().map(|_| self.builder.join()).collect();
         let mut copies = vec![Value(0); body.values.len()];
         self.stack.push(id);
         self.builder.jump(joins[0], args);
         for (index, block) in body.blocks.iter().enumerate() {
-            let arrived = match headers[index] {
-                true => self.builder.begin_loop(joins[index]),
-                false => self.builder.land(joins[index]),
+            let Some(arrived) = self.builder.arrive(joins[index], headers[index]) else {
+                continue;
             };
-            let Some(arrived) = arrived else { continue };
             for (&param, copy) in block.params.iter().zip(arrived) {
-                self.record(body, param, copy, &mut copies);
+                self.builder.stand_for(copy, body, param, &mut copies);
             }
             if !block
                 .statements
@@ -154,13 +135,6 @@ impl Inliner<'_> {
         self.stack.pop();
     }
 
-    fn record(&mut self, body: &Body, value: Value, copy: Value, copies: &mut [Value]) {
-        if let Some(name) = &body.value(value).name {
-            self.builder.name(copy, name);
-        }
-        copies[value.0 as usize] = copy;
-    }
-
     /// Gives whether control gets past the statement.
     fn copy_statement(&mut self, body: &Body, value: Value, copies: &mut [Value]) -> bool {
         let statement = body.value(value);
@@ -186,7 +160,7 @@ impl Inliner<'_> {
             self.builder
                 .emit(statement.op.clone(), statement.shape.clone(), args)
         };
-        self.record(body, value, copy, copies);
+        self.builder.stand_for(copy, body, value, copies);
         true
     }
 

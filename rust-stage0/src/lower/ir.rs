@@ -69,6 +69,16 @@ pub enum ExitKind {
     Unreachable,
 }
 
+impl ExitKind {
+    /// Which target a `Branch` or a `Switch` takes for these bits.
+    pub fn choice(&self, bits: u64) -> usize {
+        match self {
+            Self::Switch(cases) => cases.iter().take_while(|&&case| case != bits).count(),
+            _ => usize::from(bits == 0),
+        }
+    }
+}
+
 impl Body {
     pub fn value(&self, value: Value) -> &Statement {
         &self.values[value.0 as usize]
@@ -76,6 +86,24 @@ impl Body {
 
     pub fn block(&self, label: Label) -> &Block {
         &self.blocks[label.0 as usize]
+    }
+
+    pub fn bits(&self, value: Value) -> Option<u64> {
+        match self.value(value).op {
+            Op::Bits(bits) => Some(bits),
+            _ => None,
+        }
+    }
+
+    /// The blocks that a later block, or they themselves, jump to.
+    pub fn loop_headers(&self) -> Vec<bool> {
+        let mut headers = vec![false; self.blocks.len()];
+        for (index, block) in self.blocks.iter().enumerate() {
+            for target in &block.exit.targets {
+                headers[target.0 as usize] |= target.0 as usize <= index;
+            }
+        }
+        headers
     }
 
     /// Every operation, block by block, tail calls included.
