@@ -100,7 +100,8 @@ impl Preprocessor<'_> {
                 }
                 let mut expanded = Vec::with_capacity(items.len());
                 self.expand_all(&items, &mut expanded)?;
-                out.push(dotted_list(datum.location, expanded, self.one(tail)?));
+                let tail = if matches!(tail.sexp, Sexp::Nil) { tail.clone() } else { self.one(tail)? };
+out.push(dotted_list(datum.location, expanded, tail));
             }
             _ => out.push(datum.clone()),
         }
@@ -250,7 +251,8 @@ impl Preprocessor<'_> {
         for operand in operands {
             let mut parts = Vec::new();
             self.expand(operand, &mut parts)?;
-            for part in parts {
+let before = text.len();
+for part in parts {
                 match &part.sexp {
                     Sexp::Symbol(name) => text += name,
                     Sexp::String(bytes) => text += &String::from_utf8_lossy(bytes),
@@ -264,7 +266,7 @@ impl Preprocessor<'_> {
                     }
                 }
             }
-            self.spend(datum, text.len())?;
+            self.spend(datum, text.len() - before)?;
         }
         if text.is_empty() {
             return Err(self.fault(datum, "a symbol cannot be empty".into()).into());
