@@ -3,13 +3,13 @@
 //! The modules are the passes; `docs/architecture.md` shows how they fit together.
 
 pub mod base;
-pub mod modules;
-pub mod read;
-pub mod resolve;
-pub mod syntax;
-pub mod types;
 pub mod driver;
 pub mod llvm;
 pub mod lower;
-pub mod specialize;
 pub mod macros;
+pub mod modules;
+pub mod read;
+pub mod resolve;
+pub mod specialize;
+pub mod syntax;
+pub mod types;

@@ -100,8 +100,12 @@ impl Preprocessor<'_> {
                 }
                 let mut expanded = Vec::with_capacity(items.len());
                 self.expand_all(&items, &mut expanded)?;
-                let tail = if matches!(tail.sexp, Sexp::Nil) { tail.clone() } else { self.one(tail)? };
-out.push(dotted_list(datum.location, expanded, tail));
+                let tail = if matches!(tail.sexp, Sexp::Nil) {
+                    tail.clone()
+                } else {
+                    self.one(tail)?
+                };
+                out.push(dotted_list(datum.location, expanded, tail));
             }
             _ => out.push(datum.clone()),
         }
@@ -251,8 +255,8 @@ out.push(dotted_list(datum.location, expanded, tail));
         for operand in operands {
             let mut parts = Vec::new();
             self.expand(operand, &mut parts)?;
-let before = text.len();
-for part in parts {
+            let before = text.len();
+            for part in parts {
                 match &part.sexp {
                     Sexp::Symbol(name) => text += name,
                     Sexp::String(bytes) => text += &String::from_utf8_lossy(bytes),
