@@ -119,7 +119,7 @@ fn check_llrl_source(tree: &Tree) -> Result<Count> {
 }
 
 fn cargo_test(tree: &Tree) -> Result<Count> {
-    let mut command = cargo(tree, "test --quiet --workspace --no-fail-fast -- --quiet");
+    let mut command = cargo(tree, "test --quiet --workspace --no-fail-fast");
     // These would narrow the tests to other compilers, or make the snapshots pass.
     command
         .env_remove("LLRL_TEST_COMPILERS")
