@@ -31,10 +31,13 @@ static FOR_MACROS: &[Symbol] = symbols! {
 
 static ARCHIVE: Global<Str> = Global::new(Str::EMPTY);
 static PACKAGE_ROOT: Global<Str> = Global::new(Str::EMPTY);
-static READS: Global<Str> = Global::new(Str {
+const EMPTY_LOG: Str = Str {
     bytes: null_mut(),
     length: 0,
-});
+};
+static READS: Global<Str> = Global::new(EMPTY_LOG);
+static MISSES: Global<Str> = Global::new(EMPTY_LOG);
+static WROTE: Global<bool> = Global::new(false);
 
 /// The symbols that a JIT must be given, one by one; null after the last. It finds all others in
 /// the process.
@@ -76,9 +79,33 @@ pub extern "C" fn llrt_macro_reads() -> Str {
     READS.get()
 }
 
-unsafe fn record_read(path: *const c_char) {
+/// The paths that macros could not open to read, each followed by a NUL.
+#[unsafe(no_mangle)]
+pub extern "C" fn llrt_macro_misses() -> Str {
+    MISSES.get()
+}
+
+/// Whether a macro has tried to open a file for writing.
+#[unsafe(no_mangle)]
+pub extern "C" fn llrt_macro_wrote() -> bool {
+    WROTE.get()
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn llrt_forget_macro_opens() {
+    for log in [&READS, &MISSES] {
+        log.set(Str {
+            length: 0,
+            ..log.get()
+        });
+    }
+    WROTE.set(false);
+}
+
+unsafe fn record_read(path: *const c_char, opened: bool) {
+    let log = if opened { &READS } else { &MISSES };
     let path = CStr::from_ptr(path).to_bytes_with_nul();
-    let old = READS.get();
+    let old = log.get();
     let length = old.length + path.len();
     let bytes = libc::realloc(old.bytes.cast_mut().cast(), length.next_power_of_two()).cast::<u8>();
     if bytes.is_null() {
@@ -87,21 +114,23 @@ unsafe fn record_read(path: *const c_char) {
     bytes
         .add(old.length)
         .copy_from_nonoverlapping(path.as_ptr(), path.len());
-    READS.set(Str { bytes, length });
+    log.set(Str { bytes, length });
 }
 
 unsafe extern "C" fn open_file(path: *const c_char, mode: *const c_char) -> *mut File {
     let file = libc::fopen(path, mode);
-    if !file.is_null() && *mode as u8 == b'r' {
-        record_read(path);
+    let mode = CStr::from_ptr(mode).to_bytes();
+    if mode.starts_with(b"r") {
+        record_read(path, !file.is_null());
+    }
+    if !mode.starts_with(b"r") || mode.contains(&b'+') {
+        WROTE.set(true);
     }
     file
 }
 
 unsafe extern "C" fn open_directory(path: *const c_char) -> *mut c_void {
     let directory = libc::opendir(path);
-    if !directory.is_null() {
-        record_read(path);
-    }
+    record_read(path, !directory.is_null());
     directory
 }
