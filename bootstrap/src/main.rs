@@ -58,9 +58,9 @@ enum Command {
         /// A stage's number, or the path of a compiler
         b: PathBuf,
     },
-    /// Time the benchmark programs against their twins in C
+    /// Time the bootstrap, builds and programs, each against C
     Bench {
-        /// The programs to run [default: all]
+        /// The parts or single programs to measure [default: all]
         #[arg(value_parser = PossibleValuesParser::new(bench::names()))]
         names: Vec<String>,
         /// The compiler to use [default: stage 1, built if need be]
@@ -159,15 +159,20 @@ fn run(arguments: &Arguments) -> Result<Outcome> {
                 &explain::resolve(tree, b)?,
             )
         }
-        Command::Bench {
-            names,
-            llrl: Some(llrl),
-        } => bench::bench(tree, &given_compiler(llrl)?, names),
-        Command::Bench { names, llrl: None } => {
-            let mut builder = builder(&Options::default())?;
-            let stage0 = builder.build_stage0()?;
-            builder.build_stage(&stage0)?;
-            bench::bench(tree, &tree.path(tree::stage_path(1)), names)
+        Command::Bench { names, llrl } => {
+            let compiler = match llrl {
+                Some(llrl) => given_compiler(llrl)?,
+                None => {
+                    let mut builder = builder(&Options::default())?;
+                    let stage0 = builder.build_stage0()?;
+                    tree.path(builder.build_stage(&stage0)?.path)
+                }
+            };
+            let force = Options {
+                force: true,
+                ..Options::default()
+            };
+            bench::bench(tree, &compiler, names, || builder(&force))
         }
         Command::Dist { out, options } => release::dist(builder(options)?, out),
         Command::Install { prefix, options } => release::install(builder(options)?, prefix),

@@ -1,0 +1,101 @@
+//! The CPU time of each program in tests/bench, built with `-O`, over that of its twins.
+
+use crate::progress::Progress;
+use crate::tree::Tree;
+use crate::{Outcome, process};
+use anyhow::{Result, ensure};
+use serde_json::json;
+use std::path::Path;
+use std::process::Command;
+use xshell::{Cmd, Shell, cmd};
+
+const RUNS: usize = 3;
+/// Each size makes the C twin run for a few tenths of a second.
+const PROGRAMS: [(&str, u32); 8] = [
+    ("binary-trees", 16),
+    ("nbody", 1_500_000),
+    ("fannkuch", 10),
+    ("hash-map-churn", 5_000_000),
+    ("ord-map-churn", 2_000_000),
+    ("word-frequency", 1_500_000),
+    ("interpreter", 300),
+    ("iterator-pipeline", 50_000_000),
+];
+
+pub fn names() -> [&'static str; 8] {
+    PROGRAMS.map(|(name, _)| name)
+}
+
+/// The least CPU time of several runs, and the output.
+fn fastest_run(program: &Path, size: u32) -> Result<(f64, Vec<u8>)> {
+    let mut best = (f64::INFINITY, Vec::new());
+    for _ in 0..RUNS {
+        let output = tempfile::tempfile()?;
+        let usage = process::measure(
+            Command::new(program)
+                .arg(size.to_string())
+                .stdout(output.try_clone()?),
+        )?;
+        ensure!(
+            usage.status.success(),
+            "{} ended with {}",
+            program.display(),
+            usage.status
+        );
+        best = (best.0.min(usage.cpu_seconds), process::contents(output)?);
+    }
+    Ok(best)
+}
+
+pub fn compare(tree: &Tree, compiler: &Path, chosen: &[&str]) -> Result<Outcome> {
+    let sh = Shell::new()?;
+    let scratch = sh.create_temp_dir()?;
+    sh.change_dir(scratch.path());
+    let has_ocaml = cmd!(sh, "ocamlopt -version").quiet().read().is_ok();
+    let built = scratch.path().join("program");
+    let mut text = format!("{:18} {:>8} {:>8} {:>6}", "program", "llrl", "C", "ratio");
+    text += if has_ocaml {
+        "    OCaml  ratio\n"
+    } else {
+        "\n"
+    };
+    let (mut rows, mut logarithms, mut success) = (Vec::new(), 0.0, true);
+    for (name, size) in PROGRAMS.into_iter().filter(|row| chosen.contains(&row.0)) {
+        let _progress = Progress::start(&format!("measuring {name}"));
+        let [llrl, c, ocaml] =
+            ["llrl", "c", "ml"].map(|suffix| tree.path(format!("tests/bench/{name}.{suffix}")));
+        let measure = |build: Cmd| {
+            build.quiet().run()?;
+            fastest_run(&built, size)
+        };
+        let (seconds, output) = measure(cmd!(sh, "{compiler} --no-cache -O -o program {llrl}"))?;
+        let (c_seconds, c_output) = measure(cmd!(sh, "cc -O2 -o program {c} -lm"))?;
+        let (ratio, mut agrees) = (seconds / c_seconds, output == c_output);
+        let mut row = json!({ "name": name, "seconds": seconds, "c_seconds": c_seconds });
+        text += &format!("{name:18} {seconds:6.2} s {c_seconds:6.2} s {ratio:6.2}");
+        if has_ocaml && ocaml.is_file() {
+            // The name of an OCaml module cannot hold a hyphen.
+            sh.copy_file(ocaml, "twin.ml")?;
+            let (seconds, output) = measure(cmd!(sh, "ocamlopt -o program twin.ml"))?;
+            text += &format!(" {seconds:6.2} s {:6.2}", seconds / c_seconds);
+            row["ocaml_seconds"] = json!(seconds);
+            agrees &= output == c_output;
+        }
+        text += if agrees {
+            "\n"
+        } else {
+            "  the outputs differ\n"
+        };
+        row["agrees"] = json!(agrees);
+        rows.push(row);
+        logarithms += ratio.ln();
+        success &= agrees;
+    }
+    let mean = (logarithms / rows.len() as f64).exp();
+    text += &format!("{:36} {mean:6.2}\n", "geometric mean");
+    Ok(Outcome {
+        success,
+        text,
+        json: json!({ "rows": rows, "geometric_mean": mean }),
+    })
+}
