@@ -5,6 +5,7 @@ use anyhow::{Context, Result, bail, ensure};
 use llrl_bootstrap::case::Case;
 use llrl_bootstrap::difference::Difference;
 use llrl_bootstrap::{files, process};
+use std::path::Path;
 use std::process::Output;
 
 /// A scratch folder with a copy of the case's files.
@@ -18,7 +19,7 @@ pub fn copy_of(case: &Case) -> Result<Scratch> {
 
 /// Checks the case on each twin. The twins must also agree in every byte of their diagnostics and
 /// of the executable, so one run of the program stands for all.
-pub fn check(case: &Case, twins: &[Twin], optimize: bool) -> Result<()> {
+pub fn check(case: &Case, twins: &[Twin], optimize: bool, cache: &Path) -> Result<()> {
     let expects = |key| !case.all(key).is_empty();
     let has_expectation = ["out", "error", "exit"].into_iter().any(expects);
     ensure!(
@@ -34,9 +35,11 @@ pub fn check(case: &Case, twins: &[Twin], optimize: bool) -> Result<()> {
     for twin in twins {
         let scratch = copy_of(case)?;
         let mut command = scratch.command(&twin.path);
-        command
-            .args(&flags)
-            .args(["-o", "../program", &case.entry_name()]);
+        command.env("LLRL_CACHE", cache).args(&flags).args([
+            "-o",
+            "../program",
+            &case.entry_name(),
+        ]);
         let output = process::capture(&mut command, b"", TIME_LIMIT)?;
         judge_build(case, &output).with_context(|| twin.name.clone())?;
         builds.push((twin, scratch, output));

@@ -6,6 +6,8 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 fn main() -> anyhow::Result<ExitCode> {
+    // With one cache for all, each comparison with stage 0 also tests what other cases stored.
+    let cache = tempfile::tempdir()?;
     let mut trials = Vec::new();
     for folder in ["tests/cases", "tests/bench", "examples"] {
         let cases = Case::discover(&root().join(folder))?;
@@ -13,8 +15,10 @@ fn main() -> anyhow::Result<ExitCode> {
         for case in cases.into_iter().map(Arc::new) {
             for (mode, optimize) in [("plain", false), ("optimized", true)] {
                 let name = format!("{}::{mode}", case.path.strip_prefix(root())?.display());
-                let case = case.clone();
-                trials.push(trial(name, move || judge::check(&case, &twins(), optimize)));
+                let (case, cache) = (case.clone(), cache.path().to_owned());
+                trials.push(trial(name, move || {
+                    judge::check(&case, &twins(), optimize, &cache)
+                }));
             }
         }
     }

@@ -55,5 +55,10 @@ fn check(sources: &[(String, String)]) -> Result<()> {
     sources
         .iter()
         .for_each(|(name, text)| scratch.write(name, text));
-    judge::check(&Case::discover(&scratch.path(""))?[0], &twins(), false)
+    judge::check(
+        &Case::discover(&scratch.path(""))?[0],
+        &twins(),
+        false,
+        &scratch.path("../cache"),
+    )
 }

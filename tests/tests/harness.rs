@@ -13,7 +13,7 @@ const REJECTED: &str = "(no-implicit-std)\nabsent\n";
 fn problem(twins: &[Twin], program: &str, expectations: &str) -> Option<String> {
     let scratch = Scratch::with(&[("main.llrl", &format!("{program}{expectations}\n"))]);
     let case = &Case::discover(&scratch.path("")).unwrap()[0];
-    judge::check(case, twins, false)
+    judge::check(case, twins, false, &scratch.path("../cache"))
         .err()
         .map(|error| format!("{error:#}"))
 }

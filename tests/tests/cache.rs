@@ -1,0 +1,326 @@
+//! The cache of `llrl`: it never changes a result, and it keeps what it may.
+
+use llrl_bootstrap::files;
+use llrl_tests::{Run, Scratch, Twin, twins};
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+const MAIN: &str = r#"(import "~/macros" _)
+(import "~/shapes" _)
+(import "~/bystander" _)
+(println! (greeting) " " square " " (answer))
+($when ($feature "loud") (println! "!"))
+"#;
+const MACROS: &str = r#"(export greeting)
+(macro (greeting s) (ok (s:string "hello")))
+"#;
+const SHAPES: &str = r#"(export square Display.Shape)
+(value-data Shape square)
+(instance Display.Shape (Display Shape)
+  (function (display! out shape) (display! out "square")))
+"#;
+const BYSTANDER: &str = "(export answer)\n(function (answer) {(-> I32)} 42)\n";
+
+const READS_A_FILE: &str = r#"(import "std/io" _)
+(export greeting)
+(macro (greeting s)
+  @let1 data (result/map string/unsafe-from-array (with-file! "data" "r" read-bytes-to-end!))
+  (ok (s:string (result/unwrap "nothing" data))))
+"#;
+
+fn llrl() -> Twin {
+    twins().pop().unwrap()
+}
+
+fn project(macros: &str) -> Scratch {
+    Scratch::with(&[
+        ("main.llrl", MAIN),
+        ("macros.llrl", macros),
+        ("shapes.llrl", SHAPES),
+        ("bystander.llrl", BYSTANDER),
+    ])
+}
+
+fn command(scratch: &Scratch, words: &[&str]) -> Command {
+    let mut command = scratch.command(llrl().path);
+    command.args(words);
+    command
+}
+
+/// What the program prints, and how many modules and units had to be compiled for it.
+fn build(scratch: &Scratch, flags: &[&str]) -> (String, usize, usize) {
+    let run = Run::of(command(scratch, flags).args(["--timings", "-o", "app", "main.llrl"]));
+    run.succeeds();
+    let missed = |what: &str| {
+        let line = run
+            .stderr
+            .lines()
+            .find(|line| line.ends_with(what))
+            .unwrap();
+        let numbers: Vec<usize> = line.split(' ').flat_map(str::parse).collect();
+        numbers[1] - numbers[0]
+    };
+    let output = scratch.run("app", &[]).succeeds().to_owned();
+    (output, missed("modules cached"), missed("units cached"))
+}
+
+fn uncached_executable(scratch: &Scratch, flags: &[&str]) -> Vec<u8> {
+    Run::of(command(scratch, flags).args(["--no-cache", "-o", "plain", "main.llrl"])).succeeds();
+    scratch.read("plain")
+}
+
+fn entries(scratch: &Scratch) -> Vec<PathBuf> {
+    files::list(&scratch.path("../cache/entries")).unwrap()
+}
+
+/// The compiler does not vouch for a file that changed just before it started.
+fn let_files_settle() {
+    std::thread::sleep(Duration::from_millis(100));
+}
+
+#[test]
+fn cold_warm_and_disabled_give_the_same_bytes() {
+    let scratch = project(MACROS);
+    uncached_executable(&scratch, &[]);
+    assert!(!scratch.path("../cache").exists());
+    for flags in [&[][..], &["-O"], &["-g"]] {
+        let expected = uncached_executable(&scratch, flags);
+        assert_eq!(build(&scratch, flags).2, 1, "{flags:?} is new to the cache");
+        assert!(scratch.read("app") == expected);
+        assert_eq!(build(&scratch, flags), ("hello square 42\n".into(), 0, 0));
+        assert!(scratch.read("app") == expected);
+    }
+}
+
+#[test]
+fn an_edit_rebuilds_the_module_and_its_importers_alone() {
+    let scratch = project(MACROS);
+    build(&scratch, &[]);
+    scratch.write("macros.llrl", MACROS.replace("hello", "howdy"));
+    assert_eq!(build(&scratch, &[]), ("howdy square 42\n".into(), 2, 1));
+    scratch.write("shapes.llrl", SHAPES.replace("\"square\"", "\"circle\""));
+    assert_eq!(build(&scratch, &[]), ("howdy circle 42\n".into(), 2, 1));
+    scratch.write("main.llrl", format!("{MAIN}; A comment.\n"));
+    assert_eq!(build(&scratch, &[]), ("howdy circle 42\n".into(), 1, 0));
+    assert_eq!(build(&scratch, &["-f", "loud"]).0, "howdy circle 42\n!\n");
+}
+
+#[test]
+fn an_edit_reaches_macros_through_unchanged_modules() {
+    let macros = r#"(import "~/middle" word) (export greeting) (macro (greeting s) (ok word))"#;
+    let scratch = project(macros);
+    scratch.write("middle.llrl", r#"(import "~/deep" word) (export word)"#);
+    for word in ["one", "two", "one"] {
+        scratch.write(
+            "deep.llrl",
+            format!("(export word) (function word '\"{word}\")"),
+        );
+        assert_eq!(build(&scratch, &[]).0, format!("{word} square 42\n"));
+    }
+}
+
+#[test]
+fn modules_are_reused_in_another_order() {
+    let scratch = project(MACROS);
+    build(&scratch, &[]);
+    let imports = r#"(import "std/ord-map") (import "~/bystander") (import "~/shapes")"#;
+    scratch.write("main.llrl", format!("{imports}\n{MAIN}"));
+    build(&scratch, &["-g"]);
+    assert!(scratch.read("app") == uncached_executable(&scratch, &["-g"]));
+}
+
+#[test]
+fn a_file_that_a_macro_reads_or_misses_is_an_input() {
+    let scratch = project(READS_A_FILE);
+    for content in [None, Some("first"), Some("other"), None] {
+        match content {
+            Some(content) => scratch.write("data", content),
+            None => files::remove(&scratch.path("data")).unwrap(),
+        }
+        let_files_settle();
+        let expected = format!("{} square 42\n", content.unwrap_or("nothing"));
+        let flags = ["--dep-file", "app.d"];
+        assert_eq!(build(&scratch, &flags).0, expected);
+        let dependencies = scratch.read("app.d");
+        assert_eq!(build(&scratch, &flags), (expected, 0, 0));
+        assert_eq!(scratch.read("app.d"), dependencies);
+    }
+}
+
+#[test]
+fn a_folder_that_a_macro_lists_is_an_input() {
+    let scratch = project(
+        r#"(import "std/io" _) (export greeting)
+        (macro (greeting s)
+          @let1 (join folder) (ok (string/join "+" (directory/entries! folder)))
+          (ok (s:string (result/unwrap "" (with-directory! "data" join)))))"#,
+    );
+    for (name, listing) in [("data/a", "a"), ("data/b", "a+b")] {
+        scratch.write(name, "");
+        let_files_settle();
+        assert_eq!(build(&scratch, &[]).0, format!("{listing} square 42\n"));
+        assert_eq!(build(&scratch, &[]).1, 0);
+    }
+}
+
+#[test]
+fn a_macro_with_other_effects_runs_every_time() {
+    let effects = [
+        r#"(getenv "HOME")"#,
+        "(time)",
+        r#"(print! "")"#,
+        r#"(with-file! "made" "w" (^1 (ok %1)))"#,
+        r#"(with-file! "/dev/null" "r" read-bytes-to-end!)"#,
+    ];
+    let scratch = project(MACROS);
+    for effect in effects {
+        let imports = r#"(import "std/io" _) (import "std/system" getenv time)"#;
+        let body = MACROS.replace("(ok (s:", &format!("{effect} (ok (s:"));
+        scratch.write("macros.llrl", format!("{imports}\n{body}"));
+        build(&scratch, &[]);
+        assert_eq!(build(&scratch, &[]).1, 1, "{effect}");
+    }
+}
+
+#[test]
+fn an_importer_follows_a_module_that_is_never_cached() {
+    let scratch =
+        project(r#"(import "~/setting" _) (export greeting) (function (greeting) (word))"#);
+    let setting = r#"(import "std/system" getenv) (export word)
+        (macro (word s) (ok (s:string (option/force (getenv "WORD")))))"#;
+    scratch.write("setting.llrl", setting);
+    for word in ["one", "two", "two"] {
+        let run = Run::of(command(&scratch, &["main.llrl"]).env("WORD", word));
+        assert_eq!(run.succeeds(), format!("{word} square 42\n"));
+    }
+}
+
+#[test]
+fn diagnostics_about_cached_modules_are_the_same() {
+    let scratch = Scratch::with(&[
+        ("main.llrl", "(import \"~/endless\" grow)\n(grow 1)\n"),
+        (
+            "endless.llrl",
+            "(export grow)\n(function (grow x) {(forall A) (-> A unit)}\n  (|> (some x) grow))\n",
+        ),
+    ]);
+    let cold = scratch.compile(&llrl(), &["main.llrl"]);
+    cold.fails(1, "in the expansion of `|>`");
+    assert_eq!(scratch.compile(&llrl(), &["main.llrl"]), cold);
+}
+
+#[test]
+fn a_damaged_entry_is_a_miss() {
+    let scratch = project(MACROS);
+    let cold = build(&scratch, &[]);
+    let expected = scratch.read("app");
+    let another_entry = files::read(&entries(&scratch)[0]).unwrap();
+    for (index, path) in entries(&scratch).iter().enumerate() {
+        let mut bytes = files::read(path).unwrap();
+        let middle = bytes.len() / 2;
+        match index % 4 {
+            0 => bytes[middle] ^= 1,
+            1 => bytes.truncate(middle),
+            2 => bytes.clear(),
+            _ => bytes = another_entry.clone(),
+        }
+        std::fs::write(path, bytes).unwrap();
+    }
+    assert_eq!(build(&scratch, &[]), cold);
+    assert!(scratch.read("app") == expected);
+    assert_eq!(build(&scratch, &[]).1, 0);
+}
+
+#[test]
+fn another_compiler_finds_nothing() {
+    let scratch = project(MACROS);
+    build(&scratch, &[]);
+    let other = [files::read(&llrl().path).unwrap(), vec![0]].concat();
+    scratch.write("bytes", other);
+    // A file that this process had open for writing could not be run yet.
+    Run::of(scratch.command("install").args(["bytes", "other"])).succeeds();
+    let run = scratch.run("other", &["--timings", "--check", "main.llrl"]);
+    run.fails(0, " 0 of ");
+}
+
+#[test]
+fn a_cache_that_cannot_be_written_is_no_error() {
+    let scratch = project(MACROS);
+    scratch.write("a-file", "");
+    let run = Run::of(command(&scratch, &["main.llrl"]).env("LLRL_CACHE", "a-file/cache"));
+    assert_eq!((run.succeeds(), &run.stderr[..]), ("hello square 42\n", ""));
+
+    let mut full = scratch.command("prlimit");
+    full.arg("--fsize=1000").arg(llrl().path);
+    assert_eq!(Run::of(full.args(["--check", "main.llrl"])).succeeds(), "");
+    let is_draft = |path: &PathBuf| path.extension().is_some();
+    assert!(!entries(&scratch).iter().any(is_draft));
+    assert_eq!(build(&scratch, &[]).0, "hello square 42\n");
+}
+
+#[test]
+fn compilers_share_a_cache_while_it_is_trimmed() {
+    let scratch = project(MACROS);
+    let start = |number: usize| {
+        let (feature, output) = (format!("f{}", number % 3), format!("app{number}"));
+        command(&scratch, &["-f", &feature, "-o", &output, "main.llrl"])
+            .env("LLRL_CACHE_MIB", "1")
+            .stdin(Stdio::null())
+            .spawn()
+            .unwrap()
+    };
+    let children: Vec<_> = (0..6).map(start).collect();
+    let expected = uncached_executable(&scratch, &[]);
+    for (number, mut child) in children.into_iter().enumerate() {
+        assert!(child.wait().unwrap().success());
+        assert!(scratch.read(&format!("app{number}")) == expected);
+    }
+}
+
+#[test]
+fn the_size_is_bounded_and_recent_entries_stay() {
+    let scratch = project(MACROS);
+    let check = |feature: &str| {
+        let words = ["--timings", "--check", "-f", feature, "main.llrl"];
+        let run = Run::of(command(&scratch, &words).env("LLRL_CACHE_MIB", "4"));
+        run.succeeds();
+        run.stderr.contains(" 0 of ")
+    };
+    assert!(check("kept"));
+    for feature in ["a", "b", "c", "d", "e", "f", "g", "h"] {
+        assert!(check(feature));
+        assert!(!check("kept"));
+        let sizes = entries(&scratch).into_iter();
+        assert!(
+            sizes
+                .map(|path| path.metadata().unwrap().len())
+                .sum::<u64>()
+                <= 4 << 20
+        );
+    }
+    assert!(check("a"));
+    let run = Run::of(command(&scratch, &["main.llrl"]).env("LLRL_CACHE_MIB", "lots"));
+    run.fails(1, "LLRL_CACHE_MIB must be a whole number");
+}
+
+#[test]
+fn the_environment_chooses_the_folder() {
+    let scratch = project(MACROS);
+    let choices = [
+        ("own", "base", "own"),
+        ("", "base", "base/llrl"),
+        ("", "", "home/.cache/llrl"),
+    ];
+    for (own, base, expected) in choices {
+        let mut command = command(&scratch, &["--check", "main.llrl"]);
+        command.envs([
+            ("LLRL_CACHE", own),
+            ("XDG_CACHE_HOME", base),
+            ("HOME", "home"),
+        ]);
+        assert!(!scratch.path(expected).exists());
+        Run::of(&mut command).succeeds();
+        assert!(scratch.path(expected).join("entries").is_dir());
+    }
+}
