@@ -1,6 +1,7 @@
 //! What the integration tests share: the compilers under test, and scratch folders to run them in.
 
 pub mod judge;
+pub mod property;
 
 use llrl_bootstrap::{files, process, tree};
 use std::path::{Path, PathBuf};
@@ -85,6 +86,11 @@ impl Scratch {
         files::read(&self.path(name)).unwrap()
     }
 
+    /// Leaves the folder on the disk, and gives its path.
+    pub fn keep(self) -> PathBuf {
+        self.folder.keep().join("work")
+    }
+
     /// A command that runs in this folder, with the compilers' verifiers on.
     pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
@@ -125,7 +131,12 @@ impl From<Output> for Run {
 
 impl Run {
     pub fn of(command: &mut Command) -> Run {
-        process::capture(command, b"", TIME_LIMIT).unwrap().into()
+        Run::try_of(command).unwrap()
+    }
+
+    /// Fails if the command cannot start, or hangs.
+    pub fn try_of(command: &mut Command) -> anyhow::Result<Run> {
+        Ok(process::capture(command, b"", TIME_LIMIT)?.into())
     }
 
     /// Asserts status 0, and gives the standard output.

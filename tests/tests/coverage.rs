@@ -1,0 +1,242 @@
+//! Random `match` expressions against brute force, which tries each clause on each value.
+//!
+//! The checker must find the same useless clauses and missing values, and the compiled code must
+//! take the same clause.
+
+use anyhow::{Context, Result, ensure};
+use fastrand::Rng;
+use llrl_tests::property::{agreed, for_each_seed, pick};
+use llrl_tests::{Scratch, judge};
+use std::collections::BTreeSet;
+
+const MATCHES: usize = 60;
+const MOST_VALUES: usize = 60;
+const HEADER: &str = r#"(no-implicit-std) (import "builtin" _)
+(c-function putchar {(-> I32 I32)} "putchar")
+(data Light red amber green)
+(value-data (Maybe A) nothing (just A))
+(data (Shape A B) dot (line A) (area A B))
+(value-data (Only A) (only A))
+"#;
+
+/// A value, or a pattern: a constructor, a literal or `_`, and what it is applied to.
+#[derive(Clone)]
+struct Term {
+    head: String,
+    parts: Vec<Term>,
+}
+
+fn term(head: &str, parts: Vec<Term>) -> Term {
+    let head = head.into();
+    Term { head, parts }
+}
+
+impl std::fmt::Display for Term {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let parts: String = self.parts.iter().map(|part| format!(" {part}")).collect();
+        match parts.is_empty() {
+            true => write!(out, "{}", self.head),
+            false => write!(out, "({}{parts})", self.head),
+        }
+    }
+}
+
+fn parse<'a>(words: &mut impl Iterator<Item = &'a str>) -> Option<Term> {
+    match words.next()? {
+        ")" => None,
+        "(" => {
+            let head = words.next()?;
+            Some(term(head, std::iter::from_fn(|| parse(words)).collect()))
+        }
+        word => Some(term(word, vec![])),
+    }
+}
+
+/// For each type of literals, the value that stands for all those that no pattern names.
+const UNNAMED: [&str; 4] = ["77", "7.5", "#\\z", "\"other\""];
+
+/// A type, and all its values.
+fn some_type(random: &mut Rng, depth: u32) -> (String, Vec<Term>) {
+    if depth == 0 || random.u8(..5) == 0 {
+        let (name, values) = pick(
+            random,
+            &[
+                ("Bool", "#t #f"),
+                ("Light", "red amber green"),
+                ("unit", "unit"),
+                ("I8", "0 -1 77"),
+                ("F64", "0.5 7.5"),
+                ("Char", "#\\é #\\z"),
+                ("String", "\"\" \"ot\" \"other\""),
+            ],
+        );
+        let values = values.split(' ').map(|value| term(value, vec![]));
+        return (name.to_string(), values.collect());
+    }
+    let (a, firsts) = some_type(random, depth - 1);
+    let (b, seconds) = some_type(random, depth - 1);
+    let ones = |head| firsts.iter().map(move |x| term(head, vec![x.clone()]));
+    let twos = |head| {
+        let pairs = firsts
+            .iter()
+            .flat_map(|x| seconds.iter().map(move |y| [x, y]));
+        pairs.map(move |pair| term(head, pair.map(Term::clone).into()))
+    };
+    let bare = |head| [term(head, vec![])];
+    match random.u8(..6) {
+        0 => (format!("(Only {a})"), ones("only").collect()),
+        1 => (
+            format!("(Maybe {a})"),
+            ones("just").chain(bare("nothing")).collect(),
+        ),
+        2 => {
+            let values = twos("area").chain(ones("line")).chain(bare("dot"));
+            (format!("(Shape {a} {b})"), values.collect())
+        }
+        _ => (format!("(: {a} {b})"), twos(":").collect()),
+    }
+}
+
+/// A pattern that matches `value`.
+fn blur(random: &mut Rng, value: &Term) -> Term {
+    let blur_part = |part: &Term| match random.u8(..4) {
+        0 => term("_", vec![]),
+        _ => blur(random, part),
+    };
+    match UNNAMED.contains(&value.head.as_str()) {
+        true => term("_", vec![]),
+        false => term(&value.head, value.parts.iter().map(blur_part).collect()),
+    }
+}
+
+fn fits(pattern: &Term, value: &Term) -> bool {
+    let mut parts = pattern.parts.iter().zip(&value.parts);
+    pattern.head == "_" || pattern.head == value.head && parts.all(|(p, v)| fits(p, v))
+}
+
+struct Match {
+    type_name: String,
+    values: Vec<Term>,
+    clauses: Vec<Term>,
+}
+
+impl Match {
+    fn random(random: &mut Rng) -> Match {
+        let mut types = std::iter::repeat_with(|| some_type(random, 3));
+        let (type_name, values) = types.find(|it| it.1.len() <= MOST_VALUES).unwrap();
+        let clauses = (0..random.usize(1..12)).map(|_| {
+            let value = pick(random, &values);
+            blur(random, value)
+        });
+        Match {
+            type_name,
+            clauses: clauses.collect(),
+            values,
+        }
+    }
+
+    fn taken(&self, value: &Term) -> Option<usize> {
+        self.clauses.iter().position(|clause| fits(clause, value))
+    }
+
+    fn is_useful(&self, clause: usize) -> bool {
+        self.values.iter().any(|it| self.taken(it) == Some(clause))
+    }
+
+    fn missing(&self) -> Vec<&Term> {
+        let values = self.values.iter();
+        values.filter(|it| self.taken(it).is_none()).collect()
+    }
+
+    fn repair(&mut self) {
+        self.clauses.push(term("_", vec![]));
+        for clause in (0..self.clauses.len()).rev() {
+            if !self.is_useful(clause) {
+                self.clauses.remove(clause);
+            }
+        }
+    }
+
+    /// A line for the head and one for each clause, which gives a letter.
+    fn function(&self, index: usize) -> String {
+        let signature = format!("(-> {} I32)", self.type_name);
+        let mut text = format!("(function (f{index} x) {{{signature}}} (match x");
+        for (clause, letter) in self.clauses.iter().zip(b'a'..) {
+            text += &format!("\n  [{clause} {letter}]");
+        }
+        text + "))\n"
+    }
+}
+
+/// Each pattern that the error names must stand for a value that is missing.
+fn check_witnesses(label: &str, missing: &[&Term]) -> Result<()> {
+    for witness in label.split('`').skip(1).step_by(2) {
+        let spaced = witness.replace('(', "( ").replace(')', " )");
+        let pattern = parse(&mut spaced.split(' ')).context("a witness is a pattern")?;
+        let is_real = missing.iter().any(|value| fits(&pattern, value));
+        ensure!(is_real, "`{witness}` is not missing");
+    }
+    Ok(())
+}
+
+fn check_errors(matches: &[Match], scratch: &Scratch) -> Result<()> {
+    let (mut source, mut expected, mut missing) = (HEADER.to_string(), BTreeSet::new(), Vec::new());
+    for (index, it) in matches.iter().enumerate() {
+        let line = source.lines().count() + 1;
+        let useless = (0..it.clauses.len()).filter(|&clause| !it.is_useful(clause));
+        expected.extend(useless.map(|clause| line + 1 + clause));
+        if !it.missing().is_empty() {
+            expected.insert(line);
+            missing.push(it.missing());
+        }
+        source += &it.function(index);
+    }
+    scratch.write("faulty.llrl", source);
+    let errors = agreed(scratch, &["--check", "faulty"])?.stderr;
+    let places = errors.split("--> faulty.llrl:").skip(1);
+    let lines = places.map(|rest| Ok(rest.split(':').next().unwrap_or(rest).parse()?));
+    let found: BTreeSet<usize> = lines.collect::<Result<_>>()?;
+    let wrong: Vec<_> = found.symmetric_difference(&expected).collect();
+    ensure!(wrong.is_empty(), "wrong verdicts on lines {wrong:?}");
+
+    let labels: Vec<_> = errors
+        .lines()
+        .filter_map(|it| it.split_once("no clause matches"))
+        .collect();
+    ensure!(
+        labels.len() == missing.len(),
+        "not each error names a value"
+    );
+    let mut pairs = labels.iter().zip(&missing);
+    pairs.try_for_each(|((_, label), missing)| check_witnesses(label, missing))
+}
+
+fn check_choices(matches: &[Match], scratch: &Scratch) -> Result<()> {
+    let (mut source, mut expected) = (HEADER.to_string(), Vec::new());
+    for (index, it) in matches.iter().enumerate() {
+        source += &it.function(index);
+        for value in &it.values {
+            source += &format!("(putchar (f{index} {value}))\n");
+            expected.push(b'a' + it.taken(value).context("it was repaired")? as u8);
+        }
+        source += "(putchar 10)\n";
+        expected.push(b'\n');
+    }
+    scratch.write("repaired.llrl", source);
+    for words in [&["repaired"][..], &["-O", "repaired"]] {
+        let run = agreed(scratch, words)?;
+        ensure!(run.status == Some(0), "{}", run.stderr);
+        judge::same(&expected, run.stdout.as_ref(), "another clause was taken")?;
+    }
+    Ok(())
+}
+
+#[test]
+fn matches_agree_with_brute_force() {
+    for_each_seed(2, |random, scratch| {
+        let mut matches: Vec<_> = (0..MATCHES).map(|_| Match::random(random)).collect();
+        check_errors(&matches, scratch)?;
+        matches.iter_mut().for_each(Match::repair);
+        check_choices(&matches, scratch)
+    });
+}

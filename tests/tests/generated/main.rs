@@ -1,0 +1,75 @@
+//! Random well-typed programs. The twins must give the same IR, and `-O` the same output as none.
+
+mod expr;
+mod pattern;
+mod types;
+
+use anyhow::ensure;
+use expr::{Generator, Signature};
+use llrl_tests::property::{agreed, for_each_seed};
+use llrl_tests::{Run, judge, twins};
+use types::{Type, spaced};
+
+const DATA_TYPES: usize = 5;
+const FUNCTIONS: usize = 10;
+
+impl Generator<'_> {
+    fn function(&mut self) -> String {
+        self.generic = self.random.bool();
+        let mut parameters = self.several(1..6, |it| it.some_type(2));
+        if self.generic {
+            parameters.push(Type::Variable);
+        }
+        let (name, result) = (self.fresh("f"), self.some_type(2));
+        let (names, body) = self.body(&parameters, &result, 4);
+        let mut scheme = Type::Function(parameters.clone(), result.clone().into()).to_string();
+        if std::mem::take(&mut self.generic) {
+            scheme = format!("(forall A) {scheme} (where (Digest A))");
+        }
+        let keyword = ["function", "transparent-function"][usize::from(self.one_in(6))];
+        let text = format!("({keyword} ({name} {names}) {{{scheme}}}\n  {body})\n");
+        self.functions.push(Signature {
+            name,
+            parameters,
+            result,
+        });
+        text
+    }
+
+    fn program(&mut self) -> String {
+        let mut text = include_str!("header.llrl").to_string();
+        text.extend((0..DATA_TYPES).map(|_| self.declare_data()));
+        for index in 0..FUNCTIONS {
+            text += &self.function();
+            let argument = self.some_type(2);
+            let call = self.call(index, &argument, 3);
+            text += &format!("(println! (digest {call}))\n");
+        }
+        let pair = spaced(self.several(2..3, |it| it.any_expr(1)));
+        text + &format!("(println! (digest (ping 300000 {pair})))\n")
+    }
+}
+
+#[test]
+fn programs_mean_the_same_on_both_twins_and_with_optimisation() {
+    for_each_seed(2, |random, scratch| {
+        scratch.write("main.llrl", Generator::new(random).program());
+        let mut outputs = Vec::new();
+        for words in [&["main"][..], &["main", "-O"]] {
+            let dump = agreed(scratch, &[words, &["--emit", "llvm-ir"]].concat())?;
+            ensure!(dump.status == Some(0), "{:.2000}", dump.stderr);
+            let run = Run::try_of(scratch.command(&twins()[0].path).args(words))?;
+            ensure!(run.status == Some(0), "{:?} {}", run.status, run.stderr);
+            ensure!(
+                run.stdout.lines().count() == FUNCTIONS + 1,
+                "lines are lost"
+            );
+            outputs.push(run.stdout);
+        }
+        judge::same(
+            outputs[0].as_ref(),
+            outputs[1].as_ref(),
+            "`-O` changes the output",
+        )
+    });
+}

@@ -1,0 +1,78 @@
+//! Random `match` expressions, which cover every value and have no useless clause.
+
+use crate::expr::Generator;
+use crate::types::{Constructor, Type, applied, spaced};
+use llrl_tests::property::pick;
+
+/// Its text, and whether it matches every value.
+type Pattern = (String, bool);
+
+impl Generator<'_> {
+    fn binder(&mut self, of: &Type) -> String {
+        match self.one_in(4) {
+            true => "_".into(),
+            false => format!("(let {})", self.bind(of)),
+        }
+    }
+
+    fn applied_pattern(&mut self, (name, fields): &Constructor, depth: u32) -> Pattern {
+        let parts = fields.iter().map(|field| self.pattern(field, depth));
+        let (texts, totals): (Vec<_>, Vec<_>) = parts.unzip();
+        (applied(name, &texts), !totals.contains(&false))
+    }
+
+    fn pattern(&mut self, of: &Type, depth: u32) -> Pattern {
+        match of {
+            _ if depth == 0 || self.one_in(4) => (self.binder(of), true),
+            Type::Atom(name) if self.one_in(3) => (self.literal(name), false),
+            Type::Pair(a, b) => {
+                self.applied_pattern(&(":".into(), vec![*a.clone(), *b.clone()]), depth - 1)
+            }
+            Type::Data(index, argument) => {
+                let all = self.constructors(*index, argument);
+                let constructor = pick(self.random, &all);
+                let (text, total) = self.applied_pattern(constructor, depth - 1);
+                let text = format!("(let {} {text})", self.bind(of));
+                (text, total && all.len() == 1)
+            }
+            _ => (self.binder(of), true),
+        }
+    }
+
+    fn clause(
+        &mut self,
+        result: &Type,
+        depth: u32,
+        pattern: impl FnOnce(&mut Self) -> Pattern,
+    ) -> Pattern {
+        self.scoped(|it| {
+            let (text, total) = pattern(it);
+            (format!("\n  [{text} {}]", it.expr(result, depth)), total)
+        })
+    }
+
+    pub fn match_expr(&mut self, result: &Type, depth: u32) -> String {
+        let of = &self.type_in_scope();
+        let subject = self.expr(of, depth);
+        let mut clauses = Vec::new();
+        match of {
+            Type::Data(index, argument) if self.random.bool() => {
+                let mut all = self.constructors(*index, argument);
+                self.random.shuffle(&mut all);
+                for one in &all {
+                    clauses.push(self.clause(result, depth, |it| it.applied_pattern(one, 0)));
+                }
+            }
+            _ => {
+                let first = self.clause(result, depth, |it| it.pattern(of, 3));
+                let is_total = first.1;
+                clauses.push(first);
+                if !is_total {
+                    clauses.push(self.clause(result, depth, |it| it.pattern(of, 0)));
+                }
+            }
+        }
+        let clauses = clauses.into_iter().map(|clause| clause.0);
+        format!("(match {subject}{})", spaced(clauses))
+    }
+}
