@@ -4,4 +4,4 @@ pub mod preprocess;
 pub mod print;
 pub mod reader;
 pub mod sexp;
-mod token;
+pub mod token;

@@ -59,6 +59,8 @@ fn write_escaped(out: &mut String, c: char) {
         '\t' => *out += "\\t",
         '"' => *out += "\\\"",
         '\\' => *out += "\\\\",
+        '\0' => *out += "\\0",
+        _ if c.is_control() => *out += &format!("\\u{{{:x}}}", u32::from(c)),
         _ => out.push(c),
     }
 }

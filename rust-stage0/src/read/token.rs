@@ -121,11 +121,16 @@ impl<'a> Lexer<'a> {
             .into()
     }
 
-    fn word(&mut self) -> Token {
+    /// Reads to the end of a word, and gives the text from `start` on.
+    fn word_from(&mut self, start: usize) -> &'a str {
         while self.peek().is_some_and(is_word_byte) {
             self.end += 1;
         }
-        match &self.text[self.start..self.end] {
+        &self.text[start..self.end]
+    }
+
+    fn word(&mut self) -> Token {
+        match self.word_from(self.start) {
             "." => Token::Dot,
             "?" => Token::Postfix("try?"),
             "!" => Token::Postfix("try!"),
@@ -139,7 +144,7 @@ impl<'a> Lexer<'a> {
             self.end += 1;
             match byte {
                 b'"' => return Ok(Sexp::String(bytes.into())),
-                b'\\' if self.peek().is_some() => bytes.push(self.escape()?),
+                b'\\' if self.peek().is_some() => bytes.extend(self.escape()?.to_string().bytes()),
                 _ => bytes.push(byte),
             }
         }
@@ -148,25 +153,47 @@ impl<'a> Lexer<'a> {
     }
 
     /// What follows a backslash.
-    fn escape(&mut self) -> Checked<u8> {
+    fn escape(&mut self) -> Checked<char> {
         let start = self.end - 1;
         match self.next_char() {
-            Some('n') => Ok(b'\n'),
-            Some('r') => Ok(b'\r'),
-            Some('t') => Ok(b'\t'),
-            Some('"') => Ok(b'"'),
-            Some('\\') => Ok(b'\\'),
+            Some('n') => Ok('\n'),
+            Some('r') => Ok('\r'),
+            Some('t') => Ok('\t'),
+            Some('0') => Ok('\0'),
+            Some(c @ ('"' | '\\')) => Ok(c),
+            Some('u') => self.unicode_escape(start),
             _ => Err(self
                 .fault(start, "unknown escape")
-                .with_note(r#"the escapes are `\n`, `\r`, `\t`, `\"` and `\\`"#)
+                .with_note(r#"the escapes are `\n`, `\r`, `\t`, `\0`, `\"`, `\\` and `\u{...}`"#)
                 .into()),
         }
+    }
+
+    /// What follows `\u`.
+    fn unicode_escape(&mut self, start: usize) -> Checked<char> {
+        let digits = match self.accept(b'{') {
+            true => self.word_from(self.end),
+            false => "",
+        };
+        if !(self.accept(b'}') && are_digits(16, digits) && digits.len() <= 6) {
+            let message = r"`\u` takes one to six hexadecimal digits in braces, as in `\u{1F600}`";
+            return Err(self.fault(start, message).into());
+        }
+        let code = u32::from_str_radix(digits, 16).ok();
+        code.and_then(char::from_u32).ok_or_else(|| {
+            self.fault(start, "there is no such character")
+                .with_note("characters run from 0 to D7FF, and from E000 to 10FFFF")
+                .into()
+        })
     }
 
     fn hash_form(&mut self) -> Checked<Sexp> {
         match self.next_char() {
             Some('t') => Ok(Sexp::Bool(true)),
             Some('f') => Ok(Sexp::Bool(false)),
+            Some('x') => self.radix_integer(16),
+            Some('o') => self.radix_integer(8),
+            Some('b') => self.radix_integer(2),
             Some('\\') => match self.next_char() {
                 Some('\\') => Ok(Sexp::Char(self.escape()?.into())),
                 Some(c) => Ok(Sexp::Char(c.into())),
@@ -174,14 +201,28 @@ impl<'a> Lexer<'a> {
                     .fault(self.start, "a character must follow `#\\`")
                     .into()),
             },
-            _ => Err(self
-                .fault(
-                    self.start,
-                    "`#` starts only `#t`, `#f` and characters such as `#\\a`",
-                )
-                .into()),
+            _ => {
+                let message = "`#` starts only `#t`, `#f`, characters such as `#\\a` and integers such as `#xFF`";
+                Err(self.fault(self.start, message).into())
+            }
         }
     }
+
+    /// What follows `#x`, `#o` or `#b`.
+    fn radix_integer(&mut self, radix: u32) -> Checked<Sexp> {
+        let word = self.word_from(self.end);
+        if !are_digits(radix, word.strip_prefix('-').unwrap_or(word)) {
+            let message = format!("this is not an integer in base {radix}");
+            return Err(self.fault(self.start, &message).into());
+        }
+        let message = "this integer does not fit in 64 bits";
+        integer(radix, word).ok_or_else(|| self.fault(self.start, message).into())
+    }
+}
+
+/// Whether the text is one or more digits.
+pub fn are_digits(radix: u32, word: &str) -> bool {
+    !word.is_empty() && word.chars().all(|c| c.is_digit(radix))
 }
 
 fn is_word_byte(byte: u8) -> bool {
@@ -190,13 +231,14 @@ fn is_word_byte(byte: u8) -> bool {
 
 /// Rust's grammars of integers and floats are exactly the language's.
 fn number(word: &str) -> Option<Sexp> {
+    integer(10, word).or_else(|| word.parse().ok().map(Sexp::Float))
+}
+
+fn integer(radix: u32, word: &str) -> Option<Sexp> {
     let signed = word.starts_with('-');
     let bits = match signed {
-        true => word.parse::<i64>().map(|value| value as u64),
-        false => word.parse::<u64>(),
+        true => i64::from_str_radix(word, radix).ok()? as u64,
+        false => u64::from_str_radix(word, radix).ok()?,
     };
-    match bits {
-        Ok(bits) => Some(Sexp::Integer { signed, bits }),
-        Err(_) => word.parse().ok().map(Sexp::Float),
-    }
+    Some(Sexp::Integer { signed, bits })
 }

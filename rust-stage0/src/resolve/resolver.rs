@@ -8,6 +8,7 @@ use crate::base::span::Span;
 use crate::modules::program::Program;
 use crate::modules::table::{MAX_SUGGESTIONS, Table, suggest};
 use crate::read::sexp::Sexp;
+use crate::read::token::are_digits;
 use crate::syntax::form::{Form, Shape};
 
 /// The most parameters, arguments, elements or fields.
@@ -285,6 +286,8 @@ impl Resolver<'_> {
             fault = fault.with_note(format!(
                 "`{name}` is a keyword only at the top level of a module"
             ));
+        } else if let Some(literal) = respelt_integer(name) {
+            fault = fault.with_help(format!("this integer is written `{literal}`"));
         } else {
             fault = fault.with_import_hint(&**name);
             if self.diagnostics.len() < MAX_SUGGESTIONS {
@@ -321,6 +324,18 @@ impl Resolver<'_> {
         }
         names
     }
+}
+
+/// `#xff` for `0xff`, and so on.
+fn respelt_integer(name: &str) -> Option<String> {
+    let (written, digits) = name.split_at_checked(2)?;
+    let (mark, radix) = match written {
+        "0x" | "0X" => ("#x", 16),
+        "0o" => ("#o", 8),
+        "0b" => ("#b", 2),
+        _ => return None,
+    };
+    are_digits(radix, digits).then(|| format!("{mark}{digits}"))
 }
 
 fn binding_help(name: &str) -> String {
