@@ -1,6 +1,6 @@
 //! Links LLVM's shared library. llvm-sys could, but would not say what to install when it is missing.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 fn main() {
@@ -9,12 +9,20 @@ fn main() {
         Some(prefix) => PathBuf::from(prefix).join("bin/llvm-config"),
         None => PathBuf::from("llvm-config-22"),
     };
-    match Command::new(config).arg("--libdir").output() {
-        Ok(output) if output.status.success() => {
-            let folder = String::from_utf8_lossy(&output.stdout);
-            println!("cargo::rustc-link-search=native={}", folder.trim_end());
+    let output = Command::new(&config).arg("--libdir").output();
+    let folder = output.map(|output| {
+        String::from_utf8_lossy(&output.stdout)
+            .trim_end()
+            .to_owned()
+    });
+    match folder {
+        Ok(folder) if Path::new(&folder).join("libLLVM-22.so").exists() => {
+            println!("cargo::rustc-link-search=native={folder}");
             println!("cargo::rustc-link-lib=dylib=LLVM-22");
         }
-        _ => println!("cargo::error=LLVM 22 is missing. On Debian, install llvm-22-dev"),
+        _ => println!(
+            "cargo::error={} does not lead to LLVM 22. On Debian, install llvm-22-dev",
+            config.display()
+        ),
     }
 }

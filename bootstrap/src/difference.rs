@@ -3,6 +3,8 @@
 use serde::Serialize;
 use similar::TextDiff;
 
+/// How a module begins in the dumps of the front end.
+const HEADING: &[u8] = b"; module ";
 const CONTEXT_LINES: usize = 3;
 const SHOWN_LINES: usize = 12;
 const SHOWN_COLUMNS: usize = 200;
@@ -11,7 +13,7 @@ const SHOWN_COLUMNS: usize = 200;
 pub struct Difference {
     /// Counted from 1.
     pub line: usize,
-    /// The heading of the module or unit that holds the line.
+    /// The path of the module that holds the line.
     pub module: Option<String>,
     /// The first line of the function or other declaration that holds the line.
     pub function: Option<String>,
@@ -57,12 +59,16 @@ impl Difference {
             .collect();
 
         let above: Vec<&[u8]> = a.split(|byte| *byte == b'\n').take(first + 1).collect();
-        let module = above.iter().rposition(|line| opens_module(line));
-        let in_module = &above[module.map_or(0, |at| at + 1)..];
+        let heading = above.iter().rposition(|line| line.starts_with(HEADING));
+        let in_module = &above[heading.map_or(0, |at| at + 1)..];
         let function = in_module.iter().rfind(|line| opens_declaration(line));
+        let module = match heading {
+            Some(at) => Some(&above[at][HEADING.len()..]),
+            None => function.and_then(|line| module_of_symbol(line)),
+        };
         Some(Difference {
             line: first + 1,
-            module: module.map(|at| excerpt(above[at], 0)),
+            module: module.map(|path| excerpt(path, 0)),
             function: function.map(|line| excerpt(line, 0)),
             diff,
         })
@@ -70,9 +76,12 @@ impl Difference {
 
     pub fn render(&self) -> String {
         let mut text = format!("  at line {}\n", self.line);
-        for heading in self.module.iter().chain(&self.function) {
-            text += &format!("  in {heading}\n");
-        }
+        text.extend(
+            self.module
+                .iter()
+                .map(|path| format!("  in module {path}\n")),
+        );
+        text.extend(self.function.iter().map(|line| format!("  in {line}\n")));
         text + &self.diff
     }
 }
@@ -89,14 +98,13 @@ fn excerpt(line: &[u8], skipped: usize) -> String {
     format!("{before}{shown}{after}")
 }
 
-fn opens_module(line: &[u8]) -> bool {
-    let words = line
-        .iter()
-        .position(|byte| !b"; ".contains(byte))
-        .unwrap_or(0);
-    ["module ", "unit ", "source_filename "]
-        .iter()
-        .any(|start| line[words..].starts_with(start.as_bytes()))
+/// The later dumps have no headings, but a function's symbol starts with its module and a colon.
+fn module_of_symbol(line: &[u8]) -> Option<&[u8]> {
+    let symbol = match line.strip_prefix(b"define ") {
+        Some(rest) => rest.split(|byte| *byte == b'"').nth(1)?,
+        None => line.strip_prefix(b"function ")?,
+    };
+    Some(&symbol[..symbol.iter().position(|byte| *byte == b':')?])
 }
 
 /// In every dump a declaration starts in column 1. So do labels, block numbers and comments.
@@ -113,16 +121,16 @@ mod tests {
     use super::*;
 
     #[test]
-    fn names_the_unit_and_function_of_the_first_difference() {
+    fn names_the_module_and_function_of_the_first_difference() {
         let ir = |value: u32| {
             format!(
-                "source_filename = \"a\"\ndefine @f() {{\n}}\ndefine @g() {{\nb1:\n  ret {value}\n}}\n"
+                "; unit-1\ndefine @\"~/a:f\"() {{\n}}\ndefine @\"~/b:g\"() {{\nb1:\n  ret {value}\n}}\n"
             )
         };
         let found = Difference::between(ir(1).as_bytes(), ir(2).as_bytes()).unwrap();
         assert_eq!(found.line, 6);
-        assert_eq!(found.module.as_deref(), Some("source_filename = \"a\""));
-        assert_eq!(found.function.as_deref(), Some("define @g() {"));
+        assert_eq!(found.module.as_deref(), Some("~/b"));
+        assert_eq!(found.function.as_deref(), Some("define @\"~/b:g\"() {"));
         assert!(
             found.diff.contains("-  ret 1\n+  ret 2\n"),
             "{}",

@@ -1,6 +1,6 @@
 //! Says where two stages differ: in the first dump that differs, or else in their ELF contents.
 
-use crate::parity::{self, Subject};
+use crate::parity::{self, Finding, Subject};
 use crate::progress::Progress;
 use crate::stages::Record;
 use crate::tree::{self, Tree};
@@ -48,32 +48,29 @@ pub fn explain_builds([(tree, a), (other_tree, b)]: [(&Tree, &Path); 2]) -> Resu
                 &format!("{name} has changed since it was built ({then} bytes then, {now} now)\n");
         }
     }
-    // Two stages differ because of what their builders did. Any other files are asked themselves.
-    let compilers = match &records {
-        [Some(a), Some(b)] => [
-            tree.path(&a.stage.built_by),
-            other_tree.path(&b.stage.built_by),
-        ],
-        _ => [a, b].map(Path::to_owned),
+    // Damage is the whole cause, and no dump would show it.
+    let is_damaged = !text.is_empty();
+    let finding = if is_damaged {
+        None
+    } else {
+        // Two stages differ because of what their builders did. Other files are asked themselves.
+        let compilers = match &records {
+            [Some(a), Some(b)] => [
+                tree.path(&a.stage.built_by),
+                other_tree.path(&b.stage.built_by),
+            ],
+            _ => [a, b].map(Path::to_owned),
+        };
+        let [first, second] = compilers.each_ref().map(|path| tree.name_of(path));
+        let _progress = Progress::start(&format!("comparing the dumps of {first} and {second}"));
+        let finding = compare_dumps([(tree, &compilers[0]), (other_tree, &compilers[1])]);
+        text += &match &finding {
+            Some(finding) => format!("--- {first}\n+++ {second}\n{}", finding.render()),
+            None => format!("every dump of {first} and {second} agrees\n"),
+        };
+        finding
     };
-    let [first, second] = compilers.each_ref().map(|path| tree.name_of(path));
-    let runs: Vec<_> = parity::OWN_PHASES
-        .iter()
-        .map(|phase| vec!["--emit", phase, "-O"])
-        .collect();
-    let progress = Progress::start(&format!("comparing the dumps of {first} and {second}"));
-    let subjects = [tree, other_tree].map(|tree| Subject::compiler(tree).with_all_packages());
-    let finding = parity::compare(
-        [(&compilers[0], &subjects[0]), (&compilers[1], &subjects[1])],
-        &runs,
-    );
-    drop(progress);
-
-    match &finding {
-        Some(finding) => text += &format!("--- {first}\n+++ {second}\n{}", finding.render()),
-        None => text += &format!("every dump of {first} and {second} agrees\n"),
-    }
-    let mut json = json!({ "identical": false, "dumps": finding });
+    let mut json = json!({ "identical": false, "damaged": is_damaged, "dumps": finding });
     if finding.is_none_or(|finding| finding.difference.is_none()) {
         match contents.each_ref().map(|bytes| Parts::of(bytes)) {
             [Ok(a), Ok(b)] => {
@@ -98,6 +95,18 @@ pub fn explain_builds([(tree, a), (other_tree, b)]: [(&Tree, &Path); 2]) -> Resu
         text,
         json,
     })
+}
+
+/// Lets each compiler dump the compiler of its tree, as it would build it.
+fn compare_dumps(sides: [(&Tree, &Path); 2]) -> Option<Finding> {
+    let runs = parity::OWN_PHASES
+        .iter()
+        .map(|phase| vec!["--emit", phase, "-O"]);
+    let [a, b] = sides.map(|(tree, _)| Subject::compiler(tree).with_all_packages());
+    parity::compare(
+        [(sides[0].1, &a), (sides[1].1, &b)],
+        &runs.collect::<Vec<_>>(),
+    )
 }
 
 /// The bytes under each name. Local symbols may share one.

@@ -6,7 +6,7 @@ use std::fs::{self, File, Permissions};
 use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 pub fn read(path: &Path) -> Result<Vec<u8>> {
     fs::read(path).with_context(|| format!("cannot read {}", path.display()))
@@ -24,19 +24,31 @@ pub fn sha256_of_file(path: &Path) -> Result<String> {
     Ok(format!("{:x}", hasher.finalize()))
 }
 
-/// The files at or below `path`, sorted, without the `target` folders that cargo makes.
+/// The files at or below `path`, sorted, without those that cargo and editors leave there.
 pub fn list(path: &Path) -> Result<Vec<PathBuf>> {
+    let is_cargos = |entry: &DirEntry| {
+        entry.file_name() == "target" && entry.path().join("CACHEDIR.TAG").exists()
+    };
     let walk = WalkDir::new(path).follow_links(true).sort_by_file_name();
     let mut files = Vec::new();
-    for entry in walk.into_iter().filter_entry(|entry| {
-        entry.file_name() != "target" || !entry.path().join("CACHEDIR.TAG").exists()
-    }) {
-        let entry = entry.with_context(|| format!("cannot list {}", path.display()))?;
-        if entry.file_type().is_file() {
-            files.push(entry.into_path());
+    for entry in walk.into_iter().filter_entry(|entry| !is_cargos(entry)) {
+        match entry {
+            Ok(entry) if entry.file_type().is_file() && !is_editors(entry.path()) => {
+                files.push(entry.into_path());
+            }
+            Ok(_) => {}
+            // The lock of Emacs is a link that leads nowhere.
+            Err(error) if error.path().is_some_and(is_editors) => {}
+            Err(error) => return Err(error).context(format!("cannot list {}", path.display())),
         }
     }
     Ok(files)
+}
+
+/// Whether this is a backup, a lock or a swap file.
+fn is_editors(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    name.starts_with(".#") || ["~", "#", ".swp"].iter().any(|end| name.ends_with(end))
 }
 
 pub fn create_folder(path: &Path) -> Result<()> {

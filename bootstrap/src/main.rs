@@ -5,7 +5,7 @@ use clap::builder::PossibleValuesParser;
 use clap::{Parser, Subcommand};
 use llrl_bootstrap::manifest::Manifest;
 use llrl_bootstrap::stages::{BuildFailure, Builder, Options};
-use llrl_bootstrap::tree::{self, Tree};
+use llrl_bootstrap::tree::Tree;
 use llrl_bootstrap::{Outcome, bench, explain, parity, release, reproduce, setup, test};
 use std::io::Write;
 use std::num::NonZeroUsize;

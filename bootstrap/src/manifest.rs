@@ -121,7 +121,9 @@ impl Manifest {
         };
         let mut text = row("stage", "built by", "time", "peak memory", "SHA-256");
         for stage in &self.stages {
-            let (time, memory) = if stage.reused {
+            let (time, memory) = if stage.command.is_empty() {
+                ("-".to_owned(), "-".to_owned())
+            } else if stage.reused {
                 ("reused".to_owned(), "-".to_owned())
             } else {
                 let megabytes = stage.peak_rss_bytes / 1_000_000;

@@ -57,6 +57,7 @@ pub fn verify(
     let options = Options {
         stage0,
         force: true,
+        force_stage0: true,
         stages: theirs.stage(3).map(|_| 3),
         allow_drift: theirs.fixpoint == Fixpoint::Converged,
         ..Options::default()
@@ -126,6 +127,13 @@ pub fn repro(tree: &Tree, toolchain: Toolchain, options: &Options) -> Result<Out
     let copy = Tree {
         root: scratch.path().join("a côpy 写し"),
     };
+    // On a disk, the order of a folder's entries often follows from their names alone. In memory it
+    // follows from the order of their creation. Only the folders of llrl-src are listed by a build.
+    let in_memory = tempfile::Builder::new()
+        .prefix("llrl-repro")
+        .tempdir_in("/dev/shm")?;
+    files::create_folder(&copy.root)?;
+    std::os::unix::fs::symlink(in_memory.path(), copy.path("llrl-src"))?;
     copy_differently(tree, &copy)?;
     eprintln!("bootstrapping a copy in {}", copy.root.display());
     let status = second_bootstrap(&builder.manifest, &copy, scratch.path(), options)?
@@ -160,13 +168,15 @@ pub fn repro(tree: &Tree, toolchain: Toolchain, options: &Options) -> Result<Out
         )
     };
     if !outcome.success {
+        std::fs::remove_file(copy.path("llrl-src"))?;
+        copy_differently(tree, &copy)?;
         outcome.text += &format!("the copy is kept in {}\n", scratch.keep().display());
     }
     outcome.text.insert_str(0, &first.text);
     Ok(outcome)
 }
 
-/// Creates the files in reverse order, which changes directory order, and with other times.
+/// Creates the files in reverse order, and with other times.
 fn copy_differently(from: &Tree, to: &Tree) -> Result<()> {
     for (index, file) in from.source_files()?.iter().rev().enumerate() {
         files::copy(&from.path(file), &to.path(file))?;

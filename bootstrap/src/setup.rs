@@ -12,6 +12,8 @@ use xshell::{Cmd, Shell, cmd};
 /// The version of each part that stage hashes depend on.
 pub type Toolchain = BTreeMap<String, String>;
 
+const LLVM_PREFIX: &str = "LLVM_SYS_221_PREFIX";
+
 #[derive(Serialize)]
 struct Part {
     name: &'static str,
@@ -33,7 +35,7 @@ fn first_line(command: Cmd) -> Option<String> {
 
 /// Asks for LLVM 22 by name, as llvm-sys does, so another LLVM on PATH does not matter.
 fn llvm_version(sh: &Shell) -> Option<String> {
-    let config = match sh.var_os("LLVM_SYS_221_PREFIX") {
+    let config = match sh.var_os(LLVM_PREFIX) {
         Some(prefix) => PathBuf::from(prefix).join("bin/llvm-config"),
         None => PathBuf::from("llvm-config-22"),
     };
@@ -134,7 +136,16 @@ pub fn doctor() -> Result<Outcome> {
 
 /// Installs what a bootstrap needs and is missing.
 pub fn prepare(may_install: bool) -> Result<Toolchain> {
-    let parts = provide(&Shell::new()?, survey, may_install)?;
+    let sh = Shell::new()?;
+    // No package would help.
+    if let Some(prefix) = sh.var_os(LLVM_PREFIX) {
+        ensure!(
+            llvm_version(&sh).is_some(),
+            "{LLVM_PREFIX} is {}, which has no LLVM 22. Correct it, or unset it to use llvm-22-dev",
+            prefix.display()
+        );
+    }
+    let parts = provide(&sh, survey, may_install)?;
     let hashed = parts.into_iter().filter(|part| part.name != "pkg-config");
     Ok(hashed
         .map(|part| (part.name.to_owned(), part.version.unwrap_or("none".into())))

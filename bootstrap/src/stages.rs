@@ -31,9 +31,15 @@ pub struct Options {
     /// Workers for each build; never changes a hash
     #[arg(short, long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     pub jobs: Option<u32>,
+    /// Rebuild stage 0 even if its inputs have not changed
+    #[arg(skip)]
+    pub force_stage0: bool,
 }
 
-/// Stored beside an llrl stage once it is complete.
+/// The crates of this tree that stage 0 is made of.
+const STAGE0_CRATES: [&str; 4] = ["boehm_gc-sys", "llrl-runtime", "llrl-src", "llrl-stage0"];
+
+/// Stored in a stage's folder once the stage is complete.
 #[derive(Serialize, Deserialize)]
 pub struct Record {
     inputs_sha256: String,
@@ -41,8 +47,35 @@ pub struct Record {
 }
 
 impl Record {
+    /// The record of the llrl stage that `executable` is.
     pub fn beside(executable: &Path) -> Option<Record> {
-        serde_json::from_slice(&std::fs::read(executable.with_file_name("record.json")).ok()?).ok()
+        Record::load(&executable.with_file_name("record.json"))
+            .filter(|record| record.stage.stage > 0)
+    }
+
+    fn path(tree: &Tree, stage: u32) -> PathBuf {
+        tree.path(tree::stage_path(stage))
+            .with_file_name("record.json")
+    }
+
+    /// The record of a stage, if its file is still as it was built.
+    fn of_intact(tree: &Tree, stage: u32) -> Option<Record> {
+        let record = Record::load(&Record::path(tree, stage))?;
+        let hash = files::sha256_of_file(&tree.path(&record.stage.path)).ok()?;
+        (hash == record.stage.sha256).then_some(record)
+    }
+
+    fn load(path: &Path) -> Option<Record> {
+        serde_json::from_slice(&std::fs::read(path).ok()?).ok()
+    }
+
+    fn save(tree: &Tree, inputs_sha256: String, stage: &Stage) -> Result<()> {
+        let record = Record {
+            inputs_sha256,
+            stage: stage.clone(),
+        };
+        let path = Record::path(tree, stage.stage);
+        files::write_atomically(&path, &serde_json::to_vec(&record)?, 0o644)
     }
 }
 
@@ -147,9 +180,10 @@ impl<'a> Builder<'a> {
             ),
             _ => {
                 let text = "failed: the twins disagree (stage 1 ≠ stage 2 = stage 3)";
+                let help = "help: if stage 0 is meant to lag behind llrl-src, give --allow-drift";
                 (
                     Fixpoint::Failed,
-                    format!("{text}\n{}", self.explain(&stage1, &stage2)),
+                    format!("{text}\n{}{help}", self.explain(&stage1, &stage2)),
                 )
             }
         };
@@ -164,7 +198,7 @@ impl<'a> Builder<'a> {
             &self.tree.path(&b.path),
         ) {
             Ok(outcome) => outcome.text,
-            Err(error) => format!("cannot explain the difference: {error:#}"),
+            Err(error) => format!("cannot explain the difference: {error:#}\n"),
         }
     }
 
@@ -173,25 +207,57 @@ impl<'a> Builder<'a> {
             let path = self.tree.name_of(&given.canonicalize()?);
             self.describe(0, self.set_aside(path)?, "--stage0", Vec::new(), None)?
         } else {
-            let words = "cargo build --release --package llrl-stage0 --target-dir target";
-            let mut command: Vec<String> = words.split(' ').map(str::to_owned).collect();
-            command.extend(self.options.jobs.map(|jobs| format!("-j{jobs}")));
-            let path = self.tree.path(tree::STAGE0);
-            let before = files::sha256_of_file(&path).ok();
-            let usage = if self.options.keep_stage.is_some() {
-                ensure!(
-                    before.is_some(),
-                    "cannot keep stage 0: it has not been built"
-                );
-                None
-            } else {
-                Some(self.run(0, &command)?)
-            };
-            let mut stage = self.describe(0, tree::STAGE0.into(), "cargo", command, usage)?;
-            stage.reused = before.as_ref() == Some(&stage.sha256);
-            stage
+            self.build_with_cargo()?
         };
         self.manifest.stages.push(stage.clone());
+        Ok(stage)
+    }
+
+    fn build_with_cargo(&self) -> Result<Stage> {
+        let cargo = |verb: &str, crates: &[&str]| -> Vec<String> {
+            let packages = crates.iter().flat_map(|name| ["--package", name]);
+            let words = ["cargo", verb, "--release"].into_iter().chain(packages);
+            words
+                .chain(["--target-dir", "target"])
+                .map(str::to_owned)
+                .collect()
+        };
+        let mut command = cargo("build", &["llrl-stage0"]);
+        command.extend(self.options.jobs.map(|jobs| format!("-j{jobs}")));
+        let describe =
+            |usage| self.describe(0, tree::STAGE0.into(), "cargo", command.clone(), usage);
+        let file = self.tree.path(tree::STAGE0);
+        if self.options.keep_stage.is_some() {
+            ensure!(file.is_file(), "cannot keep stage 0: it has not been built");
+            return describe(None);
+        }
+        let sources = self.tree.stage0_source_sha256()?;
+        let inputs = serde_json::to_vec(&(&sources, &self.manifest.toolchain))?;
+        let inputs_sha256 = files::sha256(&inputs);
+        let current = Record::of_intact(self.tree, 0)
+            .filter(|record| record.inputs_sha256 == inputs_sha256 && !self.options.force_stage0);
+        let _progress = Progress::start(match current {
+            Some(_) => "stage 0: checking with cargo",
+            None => "stage 0: building with cargo",
+        });
+        // Cargo goes by file times, and does not look into what it has built. Even so it has the
+        // last word on a current stage, since it also knows its own settings.
+        if current.is_none() {
+            files::remove(&self.tree.path(tree::MANIFEST))?;
+            files::remove(&Record::path(self.tree, 0))?;
+            let old = files::read(&file);
+            self.run(0, &cargo("clean", &STAGE0_CRATES))?;
+            // If the build fails, there is still a stage 0 to keep.
+            if let Ok(bytes) = old {
+                files::write_atomically(&file, &bytes, 0o755)?;
+            }
+        }
+        let mut stage = describe(Some(self.run(0, &command)?))?;
+        if self.tree.stage0_source_sha256()? != sources {
+            return Err(self.failure(0, "the sources changed during its build"));
+        }
+        stage.reused = current.is_some_and(|record| record.stage.sha256 == stage.sha256);
+        Record::save(self.tree, inputs_sha256, &stage)?;
         Ok(stage)
     }
 
@@ -238,10 +304,7 @@ impl<'a> Builder<'a> {
 
         let file = self.tree.path(&path);
         let keep = self.options.keep_stage >= Some(number);
-        let intact = Record::beside(&file).filter(|record| {
-            files::sha256_of_file(&file).is_ok_and(|hash| hash == record.stage.sha256)
-        });
-        let stage = match intact {
+        let stage = match Record::of_intact(self.tree, number) {
             Some(record)
                 if keep || (!self.options.force && record.inputs_sha256 == inputs_sha256) =>
             {
@@ -255,6 +318,8 @@ impl<'a> Builder<'a> {
             _ => {
                 files::remove(&self.tree.path(tree::MANIFEST))?;
                 files::remove(file.parent().context("a stage has a folder")?)?;
+                let _progress =
+                    Progress::start(&format!("stage {number}: building with {}", builder.path));
                 let usage = self.run(number, &command)?;
                 if !file.metadata().is_ok_and(|metadata| metadata.len() > 0) {
                     return Err(self.failure(number, &format!("its build did not write {path}")));
@@ -264,11 +329,7 @@ impl<'a> Builder<'a> {
                     return Err(self.failure(number, "the sources changed during its build"));
                 }
                 let stage = self.describe(number, path, &builder.path, command, Some(usage))?;
-                let record = serde_json::to_vec(&Record {
-                    inputs_sha256,
-                    stage: stage.clone(),
-                })?;
-                files::write_atomically(&file.with_file_name("record.json"), &record, 0o644)?;
+                Record::save(self.tree, inputs_sha256, &stage)?;
                 stage
             }
         };
@@ -283,7 +344,6 @@ impl<'a> Builder<'a> {
     }
 
     fn run(&self, stage: u32, words: &[String]) -> Result<process::Usage> {
-        let _progress = Progress::start(&format!("stage {stage}: building with {}", words[0]));
         let log_path = self.log_path(stage);
         let folder = log_path.parent().context("a log has a folder")?;
         files::create_folder(folder)?;

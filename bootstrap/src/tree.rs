@@ -20,6 +20,8 @@ const BUILD_INPUTS: [&str; 6] = [
     "runtime",
     "rust-stage0",
 ];
+/// The parts of those that stage 0 is not built from.
+const LLRL_COMPILER: [&str; 2] = ["llrl-src/compiler", "llrl-src/tools"];
 /// The rest of a whole source tree.
 const OTHER_PARTS: [&str; 8] = [
     ".ci",
@@ -82,8 +84,19 @@ impl Tree {
 
     /// A hash of the names and contents of all that the stages are built from.
     pub fn source_sha256(&self) -> Result<String> {
+        self.sha256_of(self.files_of(&BUILD_INPUTS)?)
+    }
+
+    /// The same for stage 0 alone.
+    pub fn stage0_source_sha256(&self) -> Result<String> {
+        let mut inputs = self.files_of(&BUILD_INPUTS)?;
+        inputs.retain(|file| !LLRL_COMPILER.iter().any(|part| file.starts_with(part)));
+        self.sha256_of(inputs)
+    }
+
+    fn sha256_of(&self, inputs: Vec<PathBuf>) -> Result<String> {
         let mut hasher = Sha256::new();
-        for file in self.files_of(&BUILD_INPUTS)? {
+        for file in inputs {
             hasher.update(file.as_os_str().as_bytes());
             hasher.update([0]);
             hasher.update(files::sha256_of_file(&self.path(file))?);

@@ -1,9 +1,16 @@
 //! Finds `libgc.a`, links it, and tells the runtime's build where it and these bindings are.
 
+use std::path::Path;
+
 fn main() {
-    let folder = pkg_config::get_variable("bdw-gc", "libdir").unwrap_or_else(|error| {
-        panic!("libgc is missing. On Debian, install libgc-dev and pkg-config: {error}")
-    });
+    let found = pkg_config::get_variable("bdw-gc", "libdir").ok();
+    let Some(folder) = found.filter(|folder| Path::new(folder).join("libgc.a").exists()) else {
+        println!(
+            "cargo::error=pkg-config finds no `bdw-gc` with a libgc.a. \
+             On Debian, install libgc-dev and pkg-config"
+        );
+        return;
+    };
     let package = std::env::var("CARGO_MANIFEST_DIR").expect("cargo names the package's folder");
     println!("cargo::rerun-if-changed={folder}/libgc.a");
     println!("cargo::rustc-link-search=native={folder}");

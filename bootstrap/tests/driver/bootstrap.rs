@@ -66,11 +66,11 @@ fn disagreeing_twins_are_explained() {
     let explanation = [
         "--emit lowered",
         "in module ~/lower",
-        "in function signed",
+        "in function ~/lower:signed",
         "-  ret original\n+  ret changed",
     ];
     tree.build("bootstrap")
-        .ends(1, &["the twins disagree"])
+        .ends(1, &["the twins disagree", "--allow-drift"])
         .ends(1, &explanation);
     assert_eq!(tree.take_builders(), ["bin", "stage1", "stage2"]);
     assert_eq!(tree.manifest()["fixpoint"], "failed");
@@ -84,8 +84,10 @@ fn disagreeing_twins_are_explained() {
 #[test]
 fn an_unstable_compiler_fails_even_with_drift_allowed() {
     let tree = Sandbox::new(&with_hook("before", "generator=$$"));
-    tree.build("bootstrap --allow-drift")
-        .ends(1, &["the compiler is unstable", "in function signed"]);
+    tree.build("bootstrap --allow-drift").ends(
+        1,
+        &["the compiler is unstable", "in function ~/lower:signed"],
+    );
     assert_eq!(tree.manifest()["fixpoint"], "failed");
 }
 
@@ -139,6 +141,51 @@ fn stages_are_reused_by_their_inputs_and_not_by_time() {
     assert_eq!(rebuilt_by("bootstrap"), ["bin", "stage1"]);
     tree.script("bin/llrl0", &with_hook("after", "# another stage 0"));
     assert_eq!(rebuilt_by("bootstrap"), ["bin"]);
+}
+
+#[test]
+fn the_files_of_editors_are_no_inputs() {
+    let tree = Sandbox::new(COMPILER);
+    tree.build("bootstrap").ends(0, &[]);
+    tree.take_builders();
+    for name in ["main.llrl~", "#main.llrl#", ".main.llrl.swp"] {
+        tree.write(&format!("llrl-src/compiler/{name}"), "");
+    }
+    std::os::unix::fs::symlink("nowhere", tree.path("llrl-src/compiler/.#main.llrl")).unwrap();
+    tree.build("bootstrap").ends(0, &[]);
+    assert!(tree.take_builders().is_empty());
+}
+
+#[test]
+fn stage_0_goes_by_hashes_though_cargo_does_not() {
+    const STAGE0: &str = "target/release/llrl0";
+    let tree = Sandbox::new(COMPILER);
+    // A cargo that trusts whatever it has built.
+    tree.tool(
+        "cargo",
+        r#"[ $1 = clean ] && exec rm -f target/fresh target/release/llrl0
+           [ -e target/fresh ] && exit
+           sh -n rust-stage0/main && install -D rust-stage0/main target/release/llrl0 && touch target/fresh"#,
+    );
+    let reuses_stage0 = |words: &str| {
+        tree.run(words).ends(0, &["fixpoint verified"]);
+        assert_eq!(tree.read(STAGE0), tree.read("rust-stage0/main"));
+        tree.manifest()["stages"][0]["reused"] == true
+    };
+    tree.write("rust-stage0/main", COMPILER);
+    assert!(!reuses_stage0("bootstrap"));
+    tree.write(ENTRY, &with_hook("after", "# edited"));
+    assert!(reuses_stage0("bootstrap"));
+    tree.write("rust-stage0/main", &with_hook("after", "# edited"));
+    assert!(!reuses_stage0("bootstrap"));
+    tree.script(STAGE0, &COMPILER[..20]);
+    assert!(!reuses_stage0("bootstrap"));
+    assert!(!reuses_stage0("verify target/bootstrap/manifest.json"));
+
+    tree.write("rust-stage0/main", "(");
+    tree.run("bootstrap").ends(1, &["stage 0 was not built"]);
+    tree.run("bootstrap --keep-stage 0")
+        .ends(0, &["unverified"]);
 }
 
 #[test]

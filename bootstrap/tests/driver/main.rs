@@ -1,7 +1,9 @@
 //! The driver's own logic, tried with stand-in compilers and tools, so that every verdict is seen.
+//! Only `real` uses the real ones.
 
 mod bootstrap;
 mod parity;
+mod real;
 mod release;
 mod reproduce;
 mod setup;

@@ -4,7 +4,7 @@ use crate::{COMPILER, ENTRY, Run, Sandbox, drifting};
 use llrl_bootstrap::files;
 use std::process::Command;
 
-const TOP: &str = concat!("llrl-", env!("CARGO_PKG_VERSION"), "-x86_64-linux");
+pub const TOP: &str = concat!("llrl-", env!("CARGO_PKG_VERSION"), "-x86_64-linux");
 
 #[test]
 fn install_delivers_a_working_stage_2() {

@@ -1,9 +1,10 @@
 //! `verify` and `repro`.
 
 use crate::{COMPILER, Run, Sandbox, with_hook};
+use llrl_bootstrap::tree::Tree;
 use serde_json::{Value, json};
 
-/// Written by the first release, for the stand-in compiler. Never regenerate it.
+/// Written by a real bootstrap of the first release. Never regenerate it.
 const FORMAT_1: &str = include_str!("../fixtures/manifest-format-1.json");
 
 fn verify_altered(alter: impl FnOnce(&mut Value)) -> Run {
@@ -20,13 +21,40 @@ fn verify_reads_format_1_and_rebuilds_without_reuse() {
     let tree = Sandbox::new(COMPILER);
     tree.build("bootstrap").ends(0, &[]);
     tree.take_builders();
-    tree.write(
-        "theirs.json",
-        &format!("\u{feff}{}", FORMAT_1.replace('\n', "\r\n")),
-    );
+    let (ours, theirs): (_, Value) = (tree.manifest(), serde_json::from_str(FORMAT_1).unwrap());
+    let field =
+        |manifest: &Value, path: &str| manifest.pointer(path).unwrap().as_str().unwrap().to_owned();
+    // Each verdict quotes the fixture, which then takes our value and so gets one step further.
+    let mut text = format!("\u{feff}{}", FORMAT_1.replace('\n', "\r\n"));
+    let mut step = |verdict: &str, path: &str| {
+        tree.write("theirs.json", &text);
+        let there = field(&theirs, path);
+        tree.build("verify theirs.json").ends(1, &[verdict, &there]);
+        text = text.replace(&there, &field(&ours, path));
+    };
+    step("other sources", "/source_sha256");
+    for part in ["rustc", "cc", "linker", "libc", "libgc", "llvm"] {
+        step("another toolchain", &format!("/toolchain/{part}"));
+    }
+    step("mismatch", "/stages/1/sha256");
+    tree.write("theirs.json", &text);
+    tree.take_builders();
     tree.build("verify theirs.json")
         .ends(0, &["verified: every llrl stage"]);
     assert_eq!(tree.take_builders(), ["bin", "stage1"]);
+}
+
+/// Else a later release would answer "other sources" to every earlier manifest.
+#[test]
+fn the_hash_of_the_sources_is_that_of_format_1() {
+    let tree = Sandbox::new("(main)\n");
+    tree.write("runtime/lib.rs", "");
+    tree.write("docs/guide.md", "no input");
+    let root = tree.path("");
+    assert_eq!(
+        Tree { root }.source_sha256().unwrap(),
+        "99b02ae6a38dfb0d4b1aecfcb23ab30e5dd14e1206ac63740d3e7267dedaf6bb"
+    );
 }
 
 #[test]
@@ -84,11 +112,15 @@ fn repro_catches_each_leak_of_the_surroundings() {
         "$(umask)",
         "$(stat -c %Y \"$entry\")",
         "$jobs",
+        "$(echo $(ls -U llrl-src/std))",
     ] {
         let compiler = with_hook("before", &format!("generator={leak}"))
             .replace("    -o)", "    -j*) jobs=$1 ;;\n    -o)");
         let tree = Sandbox::new(&compiler);
         tree.script("bin/llrl0", &compiler);
+        for name in 'a'..='p' {
+            tree.write(&format!("llrl-src/std/{name}.llrl"), "");
+        }
         tree.build("repro")
             .ends(1, &["fixpoint verified", "mismatch: stage 1 differs"]);
     }

@@ -66,6 +66,14 @@ fn an_installation_that_does_not_help_is_a_fault() {
 }
 
 #[test]
+fn a_wrong_llvm_prefix_is_named_and_nothing_is_installed() {
+    let tree = without_llvm(0);
+    Run::of(tree.command(BOOTSTRAP).env("LLVM_SYS_221_PREFIX", "absent"))
+        .ends(2, &["LLVM_SYS_221_PREFIX is absent, which has no LLVM 22"]);
+    assert!(!tree.path("apt.log").exists());
+}
+
+#[test]
 fn llvm_without_its_headers_is_missing() {
     let tree = Sandbox::new(COMPILER);
     std::fs::remove_file(tree.path("include/llvm-c/Core.h")).unwrap();
