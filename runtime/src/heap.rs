@@ -14,6 +14,7 @@ use crate::panic::fail;
 use crate::{Global, libc};
 
 const GRANULE: usize = 16;
+const PAGE: usize = 4096;
 const LARGEST_LISTED: usize = 256;
 const FIRST_HEAP: usize = 32 << 20;
 
@@ -37,9 +38,20 @@ pub(crate) unsafe fn start_collector() {
     gc::GC_set_handle_fork(1);
     gc::GC_set_warn_proc(gc::GC_ignore_warn_proc);
     gc::GC_init();
+    gc::GC_set_on_heap_resize(ask_for_huge_pages);
     gc::GC_expand_hp(FIRST_HEAP);
     gc::GC_set_min_bytes_allocd(FIRST_HEAP / 2);
+    // Between collections a program allocates about as much as it keeps.
+    gc::GC_set_free_space_divisor(2);
     EXACT_KIND.set(gc::GC_new_kind(gc::GC_new_free_list(), gc::GC_DS_LENGTH, 1, 1) as c_int);
+}
+
+/// Huge pages save most page faults and misses of the TLB. The collector only tells bounds that
+/// hold the heap, so the advice may reach other mappings too, whose meaning it does not change.
+unsafe extern "C" fn ask_for_huge_pages(_: usize) {
+    let start = gc::GC_least_plausible_heap_addr as usize / PAGE * PAGE;
+    let end = gc::GC_greatest_plausible_heap_addr as usize;
+    libc::madvise(start, end - start, libc::MADV_HUGEPAGE);
 }
 
 /// Never enters the collector again, because a macro may have been stopped in the middle of it.

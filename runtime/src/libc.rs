@@ -9,6 +9,7 @@ pub const ERANGE: c_int = 34;
 pub const O_CLOEXEC: c_int = 0o2000000;
 pub const F_DUPFD_CLOEXEC: c_int = 1030;
 pub const PROT_NONE: c_int = 0;
+pub const MADV_HUGEPAGE: c_int = 14;
 pub const PROT_READ_WRITE: c_int = 3;
 /// `MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE`
 pub const MAP_RESERVED: c_int = 0x4022;
@@ -100,6 +101,7 @@ unsafe extern "C" {
     pub fn mmap(at: usize, size: usize, access: c_int, flags: c_int, fd: c_int, from: i64)
     -> isize;
     pub fn mprotect(at: usize, size: usize, access: c_int) -> c_int;
+    pub fn madvise(address: usize, length: usize, advice: c_int) -> c_int;
     pub fn munmap(at: usize, size: usize) -> c_int;
 
     pub fn snprintf(buffer: *mut c_char, size: usize, format: *const c_char, ...) -> c_int;

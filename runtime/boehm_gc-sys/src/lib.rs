@@ -13,11 +13,15 @@ pub struct GC_stack_base {
 }
 
 unsafe extern "C" {
+    pub static GC_least_plausible_heap_addr: *mut c_void;
+    pub static GC_greatest_plausible_heap_addr: *mut c_void;
+
     pub fn GC_init();
     pub fn GC_set_handle_fork(enabled: c_int);
     pub fn GC_set_all_interior_pointers(enabled: c_int);
     pub fn GC_set_warn_proc(handler: unsafe extern "C" fn(*mut c_char, usize));
     pub fn GC_ignore_warn_proc(format: *mut c_char, argument: usize);
+    pub fn GC_set_on_heap_resize(handler: unsafe extern "C" fn(usize));
     pub fn GC_expand_hp(bytes: usize) -> c_int;
     pub fn GC_set_min_bytes_allocd(bytes: usize);
     pub fn GC_set_free_space_divisor(divisor: usize);

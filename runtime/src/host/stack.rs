@@ -15,6 +15,8 @@ use crate::{Global, signal};
 
 const STACK_SIZE: usize = 1 << 30;
 const GUARD_SIZE: usize = 1 << 20;
+/// A compiler keeps most of what it allocates at first, so early collections would free little.
+const BETWEEN_COLLECTIONS: usize = 64 << 20;
 
 /// The code of an llrl closure of type `(-> unit)`, or a C function.
 pub type Code = unsafe extern "C" fn(environment: *mut c_void);
@@ -49,6 +51,7 @@ pub unsafe extern "C" fn llrt_run_compiler(
         signal::handle(number, on_fault);
     }
     cleanup::handle_interrupts();
+    gc::GC_set_min_bytes_allocd(BETWEEN_COLLECTIONS);
 
     let old_bottom = signal::stack_bottom();
     switch_stack(
