@@ -49,7 +49,7 @@ fn run_linker(scratch: &str, words: &[String]) -> Checked<String> {
     Ok(output)
 }
 
-/// libm stays even if nothing calls it, for programs that look for its functions with `dlsym`.
+/// Libraries stay even if nothing calls them, for programs that use `dlsym`. That also links faster.
 pub fn link_executable(
     scratch: &str,
     objects: &[String],
@@ -61,9 +61,9 @@ pub fn link_executable(
         "libllrt.a",
         llrl_runtime::ARCHIVE,
     )?);
-    words.push("-Wl,--gc-sections".to_string());
+    words.push("-Wl,--gc-sections,--no-as-needed".to_string());
     words.extend_from_slice(link_words);
-    words.extend(["-Wl,--no-as-needed", "-lm"].map(String::from));
+    words.push("-lm".to_string());
     run_linker(scratch, &words)
 }
 
