@@ -324,3 +324,19 @@ fn the_environment_chooses_the_folder() {
         assert!(scratch.path(expected).join("entries").is_dir());
     }
 }
+
+#[test]
+fn the_tool_shows_the_cache_and_clears_only_its_entries() {
+    let scratch = project(MACROS);
+    let tool = |words: &[&str]| scratch.compile(&llrl(), &[&["cache"], words].concat());
+    assert!(tool(&[]).succeeds().contains("entries  0\n"));
+    let cold = build(&scratch, &[]);
+    let count = format!("entries  {}\n", entries(&scratch).len());
+    assert!(tool(&[]).succeeds().contains(&count));
+    scratch.write("../cache/entries/notes.txt", "mine");
+    tool(&["clear"]).succeeds();
+    assert_eq!(entries(&scratch).len(), 1);
+    assert_eq!(scratch.read("../cache/entries/notes.txt"), b"mine");
+    assert_eq!(build(&scratch, &[]), cold);
+    tool(&["purge"]).fails(1, "`purge`");
+}
