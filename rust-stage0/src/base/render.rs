@@ -155,6 +155,8 @@ pub fn json_string(text: &str) -> String {
             '"' => out += "\\\"",
             '\\' => out += "\\\\",
             '\n' => out += "\\n",
+            '\r' => out += "\\r",
+            '\t' => out += "\\t",
             ..' ' => out += &format!("\\u{:04x}", c as u32),
             _ => out.push(c),
         }
