@@ -18,8 +18,14 @@ pub struct Linearizer<'a> {
     id: FuncId,
     start: Join,
     owns_stack: bool,
-    variables: HashMap<Var, Value>,
+    pub variables: HashMap<Var, Value>,
     blocks: HashMap<u32, Destination>,
+    loops: HashMap<u64, Loop>,
+}
+
+struct Loop {
+    start: Join,
+    end: Join,
 }
 
 fn has_slot(node: &Node) -> bool {
@@ -46,6 +52,7 @@ pub fn linearize(batch: &Batch, id: FuncId, function: &Function) -> ir::Function
         owns_stack: has_slot(&function.body),
         variables: HashMap::new(),
         blocks: HashMap::new(),
+        loops: HashMap::new(),
     };
     for (&var, value) in function.params.iter().zip(params) {
         linearizer.bind(var, value);
@@ -130,12 +137,23 @@ impl Linearizer<'_> {
                     }
                 }
             }
-            Form::While => self.while_loop(&children[0], &children[1], destination),
+            Form::While(number) => {
+                self.while_loop(*number, &children[0], &children[1], destination)
+            }
+            Form::Break(number) => {
+                self.builder.place = node.place;
+                self.builder.jump(self.loops[number].end, Vec::new());
+            }
+            Form::Continue(number) => {
+                self.builder.place = node.place;
+                self.builder.jump(self.loops[number].start, Vec::new());
+            }
             Form::Match(patterns) => {
                 if let Some(subject) = self.value(&children[0]) {
                     self.match_clauses(subject, patterns, node, destination);
                 }
             }
+            Form::Guard => unreachable!("a guard is the body of a clause"),
             Form::Block(number) => {
                 self.blocks.insert(*number, destination);
                 self.node(&children[0], destination);
@@ -166,11 +184,26 @@ impl Linearizer<'_> {
         (yes, no)
     }
 
-    fn while_loop(&mut self, condition: &Node, body: &Node, destination: Destination) {
+    /// Says whether control goes on to the clauses below.
+    pub fn clause_body(&mut self, body: &Node, destination: Destination) -> bool {
+        if !matches!(body.form, Form::Guard) {
+            self.node(body, destination);
+            return false;
+        }
+        let (yes, no) = self.test(&body.children[0]);
+        if self.builder.land(yes).is_some() {
+            self.node(&body.children[1], destination);
+        }
+        self.builder.land(no).is_some()
+    }
+
+    fn while_loop(&mut self, number: u64, condition: &Node, body: &Node, destination: Destination) {
         let start = self.builder.join();
         self.builder.jump(start, Vec::new());
         self.builder.begin_loop(start);
-        let (yes, no) = self.test(condition);
+        let (yes, no) = (self.builder.join(), self.builder.join());
+        self.loops.insert(number, Loop { start, end: no });
+        self.node(condition, Destination::Test(yes, no));
         if self.builder.land(yes).is_some() && self.value(body).is_some() {
             self.builder.jump(start, Vec::new());
         }

@@ -4,6 +4,10 @@
 //! make the same sort of test on the first column, decide among them with one switch, and fall
 //! through to the rows below if none fits. Each pattern and each body is emitted once, so the
 //! code is never larger than the source.
+//!
+//! Alternatives become rows that test only their own column, and all jump to one copy of the rest
+//! of the clause (Le Fessant and Maranget, Optimizing Pattern Matching, 2001). If that rest can
+//! fail, it must go on with the rows below, so these begin a new section.
 
 use std::collections::HashMap;
 
@@ -12,12 +16,33 @@ use super::ir::{ExitKind, Value};
 use super::linearize::Linearizer;
 use crate::specialize::op::{Op, Place, Routine};
 use crate::specialize::shape::{Scalar, scalar_shape};
-use crate::specialize::tree::{Case, Node, Pattern, Test};
+use crate::specialize::tree::{Case, Form, Node, Pattern, Test, Var};
+
+/// What a row does once it has matched.
+#[derive(Clone, Copy)]
+enum Action<'a> {
+    Body(&'a Node),
+    /// From an alternative to the rest of its row, with these variables.
+    Jump(Join, &'a [Var]),
+}
 
 /// A clause, with a pattern for each column that is left. The first column is last.
 struct Row<'a> {
     patterns: Vec<&'a Pattern>,
-    body: &'a Node,
+    action: Action<'a>,
+}
+
+/// The rest of a row, which its alternatives reach at `join` with the values of `variables`.
+struct Remainder<'a> {
+    join: Join,
+    variables: &'a [Var],
+    row: Row<'a>,
+}
+
+#[derive(Default)]
+struct Section<'a> {
+    rows: Vec<Headed<'a>>,
+    remainders: Vec<Remainder<'a>>,
 }
 
 /// A row whose first pattern has been taken off.
@@ -53,6 +78,23 @@ fn key(test: &Test) -> u64 {
     }
 }
 
+fn may_fail(row: &Row) -> bool {
+    fn tests(pattern: &Pattern) -> bool {
+        match pattern {
+            Pattern::Any => false,
+            Pattern::Bind(_, inner) => tests(inner),
+            Pattern::Case(_) | Pattern::Alternatives(_) => true,
+        }
+    }
+    matches!(
+        row.action,
+        Action::Body(Node {
+            form: Form::Guard,
+            ..
+        })
+    ) || row.patterns.iter().copied().any(tests)
+}
+
 impl Linearizer<'_> {
     pub fn match_clauses(
         &mut self,
@@ -65,7 +107,7 @@ impl Linearizer<'_> {
         let rows = clauses
             .map(|(pattern, body)| Row {
                 patterns: vec![pattern],
-                body,
+                action: Action::Body(body),
             })
             .collect();
         // Coverage has been checked, so the blocks that jump here stay unreachable.
@@ -83,11 +125,121 @@ impl Linearizer<'_> {
 
     fn match_rows(&mut self, rows: Vec<Row>, mut columns: Vec<Value>, fail: Join, target: Target) {
         let Some(subject) = columns.pop() else {
-            return self.node(rows[0].body, target.destination);
+            return self.act(&rows, fail, target);
         };
+        let mut section = Section::default();
+        let count = rows.len();
+        for (index, row) in rows.into_iter().enumerate() {
+            if self.take_head(row, subject, &mut section)
+                && section
+                    .remainders
+                    .last()
+                    .is_some_and(|last| may_fail(&last.row))
+                && index + 1 < count
+            {
+                let next = self.builder.join();
+                self.match_section(
+                    std::mem::take(&mut section),
+                    subject,
+                    &columns,
+                    next,
+                    target,
+                );
+                if self.builder.land(next).is_none() {
+                    return;
+                }
+            }
+        }
+        self.match_section(section, subject, &columns, fail, target);
+    }
+
+    /// The rows have matched, and only their guards are left.
+    fn act(&mut self, rows: &[Row], fail: Join, target: Target) {
+        for row in rows {
+            match row.action {
+                Action::Body(body) => {
+                    if !self.clause_body(body, target.destination) {
+                        return;
+                    }
+                }
+                Action::Jump(join, variables) => {
+                    let values = variables.iter().map(|var| self.variables[var]).collect();
+                    return self.builder.jump(join, values);
+                }
+            }
+        }
+        self.builder.jump(fail, Vec::new());
+    }
+
+    /// Takes the first pattern off `row` and adds it to `section`, or else one row for each
+    /// alternative. Says whether there were alternatives.
+    fn take_head<'a>(
+        &mut self,
+        mut row: Row<'a>,
+        subject: Value,
+        section: &mut Section<'a>,
+    ) -> bool {
+        match row
+            .patterns
+            .pop()
+            .expect("a row has a pattern for each column")
+        {
+            Pattern::Any => section.rows.push((None, row)),
+            Pattern::Case(case) => section.rows.push((Some(case), row)),
+            Pattern::Bind(var, inner) => {
+                self.bind(*var, subject);
+                row.patterns.push(inner);
+                return self.take_head(row, subject, section);
+            }
+            Pattern::Alternatives(alternatives) => {
+                let join = self.builder.join();
+                for (pattern, variables) in alternatives {
+                    let mut patterns = vec![&Pattern::Any; row.patterns.len()];
+                    patterns.push(pattern);
+                    let action = Action::Jump(join, variables);
+                    self.take_head(Row { patterns, action }, subject, section);
+                }
+                let variables = &alternatives[0].1;
+                section.remainders.push(Remainder {
+                    join,
+                    variables,
+                    row,
+                });
+                return true;
+            }
+        }
+        false
+    }
+
+    fn match_section(
+        &mut self,
+        section: Section,
+        subject: Value,
+        columns: &[Value],
+        fail: Join,
+        target: Target,
+    ) {
+        self.match_runs(section.rows, subject, columns, fail, target);
+        for remainder in section.remainders {
+            if let Some(values) = self.builder.land(remainder.join) {
+                for (&var, value) in remainder.variables.iter().zip(values) {
+                    self.bind(var, value);
+                }
+                self.match_rows(vec![remainder.row], columns.to_vec(), fail, target);
+            }
+        }
+    }
+
+    fn match_runs(
+        &mut self,
+        rows: Vec<Headed>,
+        subject: Value,
+        columns: &[Value],
+        fail: Join,
+        target: Target,
+    ) {
         let mut runs: Vec<Vec<Headed>> = Vec::new();
-        for mut row in rows {
-            let head = self.take_head(&mut row, subject);
+        for (head, row) in rows {
             match runs.last_mut() {
                 Some(run) if same_sort(run[0].0, head) => run.push((head, row)),
                 _ => runs.push(vec![(head, row)]),
@@ -97,26 +249,9 @@ impl Linearizer<'_> {
         for (index, run) in runs.into_iter().enumerate() {
             let is_last = index + 1 == count;
             let next = if is_last { fail } else { self.builder.join() };
-            self.match_run(run, subject, &columns, next, target);
+            self.match_run(run, subject, columns, next, target);
             if is_last || self.builder.land(next).is_none() {
                 return;
-            }
-        }
-    }
-
-    fn take_head<'a>(&mut self, row: &mut Row<'a>, subject: Value) -> Option<&'a Case> {
-        let mut pattern = row
-            .patterns
-            .pop()
-            .expect("a row has a pattern for each column");
-        loop {
-            match pattern {
-                Pattern::Any => return None,
-                Pattern::Case(case) => return Some(case),
-                Pattern::Bind(var, inner) => {
-                    self.bind(*var, subject);
-                    pattern = inner;
-                }
             }
         }
     }

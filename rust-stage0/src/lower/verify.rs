@@ -26,6 +26,9 @@ pub fn verify_closed(function: &tree::Function) -> Verdict {
                 .fields
                 .iter()
                 .for_each(|field| bind_all(&field.pattern, bound)),
+            Pattern::Alternatives(alternatives) => alternatives
+                .iter()
+                .for_each(|(inner, _)| bind_all(inner, bound)),
         }
     }
     fn is_closed(node: &Node, bound: &mut HashSet<Var>) -> bool {

@@ -5,7 +5,7 @@
 //! their order does not matter. Then each is checked for its shape and defined.
 
 use super::expr::split_head;
-use super::resolver::{Resolver, Sort};
+use super::resolver::{Exits, Resolver, Sort};
 use super::tree::*;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::hash::stable_hash;
@@ -56,7 +56,8 @@ pub fn resolve_module(
         sorts: Vec::new(),
         locals: Scope::default(),
         pending: Scope::default(),
-        in_function: false,
+        exits: Exits::default(),
+        holes: false,
         damaged: false,
         blind: false,
     };

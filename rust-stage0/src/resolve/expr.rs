@@ -1,8 +1,9 @@
-//! Functions, expressions and patterns.
+//! Functions and expressions.
 
-use super::resolver::{Meaning, Resolver, Sort};
+use super::pattern::literal;
+use super::resolver::{Exits, LoopScope, Meaning, Resolver, Sort};
 use super::tree::*;
-use crate::base::diagnostic::Code;
+use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::hash::stable_hash;
 use crate::base::span::Span;
 use crate::read::sexp::{CapturedUse, Location, Sexp, node};
@@ -48,9 +49,16 @@ impl Resolver<'_> {
         let span = head.name.span;
         let scheme = head.annotation.map(|annotation| self.scheme(annotation));
         let params = head.params.map(|forms| self.params(forms, span));
-        let outer = std::mem::replace(&mut self.in_function, true);
+        let outer = self.exits;
+        self.exits = Exits {
+            function: true,
+            loop_scope: match outer.loop_scope {
+                LoopScope::None => LoopScope::None,
+                _ => LoopScope::BeyondFunction,
+            },
+        };
         let body = Some(self.body(body, span));
-        self.in_function = outer;
+        self.exits = outer;
         self.locals.leave(mark);
         let name = head
             .name
@@ -70,14 +78,13 @@ impl Resolver<'_> {
 
     fn params(&mut self, forms: &[Form], span: Span) -> Vec<VariableId> {
         self.damaged |= !self.check_arity(span, forms.len(), "parameters");
-        let first = self.tree.variables.len();
         let mut params = Vec::new();
         for form in forms {
             if let Some(binder) = self.binder(form, "a parameter") {
                 params.push(self.new_variable(binder));
             }
         }
-        self.bind_variables(first);
+        self.bind_variables(&params);
         params
     }
 
@@ -146,9 +153,9 @@ impl Resolver<'_> {
                 self.expr(then).into(),
                 self.expr(otherwise).into(),
             ),
-            ("while", [condition, body @ ..]) => {
-                ExprForm::While(self.expr(condition).into(), self.body(body, span).into())
-            }
+            ("while", [condition, body @ ..]) => self.while_form(condition, body, span),
+            ("break", _) => self.jump_form(ExprForm::Break, form)?,
+            ("continue", _) => self.jump_form(ExprForm::Continue, form)?,
             ("let", [definitions, body @ ..]) => self.let_form(definitions, body, span)?,
             ("match", [subject, clauses @ ..]) => {
                 let subject = self.expr(subject).into();
@@ -156,7 +163,7 @@ impl Resolver<'_> {
             }
             ("return", value @ ([] | [_])) => {
                 let value = self.body(value, span);
-                if !self.in_function {
+                if !self.exits.function {
                     self.report(
                         Code::Syntax,
                         span,
@@ -188,6 +195,53 @@ impl Resolver<'_> {
                 None => self.call(form)?,
             },
         })
+    }
+
+    fn while_form(&mut self, condition: &Form, body: &[Form], span: Span) -> ExprForm {
+        let unbroken = LoopScope::Inside { breaks: false };
+        let outer = std::mem::replace(&mut self.exits.loop_scope, unbroken);
+        let endless = matches!(&condition.shape, Shape::List(items) if items.is_empty());
+        let test = match endless {
+            true => Expr {
+                span,
+                form: ExprForm::Literal(Literal::Bool(true), self.site()),
+            },
+            false => self.expr(condition),
+        };
+        let body = self.body(body, span).into();
+        let inner = std::mem::replace(&mut self.exits.loop_scope, outer);
+        match endless && inner == unbroken {
+            true => ExprForm::Forever(body),
+            false => ExprForm::While(test.into(), body),
+        }
+    }
+
+    /// A `break` or a `continue`, unless the program has a meaning of its own for that word.
+    fn jump_form(&mut self, jump: ExprForm, form: &Form) -> Option<ExprForm> {
+        let word = form.keyword();
+        if !self.is_keyword(word, &form.items()[0], Sort::Value) {
+            return self.call(form);
+        }
+        let misplaced =
+            |place| Diagnostic::new(Code::Syntax, form.span, format!("`{word}` {place}"));
+        match &mut self.exits.loop_scope {
+            LoopScope::Inside { breaks } => {
+                *breaks |= matches!(jump, ExprForm::Break);
+                if form.operands().is_empty() {
+                    return Some(jump);
+                }
+                self.malformed(form, &format!("({word})"));
+            }
+            LoopScope::None => self
+                .diagnostics
+                .push(misplaced("can stand only inside a loop")),
+            LoopScope::BeyondFunction => self.diagnostics.push(
+                misplaced("cannot reach a loop outside its function").with_note(
+                    "it stands in a `lambda` or a local function, and the loop does not",
+                ),
+            ),
+        }
+        None
     }
 
     fn call(&mut self, form: &Form) -> Option<ExprForm> {
@@ -301,88 +355,39 @@ impl Resolver<'_> {
             return Clause {
                 span,
                 pattern,
-                body: Expr {
-                    span,
-                    form: ExprForm::Invalid,
-                },
+                guard: None,
+                body: invalid(span),
             };
         };
-        let (mark, first) = (self.locals.mark(), self.tree.variables.len());
-        let blind = self.blind;
-        let pattern = self.pattern(pattern);
-        self.bind_variables(first);
-        let body = self.body(body, span);
+        let (mark, blind) = (self.locals.mark(), self.blind);
+        let mut bound = Vec::new();
+        let pattern = self.pattern(pattern, &mut bound);
+        self.bind_variables(&bound);
+        let (guard, body) = match body {
+            [word, rest @ ..] if self.is_keyword(":when", word, Sort::Value) => match rest {
+                [condition, body @ ..] => (Some(self.expr(condition)), self.body(body, span)),
+                [] => {
+                    self.report(Code::Syntax, word.span, "a condition must follow `:when`");
+                    (Some(invalid(word.span)), invalid(word.span))
+                }
+            },
+            _ => (None, self.body(body, span)),
+        };
         self.locals.leave(mark);
         self.blind = blind;
         Clause {
             span,
             pattern,
+            guard,
             body,
         }
     }
+}
 
-    fn pattern(&mut self, form: &Form) -> Pattern {
-        let resolved = self.pattern_form(form).unwrap_or_else(|| {
-            // It may have been meant to bind what the body of the clause uses.
-            self.blind = true;
-            PatternForm::Invalid(Vec::new())
-        });
-        Pattern {
-            span: form.span,
-            form: resolved,
-        }
-    }
-
-    fn patterns(&mut self, forms: &[Form]) -> Vec<Pattern> {
-        forms.iter().map(|form| self.pattern(form)).collect()
-    }
-
-    fn pattern_form(&mut self, form: &Form) -> Option<PatternForm> {
-        if let Some(literal) = literal(form) {
-            return Some(PatternForm::Literal(literal, self.site()));
-        }
-        Some(match (form.keyword(), form.operands()) {
-            _ if form.is_symbol("_") => PatternForm::Wildcard,
-            _ if form.is_symbol("unit") => PatternForm::Tuple(Vec::new(), self.site()),
-            _ if form.is_reference() => PatternForm::Constructor(
-                self.look_up_entity(form, Sort::Constructor)?,
-                None,
-                self.site(),
-            ),
-            ("let", [name, inner @ ..]) if inner.len() <= 1 => {
-                let binder = self.binder(name, "a variable")?;
-                let variable = self.new_variable(binder);
-                let wildcard = Pattern {
-                    span: form.span,
-                    form: PatternForm::Wildcard,
-                };
-                PatternForm::Bind(
-                    variable,
-                    inner.first().map_or(wildcard, |it| self.pattern(it)).into(),
-                )
-            }
-            ("let", _) => {
-                self.malformed(form, "(let name)` or `(let name pattern)");
-                return None;
-            }
-            (":", elements) => {
-                self.check_arity(form.span, elements.len(), "elements")
-                    .then_some(())?;
-                PatternForm::Tuple(self.patterns(elements), self.site())
-            }
-            (_, fields) if form.items().first().is_some_and(Form::is_reference) => {
-                let constructor = self.look_up_entity(&form.items()[0], Sort::Constructor);
-                let fields = self.patterns(fields);
-                match constructor {
-                    Some(id) => PatternForm::Constructor(id, Some(fields), self.site()),
-                    None => PatternForm::Invalid(fields),
-                }
-            }
-            _ => {
-                self.expected(form, "a pattern");
-                return None;
-            }
-        })
+fn invalid(span: Span) -> Expr {
+    Expr {
+        span,
+        form: ExprForm::Invalid,
     }
 }
 
@@ -404,17 +409,6 @@ fn special_form_shape(keyword: &str) -> Option<&'static str> {
         "annotate" => "expr {type}",
         "quote" => "'datum",
         "capture" => "\\name",
-        _ => return None,
-    })
-}
-
-fn literal(form: &Form) -> Option<Literal> {
-    Some(match *form.sexp()? {
-        Sexp::Integer { signed, bits } => Literal::Integer { signed, bits },
-        Sexp::Float(value) => Literal::Float(value),
-        Sexp::Bool(value) => Literal::Bool(value),
-        Sexp::Char(code) => Literal::Char(code),
-        Sexp::String(ref bytes) => Literal::String(bytes.clone()),
         _ => return None,
     })
 }

@@ -3,6 +3,7 @@
 pub mod declare;
 mod define;
 mod expr;
+mod pattern;
 mod resolver;
 mod scheme;
 pub mod tree;

@@ -14,7 +14,9 @@ use crate::syntax::form::{Form, Shape};
 /// The most parameters, arguments, elements or fields.
 const MAX_ARITY: usize = 16;
 
-const EXPR_KEYWORDS: [&str; 7] = ["begin", "if", "while", "let", "match", "return", "unit"];
+const EXPR_KEYWORDS: [&str; 9] = [
+    "begin", "if", "while", "break", "continue", "let", "match", "return", "unit",
+];
 
 pub const DECLARATION_KEYWORDS: [&str; 14] = [
     "function",
@@ -75,6 +77,24 @@ impl Sort {
     }
 }
 
+/// What a `break` or a `continue` would find.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum LoopScope {
+    #[default]
+    None,
+    Inside {
+        breaks: bool,
+    },
+    BeyondFunction,
+}
+
+/// The ways out of the present expression.
+#[derive(Clone, Copy, Default)]
+pub struct Exits {
+    pub function: bool,
+    pub loop_scope: LoopScope,
+}
+
 pub struct Resolver<'a> {
     pub program: &'a Program,
     /// The `stable_hash` of the module's path.
@@ -87,7 +107,9 @@ pub struct Resolver<'a> {
     pub locals: Scope<(Meaning, Span)>,
     /// The variables of the `let`s whose definitions we are in, and which are not seen there.
     pub pending: Scope<Span>,
-    pub in_function: bool,
+    pub exits: Exits,
+    /// Whether `_` may stand for a type.
+    pub holes: bool,
     /// Whether the present declaration has a fault for which the tree has no `Invalid` node.
     pub damaged: bool,
     /// Whether it has a malformed binder, so that an unknown name in it may be no fault of its own.
@@ -103,6 +125,11 @@ impl Resolver<'_> {
     pub fn new_function(&mut self) -> FunctionId {
         self.tree.function_count += 1;
         FunctionId(self.tree.function_count - 1)
+    }
+
+    pub fn new_param(&mut self) -> ParamId {
+        self.tree.param_count += 1;
+        ParamId(self.tree.param_count - 1)
     }
 
     pub fn new_variable(&mut self, binder: Binder) -> VariableId {
@@ -185,12 +212,12 @@ impl Resolver<'_> {
             .bind(binder.name.clone(), (meaning, binder.span));
     }
 
-    /// Binds, as one group, the variables that have been made since there were `first`.
-    pub fn bind_variables(&mut self, first: usize) {
+    /// Binds them as one group.
+    pub fn bind_variables(&mut self, ids: &[VariableId]) {
         let group = self.locals.mark();
-        for index in first..self.tree.variables.len() {
-            let binder = self.tree.variables[index].clone();
-            self.bind(group, &binder, Meaning::Variable(VariableId(index as u32)));
+        for &id in ids {
+            let binder = self.tree.variables[id.0 as usize].clone();
+            self.bind(group, &binder, Meaning::Variable(id));
         }
     }
 
@@ -218,6 +245,15 @@ impl Resolver<'_> {
             None if self.table.lost.contains(name) => None,
             None => self.table.find(name).map(Meaning::Entity),
         }
+    }
+
+    /// Whether `form` is the symbol `word`, and that names nothing of the `wanted` sort.
+    pub fn is_keyword(&self, word: &str, form: &Form, wanted: Sort) -> bool {
+        form.is_symbol(word)
+            && match self.find(word) {
+                Some(meaning) => !self.sort(meaning).fits(wanted),
+                None => !self.table.lost.contains(word),
+            }
     }
 
     /// What a symbol or captured use means. Reports it if that is nothing of the `wanted` sort.
@@ -282,10 +318,8 @@ impl Resolver<'_> {
             fault = fault
                 .with_related(variable, "only the body of the `let` sees this variable")
                 .with_help("use `let*`, or nest one `let` in another");
-        } else if wanted == Sort::Value && DECLARATION_KEYWORDS.contains(&&**name) {
-            fault = fault.with_note(format!(
-                "`{name}` is a keyword only at the top level of a module"
-            ));
+        } else if let Some(note) = misplaced_keyword(name, wanted) {
+            fault = fault.with_note(note);
         } else if let Some(literal) = respelt_integer(name) {
             fault = fault.with_help(format!("this integer is written `{literal}`"));
         } else {
@@ -324,6 +358,21 @@ impl Resolver<'_> {
         }
         names
     }
+}
+
+/// Where a keyword belongs that has been taken for a name.
+fn misplaced_keyword(name: &str, wanted: Sort) -> Option<String> {
+    Some(match (wanted, name) {
+        (Sort::Type, "_") => {
+            "`_` is a type to infer only in the annotation of an expression or a variable".into()
+        }
+        (Sort::Value, ":when") => "a guard is written `[pattern :when condition expr ...]`".into(),
+        (Sort::Value, "break" | "continue") => format!("it is written `({name})`"),
+        (Sort::Value, _) if DECLARATION_KEYWORDS.contains(&name) => {
+            format!("`{name}` is a keyword only at the top level of a module")
+        }
+        _ => return None,
+    })
 }
 
 /// `#xff` for `0xff`, and so on.

@@ -52,8 +52,7 @@ impl Resolver<'_> {
             let Some(binder) = self.binder(name, "a type parameter") else {
                 continue;
             };
-            let id = ParamId(self.tree.param_count);
-            self.tree.param_count += 1;
+            let id = self.new_param();
             self.bind(group, &binder, Meaning::Param(id));
             params.push(ParamDecl {
                 id,
@@ -81,6 +80,14 @@ impl Resolver<'_> {
         let Some((head, operands)) = form.items().split_first() else {
             if form.is_symbol("unit") {
                 return Some(TypeExprForm::Con(TypeCon::Tuple(0)));
+            }
+            if self.holes && self.is_keyword("_", form, Sort::Type) {
+                return Some(TypeExprForm::Hole(ParamDecl {
+                    id: self.new_param(),
+                    name: "_".into(),
+                    span: form.span,
+                    kind: None,
+                }));
             }
             return match self.look_up(form, Sort::Type)? {
                 Meaning::Param(id) => Some(TypeExprForm::Param(id)),
@@ -167,7 +174,9 @@ impl Resolver<'_> {
     /// The type in an `annotate` form, where `what` cannot be polymorphic.
     pub fn monomorphic_type(&mut self, annotation: &Form, what: &str) -> TypeExpr {
         let mark = self.locals.mark();
+        self.holes = true;
         let scheme = self.scheme(annotation);
+        self.holes = false;
         self.locals.leave(mark);
         if scheme.params.is_empty() && scheme.context.is_empty() {
             return scheme.body;

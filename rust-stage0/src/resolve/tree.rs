@@ -148,7 +148,7 @@ pub enum Kind {
     Arrow(Rc<[Kind]>, Rc<Kind>),
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct ParamDecl {
     pub id: ParamId,
     pub name: Name,
@@ -177,6 +177,8 @@ pub enum TypeExprForm {
     Con(TypeCon),
     /// Has at least one argument.
     Apply(Box<TypeExpr>, Vec<TypeExpr>),
+    /// `_`, a type to infer.
+    Hole(ParamDecl),
     /// Its fault has been reported.
     Invalid,
 }
@@ -229,6 +231,10 @@ pub enum ExprForm {
     Begin(Vec<Expr>),
     If(Box<Expr>, Box<Expr>, Box<Expr>),
     While(Box<Expr>, Box<Expr>),
+    /// A loop with no condition and no `break`.
+    Forever(Box<Expr>),
+    Break,
+    Continue,
     Let(Vec<Function>, Vec<Definition>, Box<Expr>),
     Match(Box<Expr>, Vec<Clause>),
     Return(Box<Expr>),
@@ -249,6 +255,7 @@ pub struct Definition {
 pub struct Clause {
     pub span: Span,
     pub pattern: Pattern,
+    pub guard: Option<Expr>,
     pub body: Expr,
 }
 
@@ -269,6 +276,16 @@ pub enum PatternForm {
     Constructor(EntityId, Option<Vec<Pattern>>, SiteId),
     /// The site's one type is the tuple's.
     Tuple(Vec<Pattern>, SiteId),
+    Alternatives(Vec<Alternative>),
     /// Its fault has been reported; holds the subpatterns, which may bind variables.
     Invalid(Vec<Pattern>),
+}
+
+#[derive(Debug)]
+pub struct Alternative {
+    pub pattern: Pattern,
+    /// Its own, in the order of the first alternative's. The clause sees those of the first.
+    pub variables: Vec<VariableId>,
+    /// Tells it from the others in the check of coverage.
+    pub site: SiteId,
 }

@@ -96,19 +96,18 @@ fn panic(place: Place, message: Node) -> Node {
     )
 }
 
+pub fn panic_with(place: Place, message: &str) -> Node {
+    let text = Op::Text(message.as_bytes().into());
+    panic(place, Node::apply(place, text, slice_shape(), Vec::new()))
+}
+
 fn choose(test: Node, yes: Node, no: Node) -> Node {
     Node::new(test.place, Form::If, vec![test, yes, no])
 }
 
 fn panic_if(test: Node, message: &str) -> Node {
     let place = test.place;
-    let text = Node::apply(
-        place,
-        Op::Text(message.as_bytes().into()),
-        slice_shape(),
-        Vec::new(),
-    );
-    choose(test, panic(place, text), Node::unit(place))
+    choose(test, panic_with(place, message), Node::unit(place))
 }
 
 fn constant_bits(node: &Node) -> Option<u64> {

@@ -54,6 +54,8 @@ pub struct Frame<'p> {
     /// The call that code from another module is attributed to.
     pub origin: Option<(Place, Span)>,
     pub returns: bool,
+    /// The innermost loop round the expression that is being copied.
+    pub innermost_loop: u64,
 }
 
 #[derive(Clone, Copy)]
@@ -101,6 +103,7 @@ impl<'p> Frame<'p> {
             substituted: &[],
             origin: None,
             returns: false,
+            innermost_loop: 0,
         }
     }
 }
@@ -199,6 +202,12 @@ impl<'p> Context<'p> {
         let owner = self.current;
         self.variables.push(Variable { name, shape, owner });
         Var(self.variables.len() as u32 - 1)
+    }
+
+    pub fn binding(&self, frame: FrameId, id: VariableId) -> Binding<'p> {
+        self.find(frame, |frame| {
+            self.group.variables.get(&(frame, id)).copied()
+        })
     }
 
     /// Makes a copy of a variable of the source, which `frame` sees from now on.

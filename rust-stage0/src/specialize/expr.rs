@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::builtin::panic_with;
 use super::callee::{Callee, function_scheme, split_function};
 use super::construct::construct;
 use super::context::{Binding, Context, Frame, FrameId, LONGEST_CHAIN, endless};
@@ -15,7 +16,7 @@ use crate::base::Name;
 use crate::base::diagnostic::{Checked, Code, Diagnostic};
 use crate::base::span::Span;
 use crate::resolve::tree::{
-    Definition, EntityId, Expr, ExprForm, Function, FunctionId, SiteId, TypeCon, VariableId,
+    Clause, Definition, EntityId, Expr, ExprForm, Function, FunctionId, SiteId, TypeCon, VariableId,
 };
 
 /// Transparent calls that repeat their arguments can grow a function exponentially.
@@ -43,6 +44,8 @@ fn mentions(expr: &Expr, variable: VariableId) -> bool {
         | ExprForm::Quote(_)
         | ExprForm::LocalFunction(..)
         | ExprForm::Global(..)
+        | ExprForm::Break
+        | ExprForm::Continue
         | ExprForm::Invalid => false,
         ExprForm::Call(callee, args, _) => inside(callee) || args.iter().any(inside),
         ExprForm::Tuple(items, _) | ExprForm::Begin(items) => items.iter().any(inside),
@@ -56,9 +59,14 @@ fn mentions(expr: &Expr, variable: VariableId) -> bool {
                 || inside(body)
         }
         ExprForm::Match(subject, clauses) => {
-            inside(subject) || clauses.iter().any(|clause| inside(&clause.body))
+            inside(subject)
+                || clauses
+                    .iter()
+                    .any(|clause| clause.guard.iter().any(inside) || inside(&clause.body))
         }
-        ExprForm::Return(inner) | ExprForm::Annotate(inner, _) => inside(inner),
+        ExprForm::Forever(inner) | ExprForm::Return(inner) | ExprForm::Annotate(inner, _) => {
+            inside(inner)
+        }
     }
 }
 
@@ -164,21 +172,22 @@ impl<'p> Context<'p> {
             ExprForm::If(test, yes, no) => {
                 Node::new(place, Form::If, self.exprs(frame, [&**test, yes, no])?)
             }
-            ExprForm::While(test, body) => {
-                Node::new(place, Form::While, self.exprs(frame, [&**test, body])?)
-            }
+            ExprForm::While(test, body) => self.loop_form(frame, Some(test), body, place)?,
+            ExprForm::Forever(body) => self.loop_form(frame, None, body, place)?,
+            ExprForm::Break => Node::new(
+                place,
+                Form::Break(self.frame(frame).innermost_loop),
+                Vec::new(),
+            ),
+            ExprForm::Continue => Node::new(
+                place,
+                Form::Continue(self.frame(frame).innermost_loop),
+                Vec::new(),
+            ),
             ExprForm::Let(functions, definitions, body) => {
                 self.let_form(frame, functions, definitions, body, place)?
             }
-            ExprForm::Match(subject, clauses) => {
-                let mut children = vec![self.expr(frame, subject)?];
-                let mut patterns = Vec::new();
-                for clause in clauses {
-                    patterns.push(self.pattern(frame, &clause.pattern)?);
-                    children.push(self.expr(frame, &clause.body)?);
-                }
-                Node::new(place, Form::Match(patterns), children)
-            }
+            ExprForm::Match(subject, clauses) => self.match_form(frame, subject, clauses, place)?,
             ExprForm::Return(value) => {
                 self.group.frames[frame.0 as usize].returns = true;
                 Node::new(place, Form::Leave(frame.0), vec![self.expr(frame, value)?])
@@ -188,10 +197,52 @@ impl<'p> Context<'p> {
         })
     }
 
-    fn binding(&self, frame: FrameId, id: VariableId) -> Binding<'p> {
-        self.find(frame, |frame| {
-            self.group.variables.get(&(frame, id)).copied()
-        })
+    /// Loops are numbered, since the `break` in an argument may be substituted into another loop.
+    fn loop_form(
+        &mut self,
+        frame: FrameId,
+        condition: Option<&'p Expr>,
+        body: &'p Expr,
+        place: Place,
+    ) -> Checked<Node> {
+        let (number, outer) = (self.group.nodes, self.frame(frame).innermost_loop);
+        self.group.frames[frame.0 as usize].innermost_loop = number;
+        let test = match condition {
+            Some(test) => self.expr(frame, test)?,
+            None => Node::bits(place, Scalar::I8, 1),
+        };
+        let body = self.expr(frame, body)?;
+        self.group.frames[frame.0 as usize].innermost_loop = outer;
+        Ok(Node::new(place, Form::While(number), vec![test, body]))
+    }
+
+    fn match_form(
+        &mut self,
+        frame: FrameId,
+        subject: &'p Expr,
+        clauses: &'p [Clause],
+        place: Place,
+    ) -> Checked<Node> {
+        let mut children = vec![self.expr(frame, subject)?];
+        let mut patterns = Vec::new();
+        for clause in clauses {
+            patterns.push(self.pattern(frame, &clause.pattern)?);
+            children.push(match &clause.guard {
+                Some(test) => {
+                    Node::new(place, Form::Guard, self.exprs(frame, [test, &clause.body])?)
+                }
+                None => self.expr(frame, &clause.body)?,
+            });
+        }
+        // A guard can write to a cell that the patterns read, so that no clause fits after all.
+        if clauses.iter().any(|clause| clause.guard.is_some()) {
+            patterns.push(tree::Pattern::Any);
+            children.push(panic_with(
+                place,
+                "a guard changed the value that is being matched",
+            ));
+        }
+        Ok(Node::new(place, Form::Match(patterns), children))
     }
 
     fn global(

@@ -2,15 +2,15 @@
 
 use std::rc::Rc;
 
-use super::context::{Context, FrameId};
+use super::context::{Binding, Context, FrameId};
 use super::layout::{constructor_declaration, split_scheme, value_scheme};
 use super::op::Op;
 use super::shape::{Scalar, Shape};
 use super::term::{Bindings, TermId};
-use super::tree::{self, Case, Field, Test};
+use super::tree::{self, Case, Field, Test, Var};
 use crate::base::diagnostic::{Checked, Code, Diagnostic};
 use crate::base::span::Span;
-use crate::resolve::tree::{EntityId, Literal, Pattern, PatternForm, TypeCon};
+use crate::resolve::tree::{Alternative, EntityId, Literal, Pattern, PatternForm, TypeCon};
 
 /// A `Syntax` node starts with its location.
 pub const SYNTAX_BODY: u64 = 8;
@@ -93,8 +93,25 @@ impl Context<'_> {
                 );
                 self.variant_pattern(frame, ty, constructor.tag, fields, span)
             }
+            PatternForm::Alternatives(alternatives) => {
+                let copies = alternatives.iter().map(|it| self.alternative(frame, it));
+                Ok(tree::Pattern::Alternatives(copies.collect::<Checked<_>>()?))
+            }
             PatternForm::Invalid(_) => unreachable!("a module with errors is not specialised"),
         }
+    }
+
+    fn alternative(
+        &mut self,
+        frame: FrameId,
+        alternative: &Alternative,
+    ) -> Checked<(tree::Pattern, Vec<Var>)> {
+        let pattern = self.pattern(frame, &alternative.pattern)?;
+        let copy_of = |&id| match self.binding(frame, id) {
+            Binding::Variable(var) => var,
+            Binding::Argument(..) => unreachable!("a pattern binds no parameter"),
+        };
+        Ok((pattern, alternative.variables.iter().map(copy_of).collect()))
     }
 
     fn variant_pattern(

@@ -63,9 +63,14 @@ pub enum Form {
     /// Condition, then, else.
     If,
     /// Condition, body.
-    While,
+    While(u64),
+    /// Leaves the `While` with the same number.
+    Break(u64),
+    Continue(u64),
     /// The subject, then a body for each pattern.
     Match(Vec<Pattern>),
+    /// Condition, body. Stands only as the body of a clause.
+    Guard,
     /// A body, which `Leave` with the same number can end.
     Block(u32),
     /// The block's value.
@@ -78,6 +83,8 @@ pub enum Pattern {
     Any,
     Bind(Var, Box<Pattern>),
     Case(Box<Case>),
+    /// Each with its variables. Those of the first get the values of whichever fits.
+    Alternatives(Vec<(Pattern, Vec<Var>)>),
 }
 
 #[derive(Debug)]

@@ -214,6 +214,16 @@ impl<'p> Checker<'p> {
         self.store.add(Node::Unsolved(self.depth, Kind::Star))
     }
 
+    /// `span` is blamed if the kind is a higher one, and nothing decides the variable.
+    pub fn fresh_of_kind(&mut self, kind: Kind, span: Span) -> Ty {
+        let higher = kind != Kind::Star;
+        let variable = self.store.add(Node::Unsolved(self.depth, kind));
+        if higher {
+            self.higher.push((variable, span));
+        }
+        variable
+    }
+
     pub fn param(&self, rigid: Ty) -> Rc<Param> {
         match self.store.node(rigid) {
             Node::Rigid(_, param) => Rc::clone(param),

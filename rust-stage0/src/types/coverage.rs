@@ -5,14 +5,18 @@
 //! left; that row is useful. A part with no row is a missing value. Where some constructor is in no
 //! row, its part alone decides about the wildcard rows and the missing values, which saves the
 //! other parts most of their work.
+//!
+//! Alternatives become one row each when their column is reached, and a useful row makes useful
+//! all that it has taken. A row with a guard can be useful, but hides no row below it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::iter::successors;
 use std::rc::Rc;
 
 use super::context::Checker;
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::span::Span;
-use crate::resolve::tree::{Clause, EntityId, EntityKind, Literal, Pattern, PatternForm};
+use crate::resolve::tree::{Clause, EntityId, EntityKind, Literal, Pattern, PatternForm, SiteId};
 
 /// How many rows the check of one `match` may copy.
 const MOST_STEPS: usize = 20_000_000;
@@ -34,15 +38,22 @@ enum Head {
 struct Tests<'p> {
     /// The column, counted from the right and from 1.
     column: usize,
-    head: Head,
-    fields: &'p [Pattern],
+    pattern: &'p Pattern,
     rest: Option<Rc<Tests<'p>>>,
+}
+
+/// The alternatives that a row has taken.
+struct Choices {
+    site: SiteId,
+    rest: Option<Rc<Choices>>,
 }
 
 #[derive(Clone)]
 struct Row<'p> {
     clause: usize,
     tests: Option<Rc<Tests<'p>>>,
+    choices: Option<Rc<Choices>>,
+    guarded: bool,
     /// Whether this part must find out if the clause is useful.
     relevant: bool,
 }
@@ -58,6 +69,8 @@ struct Part<'p> {
 
 struct Coverage {
     useful: Vec<bool>,
+    /// The alternatives that some value takes.
+    taken: HashSet<SiteId>,
     steps: usize,
 }
 
@@ -81,22 +94,112 @@ fn push_test<'p>(
     column: usize,
     rest: Option<Rc<Tests<'p>>>,
 ) -> Option<Rc<Tests<'p>>> {
-    let (head, fields) = match &pattern.form {
-        PatternForm::Wildcard | PatternForm::Invalid(_) => return rest,
-        PatternForm::Bind(_, inner) => return push_test(inner, column, rest),
-        PatternForm::Literal(literal, _) => (literal_head(literal), &[][..]),
+    match &pattern.form {
+        PatternForm::Wildcard | PatternForm::Invalid(_) => rest,
+        PatternForm::Bind(_, inner) => push_test(inner, column, rest),
+        _ => Some(Rc::new(Tests {
+            column,
+            pattern,
+            rest,
+        })),
+    }
+}
+
+/// What a pattern tests, and its fields.
+fn head_of(pattern: &Pattern) -> (Head, &[Pattern]) {
+    match &pattern.form {
+        PatternForm::Literal(literal, _) => (literal_head(literal), &[]),
         PatternForm::Constructor(id, fields, _) => (
             Head::Constructor(*id),
             fields.as_deref().unwrap_or_default(),
         ),
-        PatternForm::Tuple(fields, _) => (Head::Tuple(fields.len()), &fields[..]),
-    };
-    Some(Rc::new(Tests {
-        column,
-        head,
-        fields,
-        rest,
-    }))
+        PatternForm::Tuple(fields, _) => (Head::Tuple(fields.len()), fields),
+        _ => unreachable!("alternatives are expanded before a column is split"),
+    }
+}
+
+impl Coverage {
+    /// Lists the outermost alternatives in `pattern` that no value has been seen to take.
+    fn note_untaken(&mut self, pattern: &Pattern, untaken: &mut Vec<Span>) {
+        match &pattern.form {
+            PatternForm::Bind(_, inner) => self.note_untaken(inner, untaken),
+            PatternForm::Constructor(_, Some(fields), _) | PatternForm::Tuple(fields, _) => {
+                for field in fields {
+                    self.note_untaken(field, untaken);
+                }
+            }
+            PatternForm::Alternatives(alternatives) => {
+                self.steps += alternatives.len();
+                for alternative in alternatives {
+                    match self.taken.contains(&alternative.site) {
+                        true => self.note_untaken(&alternative.pattern, untaken),
+                        false => untaken.push(alternative.pattern.span),
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// Whether the row may yet show its clause, or an alternative of it, to be useful.
+    fn matters(&mut self, row: &Row) -> bool {
+        if !row.relevant {
+            return false;
+        }
+        if !self.useful[row.clause] || row.sites().any(|site| !self.taken.contains(&site)) {
+            return true;
+        }
+        let mut untaken = Vec::new();
+        for tests in successors(row.tests.as_deref(), |tests| tests.rest.as_deref()) {
+            self.note_untaken(tests.pattern, &mut untaken);
+        }
+        !untaken.is_empty()
+    }
+
+    fn mark_useful(&mut self, row: &Row) {
+        self.useful[row.clause] = true;
+        self.taken.extend(row.sites());
+    }
+}
+
+impl<'p> Row<'p> {
+    fn sites(&self) -> impl Iterator<Item = SiteId> {
+        successors(self.choices.as_deref(), |choices| choices.rest.as_deref())
+            .map(|choices| choices.site)
+    }
+
+    /// Whether it takes every value that reaches it.
+    fn is_total(&self) -> bool {
+        self.tests.is_none() && !self.guarded
+    }
+
+    fn test_at(&self, column: usize) -> Option<&Tests<'p>> {
+        self.tests.as_deref().filter(|tests| tests.column == column)
+    }
+
+    /// Adds this row, or one row for each of the alternatives that it has in `column`.
+    fn expand(&self, column: usize, rows: &mut Vec<Self>) {
+        if let Some(tests) = self.test_at(column)
+            && let PatternForm::Alternatives(alternatives) = &tests.pattern.form
+        {
+            for alternative in alternatives {
+                let (site, rest) = (alternative.site, self.choices.clone());
+                let row = Row {
+                    tests: push_test(&alternative.pattern, column, tests.rest.clone()),
+                    choices: Some(Rc::new(Choices { site, rest })),
+                    ..*self
+                };
+                row.expand(column, rows);
+            }
+        } else {
+            rows.push(self.clone());
+        }
+    }
+
+    fn branches(&self, column: usize) -> bool {
+        self.test_at(column)
+            .is_some_and(|tests| matches!(tests.pattern.form, PatternForm::Alternatives(_)))
+    }
 }
 
 /// Adds the wildcard rows that `part` has not got yet.
@@ -107,8 +210,7 @@ fn catch_up<'p>(
     relevant: bool,
 ) {
     for row in &wildcards[part.wildcards..] {
-        if coverage.steps > MOST_STEPS || part.rows.last().is_some_and(|last| last.tests.is_none())
-        {
+        if coverage.steps > MOST_STEPS || part.rows.last().is_some_and(Row::is_total) {
             break;
         }
         coverage.steps += 1;
@@ -186,25 +288,35 @@ impl Checker<'_> {
         width: usize,
         exhaustive: bool,
     ) -> Vec<Witness> {
-        let matters = |row: &Row| row.relevant && !coverage.useful[row.clause];
-        while !exhaustive && rows.last().is_some_and(|last| !matters(last)) {
-            rows = &rows[..rows.len() - 1];
-        }
-        coverage.steps += rows.len();
-        if let Some(total) = rows.iter().position(|row| row.tests.is_none()) {
+        let total = rows.iter().position(Row::is_total);
+        let exhaustive = exhaustive && total.is_none();
+        if let Some(total) = total {
             rows = &rows[..=total];
         }
-        match rows.first() {
+        coverage.steps += rows.len();
+        while !exhaustive
+            && coverage.steps <= MOST_STEPS
+            && rows.last().is_some_and(|last| !coverage.matters(last))
+        {
+            rows = &rows[..rows.len() - 1];
+        }
+        // A row with a guard lets the value through to those below.
+        while let [first @ Row { tests: None, .. }, below @ ..] = rows {
+            coverage.mark_useful(first);
+            rows = below;
+        }
+        let tests = rows.iter().flat_map(|row| &row.tests);
+        match tests.map(|tests| tests.column).max() {
             _ if coverage.steps > MOST_STEPS => Vec::new(),
             None if exhaustive => vec![vec!["_".into(); width]],
             None => Vec::new(),
-            Some(first) if first.tests.is_none() => {
-                coverage.useful[first.clause] = true;
-                Vec::new()
+            Some(column) if rows.iter().any(|row| row.branches(column)) => {
+                let mut expanded = Vec::new();
+                rows.iter()
+                    .for_each(|row| row.expand(column, &mut expanded));
+                self.cover(coverage, &expanded, width, exhaustive)
             }
-            Some(_) => {
-                let tests = rows.iter().flat_map(|row| &row.tests);
-                let column = tests.map(|tests| tests.column).max().unwrap_or(width);
+            Some(column) => {
                 let mut witnesses = self.split(coverage, rows, column, exhaustive);
                 witnesses
                     .iter_mut()
@@ -224,16 +336,12 @@ impl Checker<'_> {
     ) -> Vec<Witness> {
         let mut positions = HashMap::new();
         let mut parts = Vec::new();
-        for tests in rows
-            .iter()
-            .flat_map(|row| &row.tests)
-            .filter(|tests| tests.column == width)
-        {
-            positions.entry(tests.head.clone()).or_insert_with(|| {
-                let (head, arity) = (tests.head.clone(), tests.fields.len());
+        for tests in rows.iter().filter_map(|row| row.test_at(width)) {
+            let (head, fields) = head_of(tests.pattern);
+            positions.entry(head.clone()).or_insert_with(|| {
                 parts.push(Part {
                     head,
-                    arity,
+                    arity: fields.len(),
                     rows: Vec::new(),
                     wildcards: 0,
                 });
@@ -243,17 +351,21 @@ impl Checker<'_> {
         let complete = self.is_complete(&parts[0].head, parts.len());
         let mut wildcards = Vec::new();
         for row in rows {
-            let Some(first) = row.tests.as_ref().filter(|tests| tests.column == width) else {
+            let Some(first) = row.test_at(width) else {
                 wildcards.push(row.clone());
                 continue;
             };
-            let part = &mut parts[positions[&first.head]];
+            let (head, fields) = head_of(first.pattern);
+            let part = &mut parts[positions[&head]];
             catch_up(coverage, part, &wildcards, complete);
             let mut tests = first.rest.clone();
-            for (offset, field) in first.fields.iter().rev().enumerate() {
+            for (offset, field) in fields.iter().rev().enumerate() {
                 tests = push_test(field, width + offset, tests);
             }
-            part.rows.push(Row { tests, ..*row });
+            part.rows.push(Row {
+                tests,
+                ..row.clone()
+            });
         }
         let mut witnesses = Vec::new();
         if !complete {
@@ -263,11 +375,16 @@ impl Checker<'_> {
                 }
             }
         }
+        // Once the `match` is known to miss a value, the other constructors are searched for more
+        // to show.
+        let search = complete
+            || !witnesses.is_empty()
+                && matches!(parts[0].head, Head::Constructor(_) | Head::Bool(_));
         for mut part in parts {
-            if complete {
-                catch_up(coverage, &mut part, &wildcards, true);
+            let exhaustive = exhaustive && search && witnesses.len() <= MOST_SHOWN;
+            if complete || exhaustive {
+                catch_up(coverage, &mut part, &wildcards, complete);
             }
-            let exhaustive = exhaustive && complete && witnesses.len() <= MOST_SHOWN;
             for mut witness in self.cover(coverage, &part.rows, width - 1 + part.arity, exhaustive)
             {
                 self.wrap_witness(&part, &mut witness);
@@ -285,11 +402,14 @@ impl Checker<'_> {
             rows.push(Row {
                 clause: index,
                 tests,
+                choices: None,
+                guarded: clause.guard.is_some(),
                 relevant: true,
             });
         }
         let mut coverage = Coverage {
             useful: vec![false; clauses.len()],
+            taken: HashSet::new(),
             steps: 0,
         };
         let witnesses = self.cover(&mut coverage, &rows, 1, true);
@@ -299,40 +419,58 @@ impl Checker<'_> {
             let diagnostic = Diagnostic::new(Code::Limit, span, "this `match` is too complex");
             return self.diagnostics.push(diagnostic.with_note(note));
         }
-        let total = rows.iter().position(|row| row.tests.is_none());
-        for (index, clause) in clauses
-            .iter()
-            .enumerate()
-            .filter(|(index, _)| !coverage.useful[*index])
-        {
-            let mut diagnostic = Diagnostic::new(
-                Code::Pattern,
-                clause.pattern.span,
-                "this clause can never match",
-            )
-            .with_label("the clauses above it match all that it does");
-            if let Some(total) = total.filter(|&total| total < index) {
-                diagnostic = diagnostic
-                    .with_related(clauses[total].pattern.span, "this matches every value");
-            }
-            self.diagnostics.push(diagnostic);
-        }
-        if !witnesses.is_empty() {
-            let shown = witnesses.iter().take(MOST_SHOWN);
-            let shown: Vec<_> = shown.map(|witness| format!("`{}`", witness[0])).collect();
-            let more = if witnesses.len() > MOST_SHOWN {
-                " and more"
+        let total = rows.iter().position(Row::is_total);
+        let mut untaken = Vec::new();
+        for (index, clause) in clauses.iter().enumerate() {
+            if coverage.useful[index] {
+                coverage.note_untaken(&clause.pattern, &mut untaken);
             } else {
-                ""
-            };
+                let above = total.filter(|&total| total < index);
+                let above = above.map(|total| &clauses[total].pattern);
+                self.diagnostics
+                    .push(useless_clause(&clause.pattern, above));
+            }
+        }
+        for span in untaken {
             self.diagnostics.push(
-                Diagnostic::new(
-                    Code::Pattern,
-                    span,
-                    "this `match` does not cover every value",
-                )
-                .with_label(format!("no clause matches {}{more}", shown.join(", "))),
+                Diagnostic::new(Code::Pattern, span, "this alternative can never match")
+                    .with_label("the patterns before it match all that it does"),
             );
         }
+        if !witnesses.is_empty() {
+            let guarded = rows.iter().any(|row| row.guarded);
+            self.diagnostics
+                .push(missing_values(&witnesses, guarded, span));
+        }
+    }
+}
+
+/// `total` is a pattern above that matches every value.
+fn useless_clause(pattern: &Pattern, total: Option<&Pattern>) -> Diagnostic {
+    let diagnostic = Diagnostic::new(Code::Pattern, pattern.span, "this clause can never match")
+        .with_label("the clauses above it match all that it does");
+    match total {
+        Some(total) => diagnostic.with_related(total.span, "this matches every value"),
+        None => diagnostic,
+    }
+}
+
+fn missing_values(witnesses: &[Witness], guarded: bool, span: Span) -> Diagnostic {
+    let shown = witnesses.iter().take(MOST_SHOWN);
+    let shown: Vec<_> = shown.map(|witness| format!("`{}`", witness[0])).collect();
+    let more = if witnesses.len() > MOST_SHOWN {
+        " and more"
+    } else {
+        ""
+    };
+    let diagnostic = Diagnostic::new(
+        Code::Pattern,
+        span,
+        "this `match` does not cover every value",
+    )
+    .with_label(format!("no clause matches {}{more}", shown.join(", ")));
+    match guarded {
+        true => diagnostic.with_note("a clause with a guard does not count"),
+        false => diagnostic,
     }
 }

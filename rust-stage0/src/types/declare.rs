@@ -30,6 +30,7 @@ impl<'p> Checker<'p> {
                 let node = Node::Apply(self.convert_type(head), self.convert_types(args));
                 self.store.add(node)
             }
+            TypeExprForm::Hole(decl) => self.params[decl.id.0 as usize],
             TypeExprForm::Invalid => BROKEN,
         }
     }
@@ -61,11 +62,12 @@ impl<'p> Checker<'p> {
     }
 
     pub fn declare_annotation(&mut self, ty: &TypeExpr) -> Ty {
-        if self.check_type_kind(&mut KindGroup::default(), ty) {
-            self.convert_type(ty)
-        } else {
-            BROKEN
+        let mut group = KindGroup::default();
+        if !self.check_type_kind(&mut group, ty) {
+            return BROKEN;
         }
+        self.close_holes(group);
+        self.convert_type(ty)
     }
 
     pub fn declare_scheme(&mut self, scheme: &'p SchemeExpr) -> Rc<Poly> {
@@ -89,7 +91,10 @@ impl<'p> Checker<'p> {
                 self.note_mentions(head, edges);
                 args.iter().for_each(|arg| self.note_mentions(arg, edges));
             }
-            TypeExprForm::Param(_) | TypeExprForm::Con(_) | TypeExprForm::Invalid => {}
+            TypeExprForm::Param(_)
+            | TypeExprForm::Con(_)
+            | TypeExprForm::Hole(_)
+            | TypeExprForm::Invalid => {}
         }
     }
 
@@ -176,7 +181,7 @@ impl<'p> Checker<'p> {
         self.declare_type_group(KindGroup::default(), &primitives);
     }
 
-    fn declare_type_group(&mut self, mut group: KindGroup<'p>, members: &[(usize, &TypeDecl)]) {
+    fn declare_type_group(&mut self, mut group: KindGroup, members: &[(usize, &TypeDecl)]) {
         let check = |(_, decl): &(usize, &TypeDecl)| self.check_field_kinds(&mut group, decl);
         let sound: Vec<_> = members.iter().map(check).collect();
         self.close_kinds(group);

@@ -8,8 +8,8 @@ use super::store::{BROKEN, Node, Ty, UNIT};
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::span::Span;
 use crate::resolve::tree::{
-    Clause, Definition, EntityId, EntityKind, Expr, ExprForm, Function, Literal, Pattern,
-    PatternForm, SiteId, TypeCon, TypeExpr,
+    Alternative, Clause, Definition, EntityId, EntityKind, Expr, ExprForm, Function, Literal,
+    Pattern, PatternForm, SiteId, TypeCon, TypeExpr,
 };
 
 impl<'p> Checker<'p> {
@@ -42,6 +42,11 @@ impl<'p> Checker<'p> {
                 self.infer(body);
                 UNIT
             }
+            ExprForm::Forever(body) => {
+                self.infer(body);
+                self.fresh()
+            }
+            ExprForm::Break | ExprForm::Continue => self.fresh(),
             ExprForm::Let(functions, definitions, body) => {
                 self.check_definitions(functions, definitions);
                 self.infer(body)
@@ -171,6 +176,9 @@ impl<'p> Checker<'p> {
             let faults = self.store.poisonings;
             self.check_pattern(&clause.pattern, matched, subject.span);
             sound &= self.store.poisonings == faults;
+            if let Some(condition) = &clause.guard {
+                self.check_condition(condition);
+            }
             let found = self.infer(&clause.body);
             let cause = Cause::Clause(last_expression(&clauses[0].body).span);
             result = self.join(result, found, last_expression(&clause.body).span, cause);
@@ -203,6 +211,9 @@ impl<'p> Checker<'p> {
                 let types: Vec<_> = fields.iter().map(|_| self.fresh()).collect();
                 (self.tuple_at(&types, *site, span), types, &fields[..])
             }
+            PatternForm::Alternatives(alternatives) => {
+                return self.check_alternatives(alternatives, matched, subject);
+            }
             PatternForm::Invalid(fields) => (BROKEN, Vec::new(), &fields[..]),
         };
         if self.store.find(found) == BROKEN {
@@ -211,6 +222,18 @@ impl<'p> Checker<'p> {
         self.expect(matched, found, span, Cause::Subject(subject));
         for (index, field) in fields.iter().enumerate() {
             self.check_pattern(field, types.get(index).copied().unwrap_or(BROKEN), subject);
+        }
+    }
+
+    fn check_alternatives(&mut self, alternatives: &'p [Alternative], matched: Ty, subject: Span) {
+        for alternative in alternatives {
+            self.check_pattern(&alternative.pattern, matched, subject);
+            for (first, own) in alternatives[0].variables.iter().zip(&alternative.variables) {
+                let (first, own) = (first.0 as usize, own.0 as usize);
+                let cause = Cause::Alternative(self.tree.variables[first].span);
+                let span = self.tree.variables[own].span;
+                self.expect(self.variables[first], self.variables[own], span, cause);
+            }
         }
     }
 

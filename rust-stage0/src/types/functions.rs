@@ -84,13 +84,20 @@ impl<'p> Checker<'p> {
             }
             ExprForm::Match(subject, clauses) => {
                 note(subject);
-                clauses.iter().for_each(|clause| note(&clause.body));
+                for clause in clauses {
+                    clause.guard.iter().for_each(&mut note);
+                    note(&clause.body);
+                }
             }
-            ExprForm::Return(inner) | ExprForm::Annotate(inner, _) => note(inner),
+            ExprForm::Forever(inner) | ExprForm::Return(inner) | ExprForm::Annotate(inner, _) => {
+                note(inner)
+            }
             ExprForm::Literal(..)
             | ExprForm::Quote(_)
             | ExprForm::Variable(_)
             | ExprForm::Global(..)
+            | ExprForm::Break
+            | ExprForm::Continue
             | ExprForm::Invalid => {}
         }
     }

@@ -30,9 +30,9 @@ enum KindNode {
     Arrow(Rc<[KindId]>, KindId),
 }
 
-pub struct KindGroup<'p> {
+pub struct KindGroup {
     nodes: Vec<KindNode>,
-    params: Vec<&'p ParamDecl>,
+    params: Vec<ParamDecl>,
     open: HashMap<ParamId, KindId>,
 }
 
@@ -40,7 +40,7 @@ pub fn count_of(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-impl Default for KindGroup<'_> {
+impl Default for KindGroup {
     fn default() -> Self {
         Self {
             nodes: vec![KindNode::Star],
@@ -50,7 +50,7 @@ impl Default for KindGroup<'_> {
     }
 }
 
-impl<'p> KindGroup<'p> {
+impl KindGroup {
     fn add(&mut self, node: KindNode) -> KindId {
         self.nodes.push(node);
         self.nodes.len() - 1
@@ -65,13 +65,13 @@ impl<'p> KindGroup<'p> {
         self.add(KindNode::Arrow(params, result))
     }
 
-    pub fn add_params(&mut self, params: &'p [ParamDecl]) {
+    pub fn add_params(&mut self, params: &[ParamDecl]) {
         for param in params {
             let kind = match &param.kind {
                 Some(kind) => self.add_kind(kind),
                 None => self.add(KindNode::Unknown),
             };
-            self.params.push(param);
+            self.params.push(param.clone());
             self.open.insert(param.id, kind);
         }
     }
@@ -154,17 +154,29 @@ fn kind_too_large(span: Span) -> Diagnostic {
         .with_note(format!("a kind may have at most {MOST_KIND_NODES} parts"))
 }
 
-impl<'p> Checker<'p> {
+impl Checker<'_> {
+    fn final_kind(&mut self, group: &mut KindGroup, decl: &ParamDecl) -> Kind {
+        group.settle(group.open[&decl.id]).unwrap_or_else(|| {
+            self.diagnostics.push(kind_too_large(decl.span));
+            Kind::Star
+        })
+    }
+
     /// The parameters belong to the scope that opens next.
-    pub fn close_kinds(&mut self, mut group: KindGroup<'p>) {
-        for decl in group.params.clone() {
-            let kind = group.settle(group.open[&decl.id]).unwrap_or_else(|| {
-                self.diagnostics.push(kind_too_large(decl.span));
-                Kind::Star
-            });
-            let (id, name) = (decl.id, decl.name.clone());
+    pub fn close_kinds(&mut self, mut group: KindGroup) {
+        for decl in std::mem::take(&mut group.params) {
+            let kind = self.final_kind(&mut group, &decl);
+            let (id, name) = (decl.id, decl.name);
             let rigid = Node::Rigid(self.depth + 1, Rc::new(Param { id, name, kind }));
             self.params[id.0 as usize] = self.store.add(rigid);
+        }
+    }
+
+    /// The parameters are the holes of an annotation, and become variables to solve.
+    pub fn close_holes(&mut self, mut group: KindGroup) {
+        for decl in std::mem::take(&mut group.params) {
+            let kind = self.final_kind(&mut group, &decl);
+            self.params[decl.id.0 as usize] = self.fresh_of_kind(kind, decl.span);
         }
     }
 
@@ -225,6 +237,10 @@ impl<'p> Checker<'p> {
                 };
                 self.check_arguments(group, subject, &params, args, ty.span)
                     .then_some(result)
+            }
+            TypeExprForm::Hole(decl) => {
+                group.add_params(std::slice::from_ref(decl));
+                Some(self.param_kind(group, decl.id))
             }
             TypeExprForm::Invalid => None,
         }
@@ -303,11 +319,7 @@ impl<'p> Checker<'p> {
         fine
     }
 
-    pub fn check_scheme_kinds(
-        &mut self,
-        group: &mut KindGroup<'p>,
-        scheme: &'p SchemeExpr,
-    ) -> bool {
+    pub fn check_scheme_kinds(&mut self, group: &mut KindGroup, scheme: &SchemeExpr) -> bool {
         group.add_params(&scheme.params);
         let body = self.check_type_kind(group, &scheme.body);
         self.check_context_kinds(group, &scheme.context) && body

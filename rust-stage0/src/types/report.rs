@@ -24,6 +24,7 @@ pub enum Cause<'p> {
     Branch(Span),
     Clause(Span),
     Subject(Span),
+    Alternative(Span),
     Annotation(Span),
     Result(Option<Span>),
 }
@@ -124,6 +125,10 @@ impl<'p> Checker<'p> {
             Cause::Branch(span) => (Some(span), format!("the other branch is `{expected}`")),
             Cause::Clause(span) => (Some(span), format!("the clauses above are `{expected}`")),
             Cause::Subject(span) => (Some(span), "the pattern must fit this value".into()),
+            Cause::Alternative(span) => (
+                Some(span),
+                format!("in the first alternative it is `{expected}`"),
+            ),
             Cause::Annotation(span) => (Some(span), "the type is stated here".into()),
             Cause::Result(span) => (span, format!("the function returns `{expected}`")),
         };

@@ -3,9 +3,9 @@
 use std::rc::Rc;
 
 use super::context::{Arguments, Checker, Goal, Poly, Proof};
-use super::store::{Node, Ty};
+use super::store::Ty;
 use crate::base::span::Span;
-use crate::resolve::tree::{EntityId, Kind};
+use crate::resolve::tree::EntityId;
 
 /// How deep instances may need other instances.
 pub const DEEPEST_SEARCH: usize = 20;
@@ -32,13 +32,7 @@ pub struct Failure {
 impl Checker<'_> {
     /// A variable to stand for the rigid `param` at the use at `span`.
     pub fn fresh_for(&mut self, param: Ty, span: Span) -> Ty {
-        let kind = self.param(param).kind.clone();
-        let higher = kind != Kind::Star;
-        let variable = self.store.add(Node::Unsolved(self.depth, kind));
-        if higher {
-            self.higher.push((variable, span));
-        }
-        variable
+        self.fresh_of_kind(self.param(param).kind.clone(), span)
     }
 
     /// What the head says about each parameter of the instance, if it matches.

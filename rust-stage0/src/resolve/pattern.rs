@@ -1,0 +1,149 @@
+//! Patterns. Each function adds the variables that it makes to `bound`.
+
+use std::collections::HashMap;
+
+use super::resolver::{Resolver, Sort};
+use super::tree::{Alternative, Literal, Pattern, PatternForm, VariableId};
+use crate::base::diagnostic::{Code, Diagnostic};
+use crate::read::sexp::Sexp;
+use crate::syntax::form::Form;
+
+impl Resolver<'_> {
+    pub fn pattern(&mut self, form: &Form, bound: &mut Vec<VariableId>) -> Pattern {
+        let resolved = self.pattern_form(form, bound).unwrap_or_else(|| {
+            // It may have been meant to bind what the body of the clause uses.
+            self.blind = true;
+            PatternForm::Invalid(Vec::new())
+        });
+        Pattern {
+            span: form.span,
+            form: resolved,
+        }
+    }
+
+    fn patterns(&mut self, forms: &[Form], bound: &mut Vec<VariableId>) -> Vec<Pattern> {
+        forms.iter().map(|form| self.pattern(form, bound)).collect()
+    }
+
+    fn pattern_form(&mut self, form: &Form, bound: &mut Vec<VariableId>) -> Option<PatternForm> {
+        if let Some(literal) = literal(form) {
+            return Some(PatternForm::Literal(literal, self.site()));
+        }
+        Some(match (form.keyword(), form.items()) {
+            _ if form.is_symbol("_") => PatternForm::Wildcard,
+            _ if form.is_symbol("unit") => PatternForm::Tuple(Vec::new(), self.site()),
+            _ if form.is_reference() => PatternForm::Constructor(
+                self.look_up_entity(form, Sort::Constructor)?,
+                None,
+                self.site(),
+            ),
+            ("let", _) => self.binding_pattern(form, bound)?,
+            (":", [_, elements @ ..]) => {
+                self.check_arity(form.span, elements.len(), "elements")
+                    .then_some(())?;
+                PatternForm::Tuple(self.patterns(elements, bound), self.site())
+            }
+            (_, [head, ..]) if self.is_keyword("|", head, Sort::Constructor) => {
+                self.alternatives(form, bound)?
+            }
+            (_, [head, fields @ ..]) if head.is_reference() => {
+                let constructor = self.look_up_entity(head, Sort::Constructor);
+                let fields = self.patterns(fields, bound);
+                match constructor {
+                    Some(id) => PatternForm::Constructor(id, Some(fields), self.site()),
+                    None => PatternForm::Invalid(fields),
+                }
+            }
+            _ => {
+                self.expected(form, "a pattern");
+                return None;
+            }
+        })
+    }
+
+    fn binding_pattern(&mut self, form: &Form, bound: &mut Vec<VariableId>) -> Option<PatternForm> {
+        let ([name] | [name, _]) = form.operands() else {
+            self.malformed(form, "(let name)` or `(let name pattern)");
+            return None;
+        };
+        let binder = self.binder(name, "a variable")?;
+        let variable = self.new_variable(binder);
+        bound.push(variable);
+        let inner = match form.operands().get(1) {
+            Some(inner) => self.pattern(inner, bound),
+            None => Pattern {
+                span: form.span,
+                form: PatternForm::Wildcard,
+            },
+        };
+        Some(PatternForm::Bind(variable, inner.into()))
+    }
+
+    fn alternatives(&mut self, form: &Form, bound: &mut Vec<VariableId>) -> Option<PatternForm> {
+        let mut resolved = Vec::new();
+        for operand in form.operands() {
+            let mut own = Vec::new();
+            resolved.push((self.pattern(operand, &mut own), own));
+        }
+        let Some((first, wanted)) = resolved.first() else {
+            self.malformed(form, "(| pattern ...)");
+            return None;
+        };
+        let mut ordered = Vec::new();
+        for (pattern, own) in &resolved {
+            let mark = self.locals.mark();
+            self.bind_variables(own); // Only to report a name that is bound twice.
+            self.locals.leave(mark);
+            self.counterparts(own, first, wanted)?;
+            ordered.push(self.counterparts(wanted, pattern, own)?);
+        }
+        bound.extend(wanted);
+        let all = resolved.into_iter().zip(ordered);
+        let all = all.map(|((pattern, _), variables)| Alternative {
+            pattern,
+            variables,
+            site: self.site(),
+        });
+        Some(PatternForm::Alternatives(all.collect()))
+    }
+
+    /// For each of `wanted`, the one of that name among `own`, which are the variables of
+    /// `alternative`.
+    fn counterparts(
+        &mut self,
+        wanted: &[VariableId],
+        alternative: &Pattern,
+        own: &[VariableId],
+    ) -> Option<Vec<VariableId>> {
+        let binder = |id: &VariableId| &self.tree.variables[id.0 as usize];
+        let by_name: HashMap<_, _> = own.iter().map(|id| (&binder(id).name, *id)).collect();
+        let mut found = Vec::new();
+        for binder in wanted.iter().map(binder) {
+            match by_name.get(&binder.name) {
+                Some(&counterpart) => found.push(counterpart),
+                None if self.blind => return None,
+                None => {
+                    let message = format!("this alternative does not bind `{}`", binder.name);
+                    self.diagnostics.push(
+                        Diagnostic::new(Code::Pattern, alternative.span, message)
+                            .with_related(binder.span, "another one binds it here")
+                            .with_note("all alternatives must bind the same variables"),
+                    );
+                    return None;
+                }
+            }
+        }
+        Some(found)
+    }
+}
+
+pub fn literal(form: &Form) -> Option<Literal> {
+    Some(match *form.sexp()? {
+        Sexp::Integer { signed, bits } => Literal::Integer { signed, bits },
+        Sexp::Float(value) => Literal::Float(value),
+        Sexp::Bool(value) => Literal::Bool(value),
+        Sexp::Char(code) => Literal::Char(code),
+        Sexp::String(ref bytes) => Literal::String(bytes.clone()),
+        _ => return None,
+    })
+}
