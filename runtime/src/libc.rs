@@ -111,6 +111,8 @@ unsafe extern "C" {
     pub fn fopen(path: *const c_char, mode: *const c_char) -> *mut File;
     pub fn fdopen(fd: c_int, mode: *const c_char) -> *mut File;
     pub fn fflush(file: *mut File) -> c_int;
+    pub fn open(path: *const c_char, flags: c_int, ...) -> c_int;
+    pub fn stat(path: *const c_char, status: *mut c_void) -> c_int;
     pub fn read(fd: c_int, buffer: *mut c_void, size: usize) -> isize;
     pub fn write(fd: c_int, buffer: *const c_void, size: usize) -> isize;
     pub fn close(fd: c_int) -> c_int;

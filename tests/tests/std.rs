@@ -1,4 +1,5 @@
-//! The interface of std: its exact exports, and what its macros say about a malformed use.
+//! The interface of std: its exact exports, what its macros say about a malformed use, and which
+//! files count as a macro's inputs.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -136,5 +137,34 @@ fn a_malformed_use_of_a_macro_is_a_macro_error_at_its_line() {
         };
         assert_eq!(run.stderr.lines().map(place).collect::<Vec<_>>(), expected);
         assert_eq!(run.status, Some(1));
+    }
+}
+
+#[test]
+fn a_file_that_a_macro_reads_through_std_is_a_dependency() {
+    let reader = r#"(import "std/fs" _) (import "std/posix" read-whole-file) (export look)
+        (macro (look s)
+          (read-file! "text.in")
+          (read-file-bytes! "bytes.in")
+          (read-lines! "lines.in")
+          (file-status! "status.in")
+          (read-whole-file "posix.in")
+          (write-file! "written.out" "")
+          (ok 'unit))"#;
+    let inputs = ["text.in", "bytes.in", "lines.in", "status.in", "posix.in"];
+    for twin in twins() {
+        let main = "(import \"~/reader\" _) (look)";
+        let scratch = Scratch::with(&[("reader.llrl", reader), ("main.llrl", main)]);
+        for input in inputs {
+            scratch.write(input, "");
+        }
+        let arguments = ["main.llrl", "-o", "app", "--dep-file", "app.d"];
+        scratch.compile(&twin, &arguments).succeeds();
+        let listed = String::from_utf8(scratch.read("app.d")).unwrap();
+        assert!(
+            inputs.iter().all(|input| listed.contains(input)),
+            "{listed}"
+        );
+        assert!(!listed.contains("written.out"), "{listed}");
     }
 }

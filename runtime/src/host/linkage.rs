@@ -1,6 +1,6 @@
 //! The C functions that macros are linked with.
 
-use core::ffi::{CStr, c_char, c_void};
+use core::ffi::{CStr, c_char, c_int, c_void};
 use core::ptr::null_mut;
 
 use boehm_gc_sys::*;
@@ -26,7 +26,7 @@ static FOR_MACROS: &[Symbol] = symbols! {
     GC_get_memory_use,
 
     exit = llrt_exit, _exit = llrt_exit, _Exit = llrt_exit, quick_exit = llrt_exit,
-    fopen = open_file, opendir = open_directory,
+    fopen = open_file, opendir = open_directory, open = open_descriptor, stat = read_status,
 };
 
 static ARCHIVE: Global<Str> = Global::new(Str::EMPTY);
@@ -73,7 +73,7 @@ pub extern "C" fn llrt_package_root() -> Str {
     PACKAGE_ROOT.get()
 }
 
-/// The files and folders that macros have opened to read, each followed by a NUL.
+/// The files and folders whose contents or status macros have read, each followed by a NUL.
 #[unsafe(no_mangle)]
 pub extern "C" fn llrt_macro_reads() -> Str {
     READS.get()
@@ -133,4 +133,24 @@ unsafe extern "C" fn open_directory(path: *const c_char) -> *mut c_void {
     let directory = libc::opendir(path);
     record_read(path, !directory.is_null());
     directory
+}
+
+unsafe extern "C" fn open_descriptor(path: *const c_char, flags: c_int, mode: u32) -> c_int {
+    const ACCESS: c_int = 3;
+    const READ_ONLY: c_int = 0;
+    const WRITE_ONLY: c_int = 1;
+    let descriptor = libc::open(path, flags, mode);
+    if flags & ACCESS != WRITE_ONLY {
+        record_read(path, descriptor >= 0);
+    }
+    if flags & ACCESS != READ_ONLY {
+        WROTE.set(true);
+    }
+    descriptor
+}
+
+unsafe extern "C" fn read_status(path: *const c_char, status: *mut c_void) -> c_int {
+    let result = libc::stat(path, status);
+    record_read(path, result == 0);
+    result
 }
