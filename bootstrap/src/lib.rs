@@ -4,10 +4,12 @@
 //! means that it could not get as far as a verdict (status 2).
 
 pub mod bench;
+pub mod bench_lsp;
 pub mod case;
 pub mod difference;
 pub mod explain;
 pub mod files;
+pub mod lsp_client;
 pub mod manifest;
 pub mod parity;
 pub mod process;

@@ -93,6 +93,11 @@ fn survey_test_tools(sh: &Shell) -> Vec<Part> {
             None,
         ),
         part("make", first_line(cmd!(sh, "make --version")), Some("make")),
+        part(
+            "neovim",
+            first_line(cmd!(sh, "nvim --version")),
+            Some("neovim"),
+        ),
     ]
 }
 

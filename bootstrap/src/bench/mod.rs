@@ -10,7 +10,7 @@ use anyhow::Result;
 use serde_json::json;
 use std::path::Path;
 
-const PARTS: [&str; 4] = ["bootstrap", "hello", "rebuild", "programs"];
+const PARTS: [&str; 5] = ["bootstrap", "hello", "rebuild", "lsp", "programs"];
 
 pub fn names() -> Vec<&'static str> {
     PARTS.into_iter().chain(programs::names()).collect()
@@ -33,6 +33,9 @@ pub fn bench<'a>(
     }
     if wants("rebuild") {
         parts.push(("rebuild", builds::rebuild(tree, compiler)?));
+    }
+    if wants("lsp") {
+        parts.push(("lsp", crate::bench_lsp::language_server(compiler)?));
     }
     let names: Vec<_> = programs::names()
         .into_iter()
