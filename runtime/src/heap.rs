@@ -10,6 +10,7 @@ use core::ptr::null_mut;
 
 use boehm_gc_sys as gc;
 
+use crate::host::guard::{Failure, stop_any_macro};
 use crate::panic::fail;
 use crate::{Global, libc};
 
@@ -41,6 +42,8 @@ pub(crate) unsafe fn start_collector() {
     gc::GC_set_on_heap_resize(ask_for_huge_pages);
     gc::GC_expand_hp(FIRST_HEAP);
     gc::GC_set_min_bytes_allocd(FIRST_HEAP / 2);
+    // A heap that cannot grow is collected before an allocation fails.
+    gc::GC_set_max_retries(1);
     // Between collections a program allocates about as much as it keeps.
     gc::GC_set_free_space_divisor(2);
     EXACT_KIND.set(gc::GC_new_kind(gc::GC_new_free_list(), gc::GC_DS_LENGTH, 1, 1) as c_int);
@@ -52,6 +55,12 @@ unsafe extern "C" fn ask_for_huge_pages(_: usize) {
     let start = gc::GC_least_plausible_heap_addr as usize / PAGE * PAGE;
     let end = gc::GC_greatest_plausible_heap_addr as usize;
     libc::madvise(start, end - start, libc::MADV_HUGEPAGE);
+}
+
+/// Lets the heap grow by that many bytes from now on or, for `None`, without end.
+pub(crate) unsafe fn limit_growth(bytes: Option<usize>) {
+    let limit = |bytes| gc::GC_get_heap_size() + gc::GC_get_unmapped_bytes() + bytes;
+    gc::GC_set_max_heap_size(bytes.map_or(0, limit));
 }
 
 /// Never enters the collector again, because a macro may have been stopped in the middle of it.
@@ -126,6 +135,8 @@ pub(crate) unsafe fn alloc_padded(size: usize, scanned: bool) -> *mut u8 {
 
 fn checked(object: *mut u8) -> *mut u8 {
     if object.is_null() {
+        // SAFETY: no frame between here and the call of a macro has anything to drop.
+        unsafe { stop_any_macro(Failure::Memory) };
         fail("out of memory");
     }
     object

@@ -23,6 +23,8 @@ unsafe extern "C" {
     pub fn GC_ignore_warn_proc(format: *mut c_char, argument: usize);
     pub fn GC_set_on_heap_resize(handler: unsafe extern "C" fn(usize));
     pub fn GC_expand_hp(bytes: usize) -> c_int;
+    pub fn GC_set_max_heap_size(bytes: usize);
+    pub fn GC_set_max_retries(count: usize);
     pub fn GC_set_min_bytes_allocd(bytes: usize);
     pub fn GC_set_free_space_divisor(divisor: usize);
 
@@ -56,6 +58,7 @@ unsafe extern "C" {
     pub fn GC_get_version() -> c_uint;
     pub fn GC_get_gc_no() -> usize;
     pub fn GC_get_heap_size() -> usize;
+    pub fn GC_get_unmapped_bytes() -> usize;
     pub fn GC_get_free_bytes() -> usize;
     pub fn GC_get_total_bytes() -> usize;
     pub fn GC_get_bytes_since_gc() -> usize;

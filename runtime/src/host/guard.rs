@@ -1,6 +1,6 @@
 //! The guarded call of a macro.
 //!
-//! A macro that panics, faults, exits, fills the stack or uses up its time is left by a jump back
+//! A macro that panics, faults, exits, or uses up its stack, memory or time is left by a jump back
 //! to its caller, who gets a description. It may have been inside the collector, so the collector
 //! is never used again: the compiler reports the failure and ends.
 
@@ -8,7 +8,7 @@ use core::arch::naked_asm;
 use core::ffi::{c_char, c_int, c_void};
 use core::ptr::null_mut;
 
-use crate::heap::abandon_collector;
+use crate::heap::{abandon_collector, limit_growth};
 use crate::libc::{self, Context, SignalInfo, Time, Timer};
 use crate::number::{Digits, llrt_i64_to_string};
 use crate::panic::describe_panic;
@@ -24,6 +24,7 @@ pub(crate) enum Failure {
     Exit(i32),
     Fault(c_int),
     Overflow,
+    Memory,
     Timeout,
 }
 
@@ -35,6 +36,9 @@ pub(crate) const FAULTS: [(c_int, &str); 6] = [
     (libc::SIGFPE, "made an arithmetic fault (SIGFPE)"),
     (libc::SIGABRT, "aborted (SIGABRT)"),
 ];
+
+/// How far one call may grow the heap.
+const MOST_BYTES: usize = 512 << 20;
 
 /// For how many ticks past its time a macro may go on while it is inside a library.
 const TICKS_OF_GRACE: u64 = 100;
@@ -93,9 +97,11 @@ pub unsafe extern "C" fn llrt_call_macro(
 ) -> Str {
     FAILURE.set(None);
     LATE_TICKS.set(0);
+    limit_growth(Some(MOST_BYTES));
     set_timer(seconds);
     enter(result, call, entry);
     set_timer(0);
+    limit_growth(None);
     libc::fflush(libc::stdout);
     match FAILURE.get() {
         None => Str::EMPTY,
@@ -181,6 +187,7 @@ unsafe fn describe(failure: Failure, seconds: u32) -> Str {
             Str::borrow(fault.map_or("faulted", |fault| fault.1).as_bytes())
         }
         Failure::Overflow => Str::borrow(b"overflowed its stack"),
+        Failure::Memory => Str::borrow(b"ran out of memory; one call may take 512 MiB"),
         Failure::Timeout => Str::join(&[
             b"used over ",
             Digits::decimal(seconds.into()).as_slice(),

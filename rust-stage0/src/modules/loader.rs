@@ -14,7 +14,7 @@ use crate::base::diagnostic::{Checked, Code, Diagnostic};
 use crate::base::similar::nearest_name;
 use crate::base::span::{FileId, Sources, Span};
 use crate::read::preprocess::preprocess;
-use crate::read::reader::read_file;
+use crate::read::reader::{check_size, read_file};
 use crate::read::sexp::Syntax;
 
 #[derive(Debug)]
@@ -168,6 +168,7 @@ impl Loader<'_> {
         };
         let file = found.root.join(format!("{rest}.llrl"));
         let shown = file.display().to_string();
+        check_size(&shown, file.metadata().map_or(0, |status| status.len()))?;
         match std::fs::read(&file) {
             Ok(bytes) => {
                 self.loaded.files_read.push(file);

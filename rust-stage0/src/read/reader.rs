@@ -12,7 +12,15 @@ use crate::base::span::{FileId, SourceFile, Sources};
 const MAX_NESTING: u32 = 2000;
 
 /// Keeps offsets well within 32 bits.
-const MAX_FILE_BYTES: usize = 1 << 30;
+const MAX_FILE_BYTES: u64 = 1 << 30;
+
+pub fn check_size(path: &str, bytes: u64) -> Checked<()> {
+    if bytes > MAX_FILE_BYTES {
+        let message = format!("`{path}` is larger than 1 GiB");
+        return Err(Diagnostic::unplaced(Code::Limit, message).into());
+    }
+    Ok(())
+}
 
 /// Adds the file to `sources`, and reads it.
 pub fn read_file(
@@ -20,10 +28,7 @@ pub fn read_file(
     path: String,
     bytes: &[u8],
 ) -> Checked<(FileId, Vec<Syntax>)> {
-    if bytes.len() > MAX_FILE_BYTES {
-        let message = format!("`{path}` is larger than 1 GiB");
-        return Err(Diagnostic::unplaced(Code::Limit, message).into());
-    }
+    check_size(&path, bytes.len() as u64)?;
     let bytes = normalize(bytes);
     let text = String::from_utf8_lossy(&bytes).into_owned();
     let file = sources.add_file(SourceFile::new(path, text));

@@ -1,6 +1,6 @@
 //! From a name and its arguments to a definition, and to the specialisation of that definition.
 
-use super::context::{Context, LONGEST_CHAIN, endless};
+use super::context::{Context, Definition, LONGEST_CHAIN, MOST_COPIES, endless, too_many_copies};
 use super::layout::{split_scheme, value_scheme};
 use super::op::FuncId;
 use super::shape::Shape;
@@ -134,11 +134,14 @@ impl<'p> Context<'p> {
         if let Some(&id) = self.tables.known.get(&key) {
             return Ok(id);
         }
-        let entity = self.tables.terms.entity(key);
-        let count = self.counts.entry(entity).or_default();
+        let name = &self.program.entity(self.tables.terms.entity(key)).name;
+        let count = self.counts.entry(self.definition(key)).or_default();
         *count += 1;
+        if *count > MOST_COPIES {
+            return Err(too_many_copies(name, span));
+        }
         if *count > LONGEST_CHAIN && self.chain_length(key) >= LONGEST_CHAIN {
-            return Err(endless(&self.program.entity(entity).name, span));
+            return Err(endless(name, span));
         }
         let id = self.push_request(Some(key), span);
         self.tables.known.insert(key, id);
@@ -159,12 +162,14 @@ impl<'p> Context<'p> {
         length
     }
 
+    fn definition(&self, key: TermId) -> Definition {
+        let callee = self.callee(key);
+        let body = callee.function.map(|function| function.id);
+        (callee.entity, callee.module, body)
+    }
+
     pub fn same_definition(&self, first: TermId, second: TermId) -> bool {
-        let definition = |key| {
-            let callee = self.callee(key);
-            (callee.module, callee.function.map(|function| function.id))
-        };
         self.tables.terms.entity(first) == self.tables.terms.entity(second)
-            && definition(first) == definition(second)
+            && self.definition(first) == self.definition(second)
     }
 }

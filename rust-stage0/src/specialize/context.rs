@@ -17,6 +17,11 @@ use crate::types::typing::Type;
 
 /// How often one function may stand in a chain of specialisations.
 pub const LONGEST_CHAIN: u32 = 256;
+/// How many specialisations one function may have. A few functions can ask for billions.
+pub const MOST_COPIES: u32 = 20_000;
+
+/// A declaration, and where its body is. Each instance may have its own body for a method.
+pub type Definition = (EntityId, ModuleId, Option<FunctionId>);
 
 /// What lasts from one batch to the next.
 #[derive(Debug, Default)]
@@ -76,6 +81,8 @@ pub struct Group<'p> {
     pub known_locals: HashMap<(FrameId, FunctionId, TermId), FuncId>,
     /// How many specialisations of each local function are under way.
     pub open_locals: HashMap<(FrameId, FunctionId), u32>,
+    /// How many there are in all.
+    pub local_counts: HashMap<(FrameId, FunctionId), u32>,
     pub nodes: u64,
 }
 
@@ -86,8 +93,8 @@ pub struct Context<'p> {
     pub requests: Vec<Request>,
     /// A stack, so that endless specialisation goes deep before it goes wide.
     pub pending: Vec<FuncId>,
-    /// How many specialisations the batch has of each declaration.
-    pub counts: HashMap<EntityId, u32>,
+    /// How many specialisations the batch has of each definition.
+    pub counts: HashMap<Definition, u32>,
     pub variables: Vec<Variable>,
     pub current: FuncId,
     pub group: Group<'p>,
@@ -113,6 +120,13 @@ pub fn endless(name: &str, span: Span) -> Box<Diagnostic> {
     let note = format!("it needs itself at other types more than {LONGEST_CHAIN} times in a row");
     Diagnostic::new(Code::Limit, span, message)
         .with_note(note)
+        .into()
+}
+
+pub fn too_many_copies(name: &str, span: Span) -> Box<Diagnostic> {
+    let message = format!("the program needs more than {MOST_COPIES} copies of `{name}`");
+    Diagnostic::new(Code::Limit, span, message)
+        .with_note("a function is copied for each combination of types and instances")
         .into()
 }
 

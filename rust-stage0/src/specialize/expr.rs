@@ -5,7 +5,9 @@ use std::rc::Rc;
 use super::builtin::panic_with;
 use super::callee::{Callee, function_scheme, split_function};
 use super::construct::construct;
-use super::context::{Binding, Context, Frame, FrameId, LONGEST_CHAIN, endless};
+use super::context::{
+    Binding, Context, Frame, FrameId, LONGEST_CHAIN, MOST_COPIES, endless, too_many_copies,
+};
 use super::op::{FuncId, Op, Place};
 use super::pattern::literal_op;
 use super::shape::{Scalar, Shape, closure_shape, scalar_shape};
@@ -416,6 +418,11 @@ impl<'p> Context<'p> {
             .unwrap_or(0);
         if open >= LONGEST_CHAIN {
             return Err(endless(&function.name, span));
+        }
+        let count = self.group.local_counts.entry((closed, id)).or_default();
+        *count += 1;
+        if *count > MOST_COPIES {
+            return Err(too_many_copies(&function.name, span));
         }
         self.group.open_locals.insert((closed, id), open + 1);
         let local = self.push_request(None, span);

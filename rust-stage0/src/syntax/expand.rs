@@ -19,6 +19,8 @@ use crate::read::sexp::{Sexp, Syntax, list_items};
 use crate::resolve::tree::{EntityId, EntityKind};
 
 const MAX_EXPANSION_DEPTH: u32 = 10_000;
+/// How many list elements may come of one call in the source, in all the calls that follow from it.
+const MAX_EXPANSION_SIZE: usize = 5_000_000;
 
 pub struct Expanded {
     pub forms: Vec<Form>,
@@ -40,6 +42,7 @@ pub fn expand_module(
         host,
         diagnostics,
         own_macros: HashMap::new(),
+        size: 0,
         stopped: false,
     };
     let expand = |form: &Syntax| {
@@ -64,6 +67,8 @@ struct Expander<'a> {
     diagnostics: &'a mut Vec<Diagnostic>,
     /// The macros that the module has declared so far.
     own_macros: HashMap<Name, Span>,
+    /// The elements that have come of the present outermost call.
+    size: usize,
     stopped: bool,
 }
 
@@ -85,8 +90,16 @@ impl Expander<'_> {
             shape,
         };
         let Some(items) = list_items(syntax).filter(|_| position != Position::Quoted) else {
+            if depth > 0 && !self.spend_on_datum(syntax, span) {
+                return form(Shape::Failed);
+            }
             return form(Shape::Datum(syntax.clone()));
         };
+        if depth == 0 {
+            self.size = 0;
+        } else if !self.spend(items.len(), span) {
+            return form(Shape::Failed);
+        }
         if position.expands() && !items.is_empty() {
             match self.callee(items[0]) {
                 Callee::Macro(entity, name) => {
@@ -103,15 +116,15 @@ impl Expander<'_> {
                         name: call.name,
                         call: span,
                     });
-                    return self.expand(
-                        &result,
-                        Span {
-                            expansion: Some(id),
-                            ..span
-                        },
-                        position,
-                        depth + 1,
-                    );
+                    let inner = Span {
+                        expansion: Some(id),
+                        ..span
+                    };
+                    let expanded = self.expand(&result, inner, position, depth + 1);
+                    return match self.size > MAX_EXPANSION_SIZE {
+                        true => form(Shape::Failed),
+                        false => expanded,
+                    };
                 }
                 Callee::OwnMacro(name, declaration) => {
                     let message = format!("the macro `{name}` cannot be used in its own module");
@@ -142,6 +155,28 @@ impl Expander<'_> {
             self.own_macros.insert(symbol.clone(), name.span);
         }
         form
+    }
+
+    /// Reports the first excess. A result that shares its parts can be huge at no cost to the macro.
+    fn spend(&mut self, elements: usize, span: Span) -> bool {
+        self.size += elements;
+        if self.size > MAX_EXPANSION_SIZE && !self.stopped {
+            let message = format!("macros expand to more than {MAX_EXPANSION_SIZE} list elements");
+            self.diagnostics
+                .push(Diagnostic::new(Code::Limit, span, message));
+            self.stopped = true;
+        }
+        self.size <= MAX_EXPANSION_SIZE
+    }
+
+    fn spend_on_datum(&mut self, mut datum: &Syntax, span: Span) -> bool {
+        while let Sexp::Cons(item, rest) = &datum.sexp {
+            if !self.spend(1, span) || !self.spend_on_datum(item, span) {
+                return false;
+            }
+            datum = rest;
+        }
+        true
     }
 
     /// A macro can forge any location, so only one that lies in the file is believed.
