@@ -279,7 +279,7 @@ impl Resolver<'_> {
 
     fn let_form(&mut self, list: &Form, body: &[Form], span: Span) -> Option<ExprForm> {
         let Shape::List(forms) = &list.shape else {
-            self.expected(list, "a list of definitions");
+            self.expected(list, "a list of definitions, such as `([name value])`");
             return None;
         };
         let mut heads = Vec::new();
@@ -401,7 +401,7 @@ fn has_syntax(call: &Form) -> bool {
 
 fn special_form_shape(keyword: &str) -> Option<&'static str> {
     Some(match keyword {
-        "if" => "(if condition then else)",
+        "if" => "(if condition then else)` or `(when condition expr ...)",
         "while" => "(while condition expr ...)",
         "let" => "(let ([name expr] ...) expr ...)",
         "match" => "(match expr [pattern expr ...] ...)",

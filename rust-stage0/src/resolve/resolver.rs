@@ -289,9 +289,14 @@ impl Resolver<'_> {
         if let Some(&(_, span)) = self.locals.find(&name).filter(|_| form.symbol().is_some()) {
             fault = fault.with_related(span, "it is bound here");
         }
-        if wanted == Sort::Constructor && found == Sort::Value {
-            fault = fault.with_help(binding_help(&name));
-        }
+        let help = match (wanted, found) {
+            (Sort::Constructor, Sort::Value) => Some(binding_help(&name)),
+            (Sort::Value, Sort::Macro) => Some(format!(
+                "a macro stands first in its call, as in `({name} ...)`"
+            )),
+            _ => None,
+        };
+        fault.help.extend(help);
         self.diagnostics.push(fault);
         None
     }
@@ -322,6 +327,8 @@ impl Resolver<'_> {
             fault = fault.with_note(note);
         } else if let Some(literal) = respelt_integer(name) {
             fault = fault.with_help(format!("this integer is written `{literal}`"));
+        } else if let Some(word) = native_word(name, wanted) {
+            fault = fault.with_help(format!("did you mean `{word}`?"));
         } else {
             fault = fault.with_import_hint(&**name);
             if self.diagnostics.len() < MAX_SUGGESTIONS {
@@ -366,11 +373,31 @@ fn misplaced_keyword(name: &str, wanted: Sort) -> Option<String> {
         (Sort::Type, "_") => {
             "`_` is a type to infer only in the annotation of an expression or a variable".into()
         }
+        (Sort::Value, "unquote") => {
+            "a comma has a meaning only after a backquote; spaces separate items".into()
+        }
         (Sort::Value, ":when") => "a guard is written `[pattern :when condition expr ...]`".into(),
         (Sort::Value, "break" | "continue") => format!("it is written `({name})`"),
         (Sort::Value, _) if DECLARATION_KEYWORDS.contains(&name) => {
             format!("`{name}` is a keyword only at the top level of a module")
         }
+        _ => return None,
+    })
+}
+
+/// Our word for one of another language.
+fn native_word(name: &str, wanted: Sort) -> Option<&'static str> {
+    Some(match (wanted, name) {
+        (Sort::Value | Sort::Constructor, "true") => "#t",
+        (Sort::Value | Sort::Constructor, "false") => "#f",
+        (Sort::Constructor, "else") => "_",
+        (Sort::Value, "==") => "=",
+        (Sort::Value, "!=" | "/=" | "<>") => "ne?",
+        (Sort::Value, "&&") => "and",
+        (Sort::Value, "||") => "or",
+        (Sort::Value, "define" | "defun" | "defn") => "function",
+        (Sort::Type, "Int" | "int") => "I32",
+        (Sort::Type, "Float" | "float" | "Double" | "double") => "F64",
         _ => return None,
     })
 }

@@ -46,7 +46,7 @@ impl<'p> Checker<'p> {
             self.store.replace(&class.params, &poly.head);
             for superclass in &class.premises {
                 let goal = self.substitute_goal(&superclass.goal);
-                self.want(goal, site, span);
+                self.want(goal, site, span, false);
             }
             self.close_scope(scope, &[], span);
         }

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
+use super::blame::Blame;
 use super::instances::Instances;
 use super::store::{BROKEN, Node, Store, Ty, UNIT};
 use super::typing::{Constraint, EntityType, Given, GivenId, Param, Type};
@@ -61,6 +62,8 @@ pub struct Wanted {
     pub span: Span,
     pub site: SiteId,
     pub slot: usize,
+    /// Whether a literal wants it.
+    pub literal: bool,
 }
 
 #[derive(Clone)]
@@ -120,6 +123,10 @@ pub struct Checker<'p> {
     pub reported_size: bool,
     /// Pairs of applications that unify only through a broken part.
     pub excused: HashSet<(u32, u32)>,
+    /// The variables that are the types of numeric literals.
+    pub numbers: HashSet<u32>,
+    /// In the present declaration.
+    pub blamed: Vec<Blame>,
 }
 
 impl Poly {
@@ -192,6 +199,8 @@ impl<'p> Checker<'p> {
             integers: Vec::new(),
             reported_size: false,
             excused: HashSet::new(),
+            numbers: HashSet::new(),
+            blamed: Vec::new(),
         }
     }
 

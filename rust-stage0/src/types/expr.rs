@@ -81,7 +81,8 @@ impl<'p> Checker<'p> {
     fn fresh_number(&mut self, class: EntityId, site: SiteId, span: Span) -> Ty {
         let ty = self.fresh();
         let args = [ty].into();
-        self.want(Goal { class, args }, site, span);
+        self.want(Goal { class, args }, site, span, true);
+        self.numbers.insert(ty.0);
         ty
     }
 
@@ -104,7 +105,14 @@ impl<'p> Checker<'p> {
     }
 
     fn infer_call(&mut self, callee: &'p Expr, args: &'p [Expr], span: Span) -> Ty {
+        let first_wanted = self.wanted.len();
         let ty = self.infer(callee);
+        if matches!(callee.form, ExprForm::Global(..))
+            && span.expansion.is_some()
+            && let Some(parts) = self.store.function_parts(ty)
+        {
+            self.point_at_arguments(first_wanted, &parts, args);
+        }
         let mut types: Vec<_> = args.iter().map(|arg| self.infer(arg)).collect();
         let parts = self.store.function_parts(ty);
         if let Some(parts) = parts.as_ref().filter(|parts| parts.len() == args.len() + 1) {
@@ -128,6 +136,25 @@ impl<'p> Checker<'p> {
         let called = self.store.function(&types, result);
         self.expect(called, ty, span, Cause::Callee);
         result
+    }
+
+    /// In a call that a macro made, a constraint on the type of just one argument is blamed on that.
+    fn point_at_arguments(&mut self, first_wanted: usize, parts: &[Ty], args: &[Expr]) {
+        if parts.len() != args.len() + 1 {
+            return;
+        }
+        for wanted in &mut self.wanted[first_wanted..] {
+            let mut meant = args
+                .iter()
+                .zip(parts)
+                .filter(|&(_, &part)| *wanted.goal.args == [part]);
+            if let (Some((arg, _)), None) = (meant.next(), meant.next()) {
+                wanted.span = Span {
+                    expansion: wanted.span.expansion,
+                    ..arg.span
+                };
+            }
+        }
     }
 
     fn check_condition(&mut self, condition: &'p Expr) {

@@ -2,6 +2,7 @@
 //!
 //! In: the core tree of a module. Out: its `Typing`, and all its independent faults.
 
+mod blame;
 mod check;
 pub mod components;
 mod context;

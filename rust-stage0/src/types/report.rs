@@ -1,5 +1,6 @@
 //! Words the faults of inference, and breaks the types involved so that nothing follows from them.
 
+use super::blame::Sequel;
 use super::context::{Checker, Goal, Wanted};
 use super::kinds::count_of;
 use super::solve::{DEEPEST_SEARCH, Failure, LARGEST_PROOF, Obstacle};
@@ -13,6 +14,11 @@ use crate::resolve::tree::{
 
 /// How many instances of a chain are shown.
 const LONGEST_CHAIN: usize = 4;
+
+const LOAD_HELP: &str = "to read the content of the cell, put `~` before it";
+const CELL_HELP: &str = "a cell is made with `ref`, and read with `~`";
+const ASSIGN_HELP: &str =
+    "a variable cannot be assigned; bind it to `(ref value)`, and read it with `~`";
 
 /// Why a type is expected. A span is the place that set the expectation.
 #[derive(Clone, Copy)]
@@ -29,17 +35,55 @@ pub enum Cause<'p> {
     Result(Option<Span>),
 }
 
+impl Cause<'_> {
+    /// From the callee to its argument at `span`, if this is a call.
+    fn extent(self, span: Span) -> Span {
+        match self {
+            Self::Argument(callee, _) => Span {
+                start: callee.span.start.min(span.start),
+                end: callee.span.end.max(span.end),
+                ..span
+            },
+            _ => span,
+        }
+    }
+}
+
 impl<'p> Checker<'p> {
     /// Unifies, and says whether that worked.
     pub fn expect(&mut self, expected: Ty, found: Ty, span: Span, cause: Cause<'p>) -> bool {
+        let before = self.store.poisonings;
         self.store.begin();
         let Err(clash) = self.unify(expected, found) else {
+            if self.store.poisonings == before
+                && let Some(misfit) = self.misfit_number()
+            {
+                self.suspect(misfit, expected, found, span, cause);
+            }
             return true;
         };
         self.store.undo();
         self.report_clash(clash, expected, found, span, cause);
         self.store.poison(&[expected, found]);
         false
+    }
+
+    /// The latest unification made `misfit` the type of a number. It is undone to word that.
+    fn suspect(&mut self, misfit: Ty, expected: Ty, found: Ty, span: Span, cause: Cause) {
+        self.store.undo();
+        let mut diagnostic = self.mismatch(Code::Instance, expected, found, span, cause);
+        let plain = self.is_number_variable(expected) || self.is_number_variable(found);
+        let lead = if plain {
+            ""
+        } else {
+            "a `_` here is a number, and "
+        };
+        let note = format!("{lead}{} is not a `Number`", self.phrase(misfit));
+        if self.cell_advice(found, cause).is_none() {
+            diagnostic = diagnostic.with_note(note);
+        }
+        self.blame(misfit, cause.extent(span), Some(diagnostic));
+        _ = self.unify(expected, found);
     }
 
     /// The first is enough: a type that large is part of many others.
@@ -112,7 +156,7 @@ impl<'p> Checker<'p> {
             Cause::Argument(callee, index) => (
                 self.parameter_span(callee, index).or(Some(callee.span)),
                 format!(
-                    "{} takes `{expected}` as argument {}",
+                    "{} takes {expected} as argument {}",
                     self.callee_name(callee),
                     index + 1
                 ),
@@ -122,15 +166,15 @@ impl<'p> Checker<'p> {
                 "a call needs a function that takes its arguments".into(),
             ),
             Cause::Condition => (None, "a condition is a `Bool`".into()),
-            Cause::Branch(span) => (Some(span), format!("the other branch is `{expected}`")),
-            Cause::Clause(span) => (Some(span), format!("the clauses above are `{expected}`")),
+            Cause::Branch(span) => (Some(span), format!("the other branch is {expected}")),
+            Cause::Clause(span) => (Some(span), format!("the clauses above give {expected}")),
             Cause::Subject(span) => (Some(span), "the pattern must fit this value".into()),
             Cause::Alternative(span) => (
                 Some(span),
-                format!("in the first alternative it is `{expected}`"),
+                format!("in the first alternative it is {expected}"),
             ),
             Cause::Annotation(span) => (Some(span), "the type is stated here".into()),
-            Cause::Result(span) => (span, format!("the function returns `{expected}`")),
+            Cause::Result(span) => (span, format!("the function returns {expected}")),
         };
         match span {
             Some(span) if Some(span) != diagnostic.span => diagnostic.with_related(span, text),
@@ -138,60 +182,168 @@ impl<'p> Checker<'p> {
         }
     }
 
+    /// The name of the function of std that is called, or else the empty text.
+    fn library_callee(&self, cause: Cause) -> &'p str {
+        match cause {
+            Cause::Argument(
+                &Expr {
+                    form: ExprForm::Global(id, _),
+                    ..
+                },
+                _,
+            ) if self.is_in_library(id) => &self.entity(id).name,
+            _ => "",
+        }
+    }
+
+    /// Like `would_unify`, but it knows what a number can be.
+    fn would_fit(&mut self, left: Ty, right: Ty) -> bool {
+        !(self.is_number_variable(left) && self.is_never_number(right))
+            && !(self.is_number_variable(right) && self.is_never_number(left))
+            && self.would_unify(left, right)
+    }
+
+    fn holds(&mut self, cell: Ty, other: Ty) -> bool {
+        self.content_of(cell)
+            .is_some_and(|content| self.would_fit(content, other))
+    }
+
     fn clash_help(&mut self, expected: Ty, found: Ty, cause: Cause) -> Option<&'static str> {
-        if let Cause::Subject(_) = cause {
-            let content = self.content_of(expected)?;
-            return self
-                .would_unify(content, found)
-                .then_some("to match the content of the cell, put `~` before it");
-        }
-        if self
-            .content_of(found)
-            .is_some_and(|content| self.would_unify(expected, content))
-        {
-            return Some("to read the content of the cell, put `~` before it");
-        }
+        let parts = self.store.function_parts(found).unwrap_or_default();
         let wants_unit = self.store.head(expected) == Some(TypeCon::Tuple(0));
-        if wants_unit
-            && matches!(
-                cause,
-                Cause::Result(_) | Cause::Branch(_) | Cause::Clause(_)
-            )
-        {
-            return Some("to discard this value, put `unit` after it or pass it to `ignore`");
+        Some(match cause {
+            Cause::Subject(_) => self
+                .holds(expected, found)
+                .then_some("to match the content of the cell, put `~` before it")?,
+            _ if self.holds(found, expected) => LOAD_HELP,
+            _ if self.holds(expected, found) => CELL_HELP,
+            Cause::Result(_) | Cause::Branch(_) | Cause::Clause(_) if wants_unit => {
+                "to discard this value, put `unit` after it or pass it to `ignore`"
+            }
+            _ if parts.len() == 1 && self.would_fit(expected, parts[0]) => {
+                "to call the function, put it in parentheses"
+            }
+            Cause::Callee if self.is_number_variable(found) => {
+                "square brackets are round ones, except in `get` and `set!`: write `(get items[0])`"
+            }
+            _ if self.library_callee(cause) == "iterate" => {
+                "to walk numbers use `iterator/range`, and to walk a string `string/chars`"
+            }
+            _ => return None,
+        })
+    }
+
+    /// A type, as a message names it.
+    fn phrase(&mut self, ty: Ty) -> String {
+        match self.store.view(ty) {
+            _ if self.is_number_variable(ty) => "a number".into(),
+            Node::Apply(head, args)
+                if args.len() == 1 && matches!(self.store.view(head), Node::Unsolved(..)) =>
+            {
+                match self.store.view(args[0]) {
+                    Node::Unsolved(..) => "a container".into(),
+                    _ => format!("a container of `{}`", self.show(args[0])),
+                }
+            }
+            _ => format!("`{}`", self.show(ty)),
         }
-        let parts = self.store.function_parts(found)?;
-        (parts.len() == 1 && self.would_unify(expected, parts[0]))
-            .then_some("to call the function, put it in parentheses")
+    }
+
+    /// What to do about `found`, if it stands where `load` or `store!` needs a cell and is none.
+    fn cell_advice(&mut self, found: Ty, cause: Cause) -> Option<&'static str> {
+        if let Node::Apply(..) = self.store.view(found)
+            && let TypeCon::Declared(id) = self.store.head(found)?
+            && (!self.is_in_library(id) || matches!(&*self.entity(id).name, "Ref" | "Box" | "Ptr"))
+        {
+            return None;
+        }
+        match (self.library_callee(cause), cause) {
+            ("store!", Cause::Argument(_, 1)) => Some(ASSIGN_HELP),
+            ("load", _) => Some("`~` reads a cell, which `ref` makes; other values need no `~`"),
+            _ => None,
+        }
+    }
+
+    fn mismatch(
+        &mut self,
+        code: Code,
+        expected: Ty,
+        found: Ty,
+        span: Span,
+        cause: Cause,
+    ) -> Diagnostic {
+        let advice = self.cell_advice(found, cause);
+        let wanted = advice.map_or_else(|| self.phrase(expected), |_| "a cell".into());
+        let shown = self.phrase(found);
+        let verb = match cause {
+            Cause::Subject(_) => "matches",
+            _ => "is",
+        };
+        let mut diagnostic =
+            Diagnostic::new(code, span, format!("expected {wanted}, found {shown}"))
+                .with_label(format!("this {verb} {shown}"));
+        if advice.is_none() {
+            diagnostic = self.explain_cause(diagnostic, cause, &wanted);
+        }
+        if wanted == shown {
+            diagnostic = diagnostic.with_note("two different types have the same name");
+        }
+        let help = advice.or_else(|| self.clash_help(expected, found, cause));
+        diagnostic.help.extend(help.map(String::from));
+        diagnostic
     }
 
     fn report_clash(&mut self, clash: Clash, expected: Ty, found: Ty, span: Span, cause: Cause) {
-        let (wanted, shown) = (self.show(expected), self.show(found));
-        let message = match clash {
-            Clash::Different => format!("expected `{wanted}`, found `{shown}`"),
-            Clash::Infinite => "the type of this would have to contain itself".into(),
-            Clash::Escapes(rigid) => format!(
-                "the type `{}` would leave the function that declares it",
-                self.show(rigid)
-            ),
-            Clash::TooLarge => return self.report_size(span),
-        };
-        let label = match (clash, cause) {
-            (Clash::Different, Cause::Subject(_)) => format!("this matches `{shown}`"),
-            (Clash::Different, _) => format!("this is `{shown}`"),
-            _ => format!("expected `{wanted}`, found `{shown}`"),
-        };
-        let diagnostic = Diagnostic::new(Code::Type, span, message).with_label(label);
-        let mut diagnostic = self.explain_cause(diagnostic, cause, &wanted);
-        if let Clash::Different = clash {
-            if wanted == shown {
-                diagnostic = diagnostic.with_note("two different types have the same name");
-            }
-            diagnostic
-                .help
-                .extend(self.clash_help(expected, found, cause).map(String::from));
+        let extent = cause.extent(span);
+        if self.explained(Sequel::Clash, &[expected, found], extent) {
+            return;
         }
+        let circular = |checker: &mut Self, message: &str| {
+            let wanted = format!("`{}`", checker.show(expected));
+            let label = format!("expected {wanted}, found `{}`", checker.show(found));
+            let diagnostic = Diagnostic::new(Code::Type, span, message).with_label(label);
+            checker.explain_cause(diagnostic, cause, &wanted)
+        };
+        let diagnostic = match clash {
+            Clash::TooLarge => return self.report_size(span),
+            Clash::Escapes(rigid) => {
+                let rigid = self.show(rigid);
+                circular(
+                    self,
+                    &format!("the type `{rigid}` would leave the function that declares it"),
+                )
+            }
+            Clash::Infinite if self.cell_advice(found, cause).is_none() => {
+                circular(self, "the type of this would have to contain itself")
+            }
+            Clash::Different | Clash::Infinite => {
+                self.mismatch(Code::Type, expected, found, span, cause)
+            }
+        };
         self.diagnostics.push(diagnostic);
+        self.blame(expected, extent, None);
+        self.blame(found, extent, None);
+    }
+
+    /// The literal has a type that is no `Number`, or no `FPNumber`.
+    pub fn report_literal(&mut self, wanted: &Wanted) {
+        let (goal, span, ty) = (&wanted.goal, wanted.span, wanted.goal.args[0]);
+        if !self.explained(Sequel::Literal, &goal.args, span) {
+            let found = match goal.class == self.builtins.number {
+                true => "an integer",
+                false => "a float",
+            };
+            let message = format!("expected {}, found {found}", self.phrase(ty));
+            let mut diagnostic = Diagnostic::new(Code::Instance, span, message)
+                .with_label(format!("this needs `{}`", self.show_goal(goal)));
+            if !self.is_never_number(ty) {
+                diagnostic =
+                    diagnostic.with_help("numbers never convert by themselves; use `conv`");
+            }
+            self.diagnostics.push(diagnostic);
+            self.blame(ty, span, None);
+        }
+        self.store.poison(&goal.args);
     }
 
     /// `ty`, the type of `callee`, is not that of a function of `count` parameters.
@@ -205,8 +357,7 @@ impl<'p> Checker<'p> {
                 .content_of(ty)
                 .is_some_and(|content| self.store.function_parts(content).is_some())
             {
-                diagnostic =
-                    diagnostic.with_help("to read the content of the cell, put `~` before it");
+                diagnostic = diagnostic.with_help(LOAD_HELP);
             } else if count == 0 {
                 diagnostic = diagnostic.with_help("to use its value, leave out the parentheses");
             }
@@ -302,12 +453,18 @@ impl<'p> Checker<'p> {
             ));
         }
         let mut name = self.entity(goal.class).name.to_string();
+        if self.is_in_library(goal.class)
+            && name == "Store"
+            && matches!(self.store.head(goal.args[0]), Some(TypeCon::Declared(id)) if self.is_in_library(id))
+        {
+            return diagnostic.with_help(ASSIGN_HELP);
+        }
         for &arg in goal.args.iter() {
             if let Node::Rigid(..) = self.store.view(arg) {
                 return diagnostic
                     .with_help(format!("add `{shown}` to the `where` of the signature"));
             } else if self.content_of(arg).is_some() {
-                return diagnostic.with_help("to read the content of the cell, put `~` before it");
+                return diagnostic.with_help(LOAD_HELP);
             } else if let Some(TypeCon::Declared(id)) = self.store.head(arg) {
                 name = format!("{name}.{}", self.entity(id).name);
             }
@@ -339,7 +496,9 @@ impl<'p> Checker<'p> {
 
     /// `defaulted` are the variables of the constraint that its scope has defaulted.
     pub fn report_unsolved(&mut self, wanted: &Wanted, defaulted: &[Ty], failure: &Failure) {
-        if failure.obstacle == Obstacle::Excused {
+        if failure.obstacle == Obstacle::Excused
+            || self.explained(Sequel::Instance, &failure.goal.args, wanted.span)
+        {
             return;
         }
         let mut ambiguous = false;

@@ -7,6 +7,7 @@ use std::collections::HashSet;
 use std::rc::Rc;
 
 use super::context::{Checker, Goal, Poly, Premise, Proof, Wanted};
+use super::solve::Obstacle;
 use super::store::{Node, Ty, UNIT};
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::span::Span;
@@ -46,7 +47,7 @@ impl Checker<'_> {
         self.site_spans[site.0 as usize] = Some(span);
     }
 
-    pub fn want(&mut self, goal: Goal, site: SiteId, span: Span) {
+    pub fn want(&mut self, goal: Goal, site: SiteId, span: Span, literal: bool) {
         let proofs = &mut self.sites[site.0 as usize].proofs;
         let slot = proofs.len();
         proofs.push(Proof::Missing);
@@ -55,6 +56,7 @@ impl Checker<'_> {
             span,
             site,
             slot,
+            literal,
         });
     }
 
@@ -67,7 +69,7 @@ impl Checker<'_> {
         self.store.replace(&poly.params, &types);
         for premise in &poly.premises {
             let goal = self.substitute_goal(&premise.goal);
-            self.want(goal, site, span);
+            self.want(goal, site, span, false);
         }
         self.record(site, types, span);
         self.store.substitute(poly.body)
@@ -151,6 +153,29 @@ impl Checker<'_> {
         self.prove(wanted, Proof::Given(id));
     }
 
+    /// A literal of the wrong type explains other failures, so those whose types are known go
+    /// first. Leaves the other constraints.
+    fn settle_literals(&mut self, local: &mut Vec<(Wanted, Vec<Ty>)>) {
+        local.retain(|(wanted, _)| {
+            if !wanted.literal
+                || !matches!(
+                    self.store.view(wanted.goal.args[0]),
+                    Node::Con(_) | Node::Apply(..)
+                )
+            {
+                return true;
+            }
+            match self.solve(&wanted.goal, wanted.span) {
+                Ok(proof) => self.prove(wanted, proof),
+                Err(failure) if failure.obstacle == Obstacle::NoInstance => {
+                    self.report_literal(wanted)
+                }
+                Err(_) => return true,
+            }
+            false
+        });
+    }
+
     fn default_variables(&mut self, local: &[(Wanted, Vec<Ty>)]) {
         let builtins = &self.builtins;
         for (class, ty) in [
@@ -220,6 +245,7 @@ impl Checker<'_> {
                 self.make_rigid(variable, depth, variable_name(index).into(), kind);
             }
         }
+        self.settle_literals(&mut local);
         self.default_variables(&local);
         for wanted in outer {
             match self.solve(&wanted.goal, wanted.span) {
@@ -235,6 +261,9 @@ impl Checker<'_> {
         }
         self.givens.truncate(scope.givens);
         self.depth -= 1;
+        if self.depth == 0 {
+            self.blamed.clear();
+        }
         // What was neither generalised nor defaulted must not pass for a variable of the next scope.
         for variable in self.store.survey(types).variables {
             if let Node::Unsolved(depth, kind) = self.store.view(variable) {

@@ -44,7 +44,7 @@ pub struct Store {
     visits: Vec<(u32, u32)>,
     walk: u32,
     /// The nodes that have changed since `begin`, as they were.
-    trail: Vec<(Ty, Node)>,
+    pub trail: Vec<(Ty, Node)>,
     /// How often a fault has been excused.
     pub poisonings: u32,
 }

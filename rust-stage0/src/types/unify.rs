@@ -79,6 +79,9 @@ impl Checker<'_> {
                 _ => {}
             }
         }
+        if matches!(self.store.node(ty), Node::Unsolved(..)) && self.numbers.contains(&variable.0) {
+            self.numbers.insert(ty.0);
+        }
         self.store.set(variable, Node::Link(ty));
         Ok(())
     }
