@@ -166,7 +166,11 @@ impl Loader<'_> {
             .with_help(format!("another package is given with `-p {package}:DIR`"))
             .into());
         };
-        let file = found.root.join(format!("{rest}.llrl"));
+        let mut file = found.root.join(format!("{rest}.llrl"));
+        // An entry may be a script without the extension.
+        if span.is_none() && !file.exists() && found.root.join(rest).is_file() {
+            file = found.root.join(rest);
+        }
         let shown = file.display().to_string();
         check_size(&shown, file.metadata().map_or(0, |status| status.len()))?;
         match std::fs::read(&file) {
