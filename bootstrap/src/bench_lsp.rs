@@ -87,6 +87,10 @@ fn round(client: &mut Client, source: &str, number: usize) -> Result<Vec<(&'stat
             Ok(mentions(client.request(method, at(&call))?, expected))
         })?;
     }
+    step("completion with nothing typed", &mut |client| {
+        let items = client.request("textDocument/completion", at(source))?;
+        Ok(mentions(items, "vector/push!"))
+    })?;
     Ok(times)
 }
 
