@@ -67,6 +67,7 @@ pub fn test(tree: &Tree, toolchain: Toolchain) -> Result<Outcome> {
     // After a mismatch the tests still run, since they often show its cause in a small program.
     if builder.manifest.stage(2).is_some() {
         tally.step("type-check llrl-src", || check_llrl_source(tree))?;
+        tally.step("unit tests in llrl", || llrl_test(tree))?;
         tally.step("tests", || cargo_test(tree))?;
         tally.step("parity", || {
             let twins = [tree.path(tree::STAGE0), tree.path(tree::stage_path(2))];
@@ -118,16 +119,34 @@ fn check_llrl_source(tree: &Tree) -> Result<Count> {
     Ok((passed, failed))
 }
 
+fn stage2(tree: &Tree, words: &str) -> Command {
+    let mut command = Command::new(tree.path(tree::stage_path(2)));
+    command.args(words.split(' ')).current_dir(&tree.root);
+    command
+}
+
+fn llrl_test(tree: &Tree) -> Result<Count> {
+    count_tests(stage2(
+        tree,
+        "test --no-cache --root llrl-src llrl-src/tests",
+    ))
+}
+
 fn cargo_test(tree: &Tree) -> Result<Count> {
     let mut command = cargo(tree, "test --quiet --workspace --no-fail-fast");
     // These would narrow the tests to other compilers, or make the snapshots pass.
     command
         .env_remove("LLRL_TEST_COMPILERS")
         .env_remove("LLRL_BLESS");
+    count_tests(command)
+}
+
+/// Shows the output of a test runner, and adds up its summaries.
+fn count_tests(mut command: Command) -> Result<Count> {
     let mut child = command
         .stdout(Stdio::piped())
         .spawn()
-        .context("cannot run cargo")?;
+        .with_context(|| format!("cannot run {}", command.get_program().display()))?;
     let (mut passed, mut failed) = (0, 0);
     for line in BufReader::new(child.stdout.take().context("the output is piped")?).split(b'\n') {
         let line = String::from_utf8_lossy(&line?).into_owned();
@@ -142,10 +161,14 @@ fn cargo_test(tree: &Tree) -> Result<Count> {
     Ok((passed, if success { failed } else { failed.max(1) }))
 }
 
+/// The last line of a test program of Rust, or of `llrl test`.
 fn parse_summary(line: &str) -> Option<Count> {
-    let words: Vec<&str> = line.strip_prefix("test result: ")?.split(' ').collect();
+    let words: Vec<&str> = line
+        .trim_start_matches("test result: ")
+        .split(' ')
+        .collect();
     match words[..] {
-        [_, passed, "passed;", failed, "failed;", ..] => {
+        [_, passed, "passed;", failed, "failed;", ..] | [passed, "passed,", failed, "failed"] => {
             Some((passed.parse().ok()?, failed.parse().ok()?))
         }
         _ => None,

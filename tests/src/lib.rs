@@ -51,6 +51,11 @@ pub fn twins() -> Vec<Twin> {
     paths.into_iter().map(twin).collect()
 }
 
+/// The compiler that has the cache and the tools: the last of the twins.
+pub fn llrl() -> Twin {
+    twins().pop().expect("there is a compiler to test")
+}
+
 /// A temporary working directory, with a cache of its own beside it.
 pub struct Scratch {
     folder: TempDir,

@@ -1,7 +1,7 @@
 //! The cache of `llrl`: it never changes a result, and it keeps what it may.
 
 use llrl_bootstrap::files;
-use llrl_tests::{Run, Scratch, Twin, twins};
+use llrl_tests::{Run, Scratch, llrl};
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::time::Duration;
@@ -28,10 +28,6 @@ const READS_A_FILE: &str = r#"(import "std/io" _)
   @let1 data (result/map string/unsafe-from-array (with-file! "data" "r" read-bytes-to-end!))
   (ok (s:string (result/unwrap "nothing" data))))
 "#;
-
-fn llrl() -> Twin {
-    twins().pop().unwrap()
-}
 
 fn project(macros: &str) -> Scratch {
     Scratch::with(&[
