@@ -8,6 +8,7 @@ use crate::{Outcome, explain, files, process};
 use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 use std::fs::File;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -102,7 +103,10 @@ pub struct Builder<'a> {
 impl<'a> Builder<'a> {
     pub fn new(tree: &'a Tree, toolchain: Toolchain, options: &Options) -> Result<Builder<'a>> {
         if let Some(path) = &options.stage0 {
-            ensure!(path.is_file(), "--stage0 {}: no such file", path.display());
+            let name = path.display();
+            ensure!(path.is_file(), "--stage0 {name}: no such file");
+            let is_executable = path.metadata()?.mode() & 0o111 != 0;
+            ensure!(is_executable, "--stage0 {name}: not an executable file");
         }
         let lock = tree.lock()?;
         let manifest = Manifest {

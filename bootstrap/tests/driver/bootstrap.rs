@@ -296,6 +296,8 @@ fn usage_faults_are_status_2() {
         .ends(2, &["not an llrl source tree"]);
     tree.run("bootstrap --stage0 absent")
         .ends(2, &["no such file"]);
+    tree.run(&format!("bootstrap --stage0 {ENTRY}"))
+        .ends(2, &["not an executable"]);
     tree.run("bootstrap --stages 4").ends(2, &["--stages"]);
     assert!(tree.run("bootstrap --json --stage0 absent").json()["error"].is_string());
 }
