@@ -198,9 +198,9 @@ impl<'p> Checker<'p> {
 
     /// Like `would_unify`, but it knows what a number can be.
     fn would_fit(&mut self, left: Ty, right: Ty) -> bool {
-        !(self.is_number_variable(left) && self.is_never_number(right))
-            && !(self.is_number_variable(right) && self.is_never_number(left))
-            && self.would_unify(left, right)
+        let misfit = self.is_number_variable(left) && self.is_never_number(right)
+            || self.is_number_variable(right) && self.is_never_number(left);
+        !misfit && self.would_unify(left, right)
     }
 
     fn holds(&mut self, cell: Ty, other: Ty) -> bool {
