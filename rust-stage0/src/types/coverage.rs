@@ -7,7 +7,7 @@
 //! other parts most of their work.
 //!
 //! Alternatives become one row each when their column is reached, and a useful row makes useful
-//! all that it has taken. A row with a guard can be useful, but hides no row below it.
+//! all that it has taken. A row with a guard can be useful, but hides no other clause.
 
 use std::collections::{HashMap, HashSet};
 use std::iter::successors;
@@ -300,10 +300,10 @@ impl Checker<'_> {
         {
             rows = &rows[..rows.len() - 1];
         }
-        // A row with a guard lets the value through to those below.
+        // A row with a guard lets the value through to the next clause.
         while let [first @ Row { tests: None, .. }, below @ ..] = rows {
             coverage.mark_useful(first);
-            rows = below;
+            rows = &below[below.partition_point(|row| row.clause == first.clause)..];
         }
         let tests = rows.iter().flat_map(|row| &row.tests);
         match tests.map(|tests| tests.column).max() {
@@ -349,10 +349,14 @@ impl Checker<'_> {
             });
         }
         let complete = self.is_complete(&parts[0].head, parts.len());
-        let mut wildcards = Vec::new();
+        let (mut defaults, mut wildcards) = (Vec::new(), Vec::new());
         for row in rows {
             let Some(first) = row.test_at(width) else {
-                wildcards.push(row.clone());
+                defaults.push(row.clone());
+                // A row with a guard hides only other alternatives of its own clause.
+                if complete || !row.guarded || row.choices.is_some() {
+                    wildcards.push(row.clone());
+                }
                 continue;
             };
             let (head, fields) = head_of(first.pattern);
@@ -369,7 +373,7 @@ impl Checker<'_> {
         }
         let mut witnesses = Vec::new();
         if !complete {
-            for rest in self.cover(coverage, &wildcards, width - 1, exhaustive) {
+            for rest in self.cover(coverage, &defaults, width - 1, exhaustive) {
                 for absent in self.show_absent(&parts[0].head, &positions) {
                     witnesses.push([&rest[..], &[absent]].concat());
                 }
