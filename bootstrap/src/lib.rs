@@ -16,6 +16,7 @@ pub mod process;
 pub mod progress;
 pub mod release;
 pub mod reproduce;
+pub mod scaling;
 pub mod setup;
 pub mod stages;
 pub mod test;

@@ -6,7 +6,7 @@ use clap::{Parser, Subcommand};
 use llrl_bootstrap::manifest::Manifest;
 use llrl_bootstrap::stages::{BuildFailure, Builder, Options};
 use llrl_bootstrap::tree::Tree;
-use llrl_bootstrap::{Outcome, bench, explain, parity, release, reproduce, setup, test};
+use llrl_bootstrap::{Outcome, bench, explain, parity, release, reproduce, scaling, setup, test};
 use std::io::Write;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
@@ -63,6 +63,10 @@ enum Command {
         /// The parts or single programs to measure [default: all]
         #[arg(value_parser = PossibleValuesParser::new(bench::names()))]
         names: Vec<String>,
+        /// Instead, compare builds of programs of SIZE parts with ones of ten times as many
+        #[arg(long, value_name = "SIZE", num_args = 0..=1, default_missing_value = "2000")]
+        #[arg(conflicts_with = "names")]
+        scaling: Option<NonZeroUsize>,
         /// The compiler to use [default: stage 1, built if need be]
         #[arg(long, value_name = "PATH")]
         llrl: Option<PathBuf>,
@@ -159,7 +163,11 @@ fn run(arguments: &Arguments) -> Result<Outcome> {
                 &explain::resolve(tree, b)?,
             )
         }
-        Command::Bench { names, llrl } => {
+        Command::Bench {
+            names,
+            scaling,
+            llrl,
+        } => {
             let compiler = match llrl {
                 Some(llrl) => given_compiler(llrl)?,
                 None => {
@@ -168,6 +176,10 @@ fn run(arguments: &Arguments) -> Result<Outcome> {
                     tree.path(builder.build_stage(&stage0)?.path)
                 }
             };
+            if let Some(size) = scaling {
+                let stage0 = tree.path(builder(&Options::default())?.build_stage0()?.path);
+                return scaling::scaling([("llrl0", &stage0), ("llrl", &compiler)], size.get());
+            }
             let force = Options {
                 force: true,
                 ..Options::default()
