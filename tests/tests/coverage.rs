@@ -1,7 +1,7 @@
 //! Random `match` expressions against brute force, which tries each clause on each value.
 //!
-//! The checker must find the same useless clauses and missing values, and the compiled code must
-//! take the same clause.
+//! The checker must find the same useless clauses and alternatives and the same missing values, and
+//! the compiled code must take the same clause.
 
 use anyhow::{Context, Result, ensure};
 use fastrand::Rng;
@@ -17,9 +17,11 @@ const HEADER: &str = r#"(no-implicit-std) (import "builtin" _)
 (value-data (Maybe A) nothing (just A))
 (data (Shape A B) dot (line A) (area A B))
 (value-data (Only A) (only A))
+(function yes #t)
+(function no #f)
 "#;
 
-/// A value, or a pattern: a constructor, a literal or `_`, and what it is applied to.
+/// A value, or a pattern: a constructor, a literal, `_` or `|`, and what it is applied to.
 #[derive(Clone)]
 struct Term {
     head: String,
@@ -33,7 +35,9 @@ fn term(head: &str, parts: Vec<Term>) -> Term {
 
 impl std::fmt::Display for Term {
     fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-        let parts: String = self.parts.iter().map(|part| format!(" {part}")).collect();
+        // Errors are told apart by their lines, so each alternative starts one.
+        let gap = if self.head == "|" { "\n    " } else { " " };
+        let parts: String = self.parts.iter().map(|it| format!("{gap}{it}")).collect();
         match parts.is_empty() {
             true => write!(out, "{}", self.head),
             false => write!(out, "({}{parts})", self.head),
@@ -97,36 +101,78 @@ fn some_type(random: &mut Rng, depth: u32) -> (String, Vec<Term>) {
     }
 }
 
-/// A pattern that matches `value`.
-fn blur(random: &mut Rng, value: &Term) -> Term {
-    let blur_part = |part: &Term| match random.u8(..4) {
-        0 => term("_", vec![]),
-        _ => blur(random, part),
+/// A pattern for one of `values`, or a choice between several.
+fn some_pattern(random: &mut Rng, values: &[&Term]) -> Term {
+    if random.u8(..8) == 0 {
+        let alternatives = (0..random.u8(2..4)).map(|_| some_pattern(random, values));
+        return term("|", alternatives.collect());
+    }
+    let head = &pick(random, values).head;
+    let alike: Vec<_> = values.iter().filter(|it| it.head == *head).collect();
+    let part = |index| {
+        let parts: Vec<_> = alike.iter().map(|it| &it.parts[index]).collect();
+        match random.u8(..4) {
+            0 => term("_", vec![]),
+            _ => some_pattern(random, &parts),
+        }
     };
-    match UNNAMED.contains(&value.head.as_str()) {
+    match UNNAMED.contains(&head.as_str()) {
         true => term("_", vec![]),
-        false => term(&value.head, value.parts.iter().map(blur_part).collect()),
+        false => term(head, (0..alike[0].parts.len()).map(part).collect()),
     }
 }
 
 fn fits(pattern: &Term, value: &Term) -> bool {
     let mut parts = pattern.parts.iter().zip(&value.parts);
-    pattern.head == "_" || pattern.head == value.head && parts.all(|(p, v)| fits(p, v))
+    match pattern.head.as_str() {
+        "_" => true,
+        "|" => pattern.parts.iter().any(|it| fits(it, value)),
+        head => head == value.head && parts.all(|(part, value)| fits(part, value)),
+    }
+}
+
+/// Drops each alternative that is the first to fit none of `values`, which all fit the pattern, and
+/// notes its line. `line` goes from the first line of the pattern to its last.
+fn prune(pattern: &mut Term, mut values: Vec<&Term>, line: &mut usize, dropped: &mut Vec<usize>) {
+    if pattern.head != "|" {
+        for (index, part) in pattern.parts.iter_mut().enumerate() {
+            let values = values.iter().map(|value| &value.parts[index]);
+            prune(part, values.collect(), line, dropped);
+        }
+        return;
+    }
+    pattern.parts.retain_mut(|part| {
+        let own: Vec<_> = values.extract_if(.., |value| fits(part, value)).collect();
+        *line += 1;
+        if own.is_empty() {
+            dropped.push(*line);
+            *line += part.to_string().matches('\n').count();
+            return false;
+        }
+        prune(part, own, line, dropped);
+        true
+    });
+}
+
+struct Clause {
+    pattern: Term,
+    /// What its guard gives.
+    guard: Option<bool>,
 }
 
 struct Match {
     type_name: String,
     values: Vec<Term>,
-    clauses: Vec<Term>,
+    clauses: Vec<Clause>,
 }
 
 impl Match {
     fn random(random: &mut Rng) -> Match {
         let mut types = std::iter::repeat_with(|| some_type(random, 3));
         let (type_name, values) = types.find(|it| it.1.len() <= MOST_VALUES).unwrap();
-        let clauses = (0..random.usize(1..12)).map(|_| {
-            let value = pick(random, &values);
-            blur(random, value)
+        let clauses = (0..random.usize(1..12)).map(|_| Clause {
+            pattern: some_pattern(random, &values.iter().collect::<Vec<_>>()),
+            guard: (random.u8(..5) == 0).then(|| random.bool()),
         });
         Match {
             type_name,
@@ -136,40 +182,47 @@ impl Match {
     }
 
     fn taken(&self, value: &Term) -> Option<usize> {
-        self.clauses.iter().position(|clause| fits(clause, value))
+        let takes = |it: &Clause| fits(&it.pattern, value) && it.guard != Some(false);
+        self.clauses.iter().position(takes)
     }
 
-    fn is_useful(&self, clause: usize) -> bool {
-        self.values.iter().any(|it| self.taken(it) == Some(clause))
-    }
-
-    fn missing(&self) -> Vec<&Term> {
-        let values = self.values.iter();
-        values.filter(|it| self.taken(it).is_none()).collect()
-    }
-
-    fn repair(&mut self) {
-        self.clauses.push(term("_", vec![]));
-        for clause in (0..self.clauses.len()).rev() {
-            if !self.is_useful(clause) {
-                self.clauses.remove(clause);
+    /// Mends the `match`, which starts on `line`. Gives the lines of what was useless, and the values
+    /// that were missing.
+    fn repair(&mut self, mut line: usize) -> (Vec<usize>, Vec<Term>) {
+        let (mut useless, mut left) = (Vec::new(), self.values.clone());
+        self.clauses.retain_mut(|Clause { pattern, guard }| {
+            let own: Vec<_> = left.iter().filter(|it| fits(pattern, it)).collect();
+            line += 1;
+            if own.is_empty() {
+                useless.push(line);
+                line += pattern.to_string().matches('\n').count();
+                return false;
             }
+            prune(pattern, own, &mut line, &mut useless);
+            left.retain(|it| guard.is_some() || !fits(pattern, it));
+            true
+        });
+        if !left.is_empty() {
+            let (pattern, guard) = (term("_", vec![]), None);
+            self.clauses.push(Clause { pattern, guard });
         }
+        (useless, left)
     }
 
-    /// A line for the head and one for each clause, which gives a letter.
+    /// Each clause starts a line, and gives a letter.
     fn function(&self, index: usize) -> String {
         let signature = format!("(-> {} I32)", self.type_name);
         let mut text = format!("(function (f{index} x) {{{signature}}} (match x");
-        for (clause, letter) in self.clauses.iter().zip(b'a'..) {
-            text += &format!("\n  [{clause} {letter}]");
+        for (Clause { pattern, guard }, letter) in self.clauses.iter().zip(b'a'..) {
+            let guard = guard.map_or("", |it| if it { " :when yes" } else { " :when no" });
+            text += &format!("\n  [{pattern}{guard} {letter}]");
         }
         text + "))\n"
     }
 }
 
 /// Each pattern that the error names must stand for a value that is missing.
-fn check_witnesses(label: &str, missing: &[&Term]) -> Result<()> {
+fn check_witnesses(label: &str, missing: &[Term]) -> Result<()> {
     for witness in label.split('`').skip(1).step_by(2) {
         let spaced = witness.replace('(', "( ").replace(')', " )");
         let pattern = parse(&mut spaced.split(' ')).context("a witness is a pattern")?;
@@ -179,17 +232,18 @@ fn check_witnesses(label: &str, missing: &[&Term]) -> Result<()> {
     Ok(())
 }
 
-fn check_errors(matches: &[Match], scratch: &Scratch) -> Result<()> {
+/// Leaves the matches repaired.
+fn check_errors(matches: &mut [Match], scratch: &Scratch) -> Result<()> {
     let (mut source, mut expected, mut missing) = (HEADER.to_string(), BTreeSet::new(), Vec::new());
-    for (index, it) in matches.iter().enumerate() {
+    for (index, it) in matches.iter_mut().enumerate() {
         let line = source.lines().count() + 1;
-        let useless = (0..it.clauses.len()).filter(|&clause| !it.is_useful(clause));
-        expected.extend(useless.map(|clause| line + 1 + clause));
-        if !it.missing().is_empty() {
-            expected.insert(line);
-            missing.push(it.missing());
-        }
         source += &it.function(index);
+        let (useless, left) = it.repair(line);
+        expected.extend(useless);
+        if !left.is_empty() {
+            expected.insert(line);
+            missing.push(left);
+        }
     }
     scratch.write("faulty.llrl", source);
     let errors = agreed(scratch, &["--check", "faulty"])?.stderr;
@@ -235,8 +289,7 @@ fn check_choices(matches: &[Match], scratch: &Scratch) -> Result<()> {
 fn matches_agree_with_brute_force() {
     for_each_seed(2, |random, scratch| {
         let mut matches: Vec<_> = (0..MATCHES).map(|_| Match::random(random)).collect();
-        check_errors(&matches, scratch)?;
-        matches.iter_mut().for_each(Match::repair);
+        check_errors(&mut matches, scratch)?;
         check_choices(&matches, scratch)
     });
 }

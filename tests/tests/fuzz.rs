@@ -18,7 +18,8 @@ const LARGEST_SAMPLE: usize = 3000;
 const WORDS: &str = r#"( ) [ ] { } () . @ ' ` , ,@ ~ \ ? ! " # #\ #\\ #\é #t _ : -> * ; "" "\q" "日本"
     -0 1e999 nan -inf 256 -129 18446744073709551615 18446744073709551616 -9223372036854775809 0x 0b2
     $x $let $let1 $for $for1 $when $not $symbol $feature let match if while begin return annotate
-    quote capture function data value-data c-data class instance forall where import export unit"#;
+    quote capture function data value-data c-data class instance forall where import export unit
+    | :when break continue #x #xFF #b-1 #o8 "\u{d800}" "\u{" #\\u{110000} "\0""#;
 const BYTES: &[u8] = b"\0\t\n\r\x0c\x1b\x7f\x80\xc3\xe2\xef\xf4\xff ";
 
 /// The small programs of the tree that stand alone and declare no macro.

@@ -20,6 +20,7 @@ pub struct Generator<'a> {
     variables: Vec<(String, Type)>,
     /// What `return` takes here.
     result: Option<Type>,
+    in_loop: bool,
     names: usize,
 }
 
@@ -32,6 +33,7 @@ impl<'a> Generator<'a> {
             generic: false,
             variables: Vec::new(),
             result: None,
+            in_loop: false,
             names: 0,
         }
     }
@@ -87,12 +89,13 @@ impl<'a> Generator<'a> {
 
     /// The names of a function's parameters, and its body.
     pub fn body(&mut self, parameters: &[Type], result: &Type, depth: u32) -> (String, String) {
-        let outer = self.result.replace(result.clone());
+        let outer = (self.result.replace(result.clone()), self.in_loop);
+        self.in_loop = false;
         let made = self.scoped(|it| {
             let names = spaced(parameters.iter().map(|of| it.bind(of)));
             (names, it.expr(result, depth))
         });
-        self.result = outer;
+        (self.result, self.in_loop) = outer;
         made
     }
 
@@ -167,6 +170,10 @@ impl<'a> Generator<'a> {
             (0..3, Some((name, Type::Cell(of))), _) => {
                 format!("(set! {name} {})", self.expr(&of, depth))
             }
+            (3 | 6, ..) if self.in_loop => {
+                let jump = pick(self.random, &["break", "continue"]);
+                format!("(when {} ({jump}))", self.expr(&BOOL, depth))
+            }
             (3, _, Some(result)) => {
                 let test = self.expr(&BOOL, depth);
                 format!("(when {test} (return {}))", self.expr(&result, depth))
@@ -178,14 +185,21 @@ impl<'a> Generator<'a> {
             (5, ..) if depth > 0 => {
                 let (n, body) = (self.fresh("n"), self.loop_body(depth - 1));
                 let step = format!("(set! {n} (+ ~{n} 1))");
-                format!("(let1 {n} (ref 0) (while (< ~{n} {rounds}) {step} {body}))")
+                let start = match self.random.bool() {
+                    true => format!("while (< ~{n} {rounds})"),
+                    false => format!("loop (when (= ~{n} {rounds}) (break))"),
+                };
+                format!("(let1 {n} (ref 0) ({start} {step} {body}))")
             }
             _ => format!("(note {})", self.any_expr(depth)),
         }
     }
 
     fn loop_body(&mut self, depth: u32) -> String {
-        spaced(self.several(1..4, |it| it.statement(depth)))
+        let outer = std::mem::replace(&mut self.in_loop, true);
+        let body = spaced(self.several(1..4, |it| it.statement(depth)));
+        self.in_loop = outer;
+        body
     }
 
     fn let_expr(&mut self, of: &Type, depth: u32) -> String {

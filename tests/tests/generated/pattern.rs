@@ -1,7 +1,7 @@
 //! Random `match` expressions, which cover every value and have no useless clause.
 
 use crate::expr::Generator;
-use crate::types::{Constructor, Type, applied, spaced};
+use crate::types::{BOOL, Constructor, INTEGERS, Type, applied, spaced};
 use llrl_tests::property::pick;
 
 /// Its text, and whether it matches every value.
@@ -21,10 +21,35 @@ impl Generator<'_> {
         (applied(name, &texts), !totals.contains(&false))
     }
 
+    /// Binds one variable, to a field of each constructor that has one of its type.
+    fn alternatives(&mut self, all: &[Constructor]) -> Pattern {
+        let fields: Vec<_> = all.iter().flat_map(|it| &it.1).collect();
+        let Some(of) = self.random.choice(fields) else {
+            return ("_".into(), true);
+        };
+        let binder = format!("(let {})", self.bind(of));
+        let mut patterns = Vec::new();
+        for (name, fields) in all {
+            if let Some(index) = fields.iter().position(|field| field == of) {
+                let mut parts = vec!["_"; fields.len()];
+                parts[index] = &binder;
+                patterns.push(applied(name, &parts));
+            }
+        }
+        (applied("|", &patterns), patterns.len() == all.len())
+    }
+
     fn pattern(&mut self, of: &Type, depth: u32) -> Pattern {
         match of {
             _ if depth == 0 || self.one_in(4) => (self.binder(of), true),
             Type::Atom(name) if self.one_in(3) => (self.literal(name), false),
+            Type::Atom("String") if self.one_in(3) => ("(| \"\" \"ab\")".into(), false),
+            Type::Atom(name) if INTEGERS.contains(name) && self.one_in(3) => {
+                ("(| 0 (| 2 1))".into(), false)
+            }
+            Type::Data(index, argument) if self.one_in(3) => {
+                self.alternatives(&self.constructors(*index, argument))
+            }
             Type::Pair(a, b) => {
                 self.applied_pattern(&(":".into(), vec![*a.clone(), *b.clone()]), depth - 1)
             }
@@ -54,7 +79,12 @@ impl Generator<'_> {
     pub fn match_expr(&mut self, result: &Type, depth: u32) -> String {
         let of = &self.type_in_scope();
         let subject = self.expr(of, depth);
-        let mut clauses = Vec::new();
+        let guarded = |it: &mut Self| {
+            let pattern = it.pattern(of, 3).0;
+            (format!("{pattern} :when {}", it.expr(&BOOL, depth)), false)
+        };
+        let count = if self.one_in(3) { 1..3 } else { 0..1 };
+        let mut clauses = self.several(count, |it| it.clause(result, depth, guarded));
         match of {
             Type::Data(index, argument) if self.random.bool() => {
                 let mut all = self.constructors(*index, argument);
