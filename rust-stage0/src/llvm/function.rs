@@ -10,6 +10,9 @@ use crate::lower::ir::{Exit, ExitKind, Value};
 use crate::specialize::op::{Op, Place};
 use crate::specialize::shape::Scalar;
 
+/// Blocks are cut after this many statements: LLVM's fast register allocator is quadratic in them.
+const LONGEST_BLOCK: usize = 1000;
+
 pub fn print_entry(target: &Target, globals: &mut Globals, entry: Entry, scope: usize) -> String {
     let function = target.lowered.function(entry.id);
     let mut printer = Printer {
@@ -80,6 +83,7 @@ impl Printer<'_> {
         let body = &self.function.body;
         self.bind(&body.blocks[0].params, &args);
         let mut printed = Vec::new();
+        let mut labels = body.blocks.len();
         for (index, block) in body.blocks.iter().enumerate() {
             let mut phis = Vec::new();
             if index > 0 {
@@ -90,12 +94,18 @@ impl Printer<'_> {
                 }
                 self.bind(&block.params, &phis);
             }
-            for &value in &block.statements {
+            let mut label = index;
+            for (position, &value) in block.statements.iter().enumerate() {
+                if position > 0 && position % LONGEST_BLOCK == 0 {
+                    (label, labels) = (labels, labels + 1);
+                    self.code.run(&format!("br label %b{label}"));
+                    self.code.text += &format!("b{label}:\n");
+                }
                 self.locate(body.value(value).place);
                 self.values[value.0 as usize] = self.statement(body.value(value));
             }
             self.locate(block.exit.place);
-            self.exit(index, &block.exit);
+            self.exit(label, &block.exit);
             printed.push((phis, std::mem::take(&mut self.code.text)));
         }
         let mut text = String::new();
