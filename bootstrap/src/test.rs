@@ -67,6 +67,10 @@ pub fn test(tree: &Tree, toolchain: Toolchain) -> Result<Outcome> {
     // After a mismatch the tests still run, since they often show its cause in a small program.
     if builder.manifest.stage(2).is_some() {
         tally.step("type-check llrl-src", || check_llrl_source(tree))?;
+        tally.step("llrl fmt", || {
+            let mut check = stage2(tree, "fmt --check llrl-src examples");
+            Ok(one(check.stdout(io::stderr()).status()?.success()))
+        })?;
         tally.step("unit tests in llrl", || llrl_test(tree))?;
         tally.step("tests", || cargo_test(tree))?;
         tally.step("parity", || {
