@@ -167,7 +167,7 @@ const CLASS: &str = "(class (C A) (function (use a) {(-> A I32)} 0)) (instance C
 
 #[test]
 fn depth_of_instances() {
-    edge(LOWER, [19, 21], "to a depth of 20", |count| {
+    edge(LOWER, [20, 21], "to a depth of 20", |count| {
         let instance = "(instance C.Option (forall A) (C (Option A)) (where (C A)))";
         bare(format!(
             "{CLASS} {instance} (use {})",
