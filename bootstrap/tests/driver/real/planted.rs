@@ -46,8 +46,8 @@ static DRIFTED: LazyLock<(Tree, Run)> = LazyLock::new(|| {
     replace(
         &tree,
         "llrl-src/compiler/llvm/operation.llrl",
-        "[(op:arithmetic (let name))",
-        r#"[(op:arithmetic "frem") (binary! "fdiv")] [(op:arithmetic (let name))"#,
+        "[(op:bits (let bits))",
+        r#"[(op:arithmetic "frem") (binary! "fdiv")] [(op:bits (let bits))"#,
     );
     // It calls itself, and so is not inlined away.
     let function = "(function (remainders x) {(-> F64 F64)}
