@@ -16,7 +16,7 @@ const PREFIXES: [(&str, &str); 6] = [
 ];
 const CHARACTERS: [&str; 16] = [
     "a", " ", "(", "]", ";", "#", "'", "\\n", "\\r", "\\t", "\\\"", "\\\\", "é", "語", "🙂",
-    "\u{1}",
+    "\\u{1}",
 ];
 
 struct Datum {
