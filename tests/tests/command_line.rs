@@ -305,7 +305,9 @@ fn a_signal_ends_the_children_and_removes_the_temporary_files() {
             assert_eq!(compiler.wait().unwrap().signal(), Some(15));
             assert_eq!(names_in(scratch, "tmp"), [""; 0]);
             // The pipe ends only when no child holds it any more.
-            assert!(lines.next().is_none());
+            let (sender, receiver) = std::sync::mpsc::channel();
+            std::thread::spawn(move || sender.send(lines.next().is_none()));
+            assert_eq!(receiver.recv_timeout(llrl_tests::TIME_LIMIT), Ok(true));
         }
     });
 }

@@ -17,6 +17,9 @@ static NEWEST: Global<*mut Temporary> = Global::new(null_mut());
 /// The process that made the temporaries; its forked workers leave them alone.
 static OWNER: Global<c_int> = Global::new(0);
 static AWAITED_CHILD: Global<c_int> = Global::new(0);
+/// In place of the id of a child that may exist already.
+const STARTING: c_int = -1;
+static POSTPONED_SIGNAL: Global<c_int> = Global::new(0);
 
 pub(crate) unsafe fn handle_interrupts() {
     OWNER.set(libc::getpid());
@@ -33,7 +36,10 @@ pub(crate) unsafe fn handle_interrupts() {
 unsafe extern "C" fn let_write_fail(_: c_int, _: &SignalInfo, _: &mut Context) {}
 
 unsafe extern "C" fn on_interrupt(number: c_int, _: &SignalInfo, _: &mut Context) {
-    if AWAITED_CHILD.get() != 0 {
+    if AWAITED_CHILD.get() == STARTING && libc::getpid() == OWNER.get() {
+        return POSTPONED_SIGNAL.set(number);
+    }
+    if AWAITED_CHILD.get() > 0 {
         libc::kill(AWAITED_CHILD.get(), number);
         wait_for(AWAITED_CHILD.get());
     }
@@ -64,12 +70,23 @@ pub unsafe extern "C" fn llrt_remove_temporaries() {
     }
 }
 
+/// Comes before the start of a child, and postpones interrupts until [`llrt_supervise`] knows its
+/// id. If the start fails, that must be called with 0.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn llrt_expect_child() {
+    AWAITED_CHILD.0.as_ptr().write_volatile(STARTING);
+}
+
 /// Waits for a child, and passes on to it any signal that ends us. Returns its exit status, or 128
 /// and its signal, or -1 if it is no child.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn llrt_supervise(pid: c_int) -> c_int {
-    AWAITED_CHILD.set(pid);
-    let status = wait_for(pid);
+    AWAITED_CHILD.0.as_ptr().write_volatile(pid.max(0));
+    let postponed = POSTPONED_SIGNAL.0.as_ptr().read_volatile();
+    if postponed != 0 {
+        libc::raise(postponed);
+    }
+    let status = if pid > 0 { wait_for(pid) } else { None };
     AWAITED_CHILD.set(0);
     match status {
         Some(status) if status & 0x7f == 0 => status >> 8,

@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io;
 use std::process::Command;
 
-use llrl_runtime::host::cleanup::llrt_supervise;
+use llrl_runtime::host::cleanup::{llrt_expect_child, llrt_supervise};
 
 use super::files::{
     read_file, scratch_path, system_error, write_scratch_file, write_standard_error,
@@ -14,9 +14,13 @@ use crate::base::diagnostic::{Checked, Code, Diagnostic};
 
 /// The exit status, or 128 and the signal.
 fn run_to_end(command: &mut Command) -> io::Result<i32> {
-    let pid = command.spawn()?.id();
-    // SAFETY: nobody else waits for this child.
-    Ok(unsafe { llrt_supervise(pid as i32) })
+    // SAFETY: only this thread starts children, and nobody else waits for them.
+    unsafe {
+        llrt_expect_child();
+        let child = command.spawn();
+        let status = llrt_supervise(child.as_ref().map_or(0, |child| child.id() as i32));
+        child.map(|_| status)
+    }
 }
 
 /// Runs `cc` with the words, and gives the path of its output.
