@@ -208,6 +208,34 @@ impl<'p> Checker<'p> {
             .is_some_and(|content| self.would_fit(content, other))
     }
 
+    /// The `A` of an `(S A)` whose `S` is not known yet.
+    fn content_of_any_container(&mut self, ty: Ty) -> Option<Ty> {
+        match self.store.view(ty) {
+            Node::Apply(head, args)
+                if args.len() == 1 && matches!(self.store.view(head), Node::Unsolved(..)) =>
+            {
+                Some(args[0])
+            }
+            _ => None,
+        }
+    }
+
+    /// What to do about `found`, if it stands where std needs something iterable.
+    fn walk_help(&mut self, expected: Ty, found: Ty, cause: Cause) -> Option<&'static str> {
+        self.content_of_any_container(expected)?;
+        let callee = self.library_callee(cause);
+        if !matches!(callee, "iterate" | "collect") && !callee.starts_with("it/") {
+            return None;
+        }
+        Some(if self.is_library_type(found, "HashMap") {
+            "to walk a map use `hash-map/elems`, `hash-map/keys` or `hash-map/values`"
+        } else if self.is_library_type(found, "OrdMap") {
+            "to walk a map use `ord-map/elems`, `ord-map/keys` or `ord-map/values`"
+        } else {
+            "to walk numbers use `iterator/range`, and to walk a string `string/chars`"
+        })
+    }
+
     fn clash_help(&mut self, expected: Ty, found: Ty, cause: Cause) -> Option<&'static str> {
         let parts = self.store.function_parts(found).unwrap_or_default();
         let wants_unit = self.store.head(expected) == Some(TypeCon::Tuple(0));
@@ -226,26 +254,19 @@ impl<'p> Checker<'p> {
             Cause::Callee if self.is_number_variable(found) => {
                 "square brackets are round ones, except in `get` and `set!`: write `(get items[0])`"
             }
-            _ if self.library_callee(cause) == "iterate" => {
-                "to walk numbers use `iterator/range`, and to walk a string `string/chars`"
-            }
-            _ => return None,
+            _ => self.walk_help(expected, found, cause)?,
         })
     }
 
     /// A type, as a message names it.
     fn phrase(&mut self, ty: Ty) -> String {
-        match self.store.view(ty) {
+        match self.content_of_any_container(ty) {
             _ if self.is_number_variable(ty) => "a number".into(),
-            Node::Apply(head, args)
-                if args.len() == 1 && matches!(self.store.view(head), Node::Unsolved(..)) =>
-            {
-                match self.store.view(args[0]) {
-                    Node::Unsolved(..) => "a container".into(),
-                    _ => format!("a container of `{}`", self.show(args[0])),
-                }
-            }
-            _ => format!("`{}`", self.show(ty)),
+            Some(content) => match self.store.view(content) {
+                Node::Unsolved(..) => "a container".into(),
+                _ => format!("a container of `{}`", self.show(content)),
+            },
+            None => format!("`{}`", self.show(ty)),
         }
     }
 
