@@ -8,6 +8,7 @@
 use super::builder::{Builder, Destination, Join};
 use super::compact::compact;
 use super::ir::{Body, ExitKind, Lowered, Value};
+use super::spread::spread_closures;
 use super::thread::thread_jumps;
 use crate::specialize::op::{FuncId, Op};
 use crate::specialize::shape::Shape;
@@ -67,23 +68,45 @@ fn summarize(id: FuncId, body: &Body) -> Summary {
     }
 }
 
+fn count_closures(body: &Body) -> usize {
+    let is_closure = |op: &&Op| matches!(op, Op::Closure(_));
+    body.ops().into_iter().filter(is_closure).count()
+}
+
+fn rewritten(
+    id: FuncId,
+    lowered: &Lowered,
+    summaries: &[Option<Summary>],
+    mentions: &[u32],
+) -> Body {
+    let function = lowered.function(id);
+    let mut inliner = Inliner {
+        lowered,
+        summaries,
+        mentions,
+        builder: Builder::new(function.place),
+        stack: Vec::new(),
+    };
+    let params = inliner.builder.parameters_like(&function.body);
+    inliner.copy_body(id, params, Destination::Return);
+    thread_jumps(compact(inliner.builder.body), function.place)
+}
+
 pub fn inline(lowered: &mut Lowered, root: FuncId) {
     let mut mentions = vec![0; lowered.functions.len()];
     let mut order = Vec::new();
     postorder(lowered, root, &mut mentions, &mut order);
     let mut summaries = vec![None; lowered.functions.len()];
     for id in order {
-        let function = lowered.function(id);
-        let mut inliner = Inliner {
-            lowered,
-            summaries: &summaries,
-            mentions: &mentions,
-            builder: Builder::new(function.place),
-            stack: Vec::new(),
-        };
-        let params = inliner.builder.parameters_like(&function.body);
-        inliner.copy_body(id, params, Destination::Return);
-        let body = thread_jumps(compact(inliner.builder.body), function.place);
+        let mut body = rewritten(id, lowered, &summaries, &mentions);
+        if let Some(spread) = spread_closures(&body) {
+            lowered.functions[id.0 as usize].body = spread.body;
+            let second = rewritten(id, lowered, &summaries, &mentions);
+            // A closure that is left would be made for each call, and no longer once.
+            if count_closures(&second) + spread.closures <= count_closures(&body) {
+                body = second;
+            }
+        }
         summaries[id.0 as usize] = Some(summarize(id, &body));
         lowered.functions[id.0 as usize].body = body;
     }

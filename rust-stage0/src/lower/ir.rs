@@ -23,7 +23,7 @@ pub struct Function {
 }
 
 /// The first block is the entry, and its parameters are the function's.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Body {
     pub values: Vec<Statement>,
     pub blocks: Vec<Block>,
@@ -40,7 +40,7 @@ pub struct Statement {
     pub name: Option<Name>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Block {
     pub params: Vec<Value>,
     pub statements: Vec<Value>,

@@ -10,5 +10,6 @@ pub mod inline;
 pub mod ir;
 pub mod linearize;
 mod matching;
+mod spread;
 mod thread;
 pub mod verify;

@@ -1,0 +1,210 @@
+//! Spreads a closure that waits in a slot over slots for its captures, with `-O`.
+//!
+//! In: a compact body. Out: a body for `inline` to copy. A *holder* is a slot like the `(ref none)`
+//! in which `it/flat-map` keeps its inner iterator: one statement fills it with a tag and a closure,
+//! and the others write only a tag. So whoever finds a closure there finds that one, and can make it
+//! again from its captures, in sight of the call.
+
+use super::ir::{Body, Statement, Value};
+use crate::specialize::op::{Contents, Op};
+use crate::specialize::shape::{Scalar, Shape, scalar_shape, unit_shape};
+
+/// Each read of a holder repeats the captures, so their number is bounded.
+const MOST_CAPTURES: usize = 16;
+
+pub struct Spread {
+    pub body: Body,
+    /// How many closures are no longer made where they were.
+    pub closures: usize,
+}
+
+struct Holder {
+    slot: Value,
+    filler: Value,
+    /// The closure, and those that only it captures.
+    closures: Vec<Value>,
+    /// What else these capture, except for constants.
+    captures: Vec<Value>,
+    /// The extractions of the closure from what was loaded.
+    fetches: Vec<Value>,
+}
+
+/// For each value, the statements that use it. `None` is an exit.
+type Users = [Vec<Option<Value>>];
+
+fn users_of(body: &Body) -> Vec<Vec<Option<Value>>> {
+    let mut users = vec![Vec::new(); body.values.len()];
+    for block in &body.blocks {
+        for &value in &block.statements {
+            for arg in &body.value(value).args {
+                users[arg.0 as usize].push(Some(value));
+            }
+        }
+        for arg in &block.exit.args {
+            users[arg.0 as usize].push(None);
+        }
+    }
+    users
+}
+
+/// The slot from whose content the statement takes a closure to call.
+fn called_slot(body: &Body, call: &Statement) -> Option<Value> {
+    matches!(call.op, Op::CallClosure).then_some(())?;
+    let fetch = body.value(*call.args.last()?);
+    matches!(fetch.op, Op::Extract(_)).then_some(())?;
+    let load = body.value(fetch.args[0]);
+    matches!(load.op, Op::Load(_)).then_some(())?;
+    let slot = load.args[0];
+    matches!(&body.value(slot).op, Op::Slot(contents) if *contents.offsets == [0]).then_some(slot)
+}
+
+/// The offsets of a `Pack` that begins with a constant, or else none.
+fn tagged_offsets(body: &Body, value: Value) -> &[u64] {
+    let pack = body.value(value);
+    match (&pack.op, pack.args.first()) {
+        (Op::Pack(offsets), Some(&tag)) if body.bits(tag).is_some() => offsets,
+        _ => &[],
+    }
+}
+
+fn holder(body: &Body, users: &Users, slot: Value) -> Option<Holder> {
+    let users = |value: Value| &users[value.0 as usize];
+    let written = |writer: Value| body.value(writer).args[0];
+    let (loads, stores): (Vec<Value>, Vec<Value>) = users(slot)
+        .iter()
+        .flatten()
+        .partition(|&&user| matches!(body.value(user).op, Op::Load(_)));
+    let mut fillers = [vec![slot], stores].concat();
+    fillers.retain(|&writer| tagged_offsets(body, written(writer)) != [0]);
+    let [filler] = fillers[..] else { return None };
+    let pack = body.value(written(filler));
+    let &[0, offset] = tagged_offsets(body, written(filler)) else {
+        return None;
+    };
+    let is_own_closure =
+        |value: Value| matches!(body.value(value).op, Op::Closure(_)) && users(value).len() == 1;
+    if users(written(filler)).len() != 1 || !is_own_closure(pack.args[1]) {
+        return None;
+    }
+
+    let mut fetches = Vec::new();
+    for load in loads {
+        matches!(body.value(load).op, Op::Load(0)).then_some(())?;
+        for &user in users(load) {
+            let statement = body.value(user?);
+            let is_like = |field: usize| statement.shape == body.value(pack.args[field]).shape;
+            match statement.op {
+                Op::Extract(0) if is_like(0) => {}
+                Op::Extract(at) if at == offset && is_like(1) => fetches.push(user?),
+                _ => return None,
+            }
+        }
+    }
+
+    let (mut closures, mut captures) = (Vec::new(), Vec::new());
+    let (mut work, mut seen) = (vec![pack.args[1]], 0);
+    while let Some(value) = work.pop() {
+        let statement = body.value(value);
+        // To load a boxed value is to allocate.
+        if seen > MOST_CAPTURES || statement.shape.boxed {
+            return None;
+        }
+        if is_own_closure(value) {
+            closures.push(value);
+            work.extend(&statement.args);
+            seen += statement.args.len();
+        } else if !statement.op.is_constant() && !captures.contains(&value) {
+            captures.push(value);
+        }
+    }
+    Some(Holder {
+        slot,
+        filler,
+        closures,
+        captures,
+        fetches,
+    })
+}
+
+struct Editor {
+    body: Body,
+    /// By value, the new statements that go before it.
+    inserted: Vec<Vec<Value>>,
+}
+
+impl Editor {
+    fn insert(&mut self, before: Value, op: Op, shape: Shape, args: Vec<Value>) -> Value {
+        let value = Value(self.body.values.len() as u32);
+        self.body.values.push(Statement {
+            place: self.body.value(before).place,
+            op,
+            shape,
+            args,
+            name: None,
+        });
+        self.inserted[before.0 as usize].push(value);
+        value
+    }
+
+    /// Makes `value` again beside `load`: by the time of the call, the holder may be filled anew.
+    fn remake(&mut self, value: Value, load: Value, holder: &Holder, slots: &[Value]) -> Value {
+        let statement = self.body.value(value).clone();
+        if let Some(index) = holder.captures.iter().position(|&other| other == value) {
+            return self.insert(load, Op::Load(0), statement.shape, vec![slots[index]]);
+        }
+        let remake = |&arg: &Value| self.remake(arg, load, holder, slots);
+        let args = statement.args.iter().map(remake).collect();
+        self.insert(load, statement.op, statement.shape, args)
+    }
+
+    fn spread(&mut self, holder: &Holder) {
+        let mut slots = Vec::new();
+        for &capture in &holder.captures {
+            let contents = Contents {
+                size: self.body.value(capture).shape.size,
+                offsets: [].into(),
+            };
+            let pointer = scalar_shape(Scalar::Pointer);
+            let slot = self.insert(holder.slot, Op::Slot(contents), pointer, Vec::new());
+            self.insert(holder.filler, Op::Store, unit_shape(), vec![capture, slot]);
+            slots.push(slot);
+        }
+        for &fetch in &holder.fetches {
+            let load = self.body.value(fetch).args[0];
+            let closure = self.remake(holder.closures[0], load, holder, &slots);
+            self.body.values[fetch.0 as usize] = self.body.value(closure).clone();
+        }
+        let pack = self.body.value(holder.filler).args[0];
+        let pack = &mut self.body.values[pack.0 as usize];
+        pack.op = Op::Pack([0].into());
+        pack.args.truncate(1);
+    }
+}
+
+/// `None` if the body calls no closure from a holder.
+pub fn spread_closures(body: &Body) -> Option<Spread> {
+    let calls = body.values.iter();
+    let mut slots: Vec<Value> = calls.filter_map(|call| called_slot(body, call)).collect();
+    slots.first()?;
+    slots.sort_by_key(|slot| slot.0);
+    slots.dedup();
+    let users = users_of(body);
+    let examine = |&slot: &Value| holder(body, &users, slot);
+    let holders: Vec<Holder> = slots.iter().filter_map(examine).collect();
+    holders.first()?;
+
+    let mut editor = Editor {
+        body: body.clone(),
+        inserted: vec![Vec::new(); body.values.len()],
+    };
+    for holder in &holders {
+        editor.spread(holder);
+    }
+    let Editor { mut body, inserted } = editor;
+    for block in &mut body.blocks {
+        let with_new = |&value: &Value| inserted[value.0 as usize].iter().copied().chain([value]);
+        block.statements = block.statements.iter().flat_map(with_new).collect();
+    }
+    let closures = holders.iter().map(|holder| holder.closures.len()).sum();
+    Some(Spread { body, closures })
+}
