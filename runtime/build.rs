@@ -10,6 +10,7 @@ fn main() {
     let out = PathBuf::from(variable("OUT_DIR"));
     let bindings = PathBuf::from(variable("DEP_GC_BINDINGS"));
     println!("cargo::rerun-if-changed=src");
+    println!("cargo::rerun-if-changed=NOTICE");
     println!("cargo::rerun-if-changed={}", bindings.display());
     println!("cargo::rustc-check-cfg=cfg(archive)");
 

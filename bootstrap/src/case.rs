@@ -1,14 +1,20 @@
 //! Finding test cases and reading their `;; KEY: TEXT` lines. See tests/cases/README.md.
 
 use crate::files;
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use std::path::{Path, PathBuf};
+
+const KEYS: [&str; 8] = [
+    "about", "out", "exit", "stderr", "error", "says", "flags", "args",
+];
 
 pub struct Case {
     /// `NAME.llrl`, or a folder with a `main.llrl`.
     pub path: PathBuf,
     pub entry: PathBuf,
     directives: Vec<(String, String)>,
+    /// The lines that look like directives, and are none.
+    strays: Vec<String>,
 }
 
 impl Case {
@@ -45,23 +51,46 @@ impl Case {
     fn load(path: &Path, entry: PathBuf) -> Result<Case> {
         let bytes = files::read(&entry)?;
         let text = String::from_utf8_lossy(&bytes);
-        let directives = text
-            .trim_start_matches('\u{feff}')
-            .lines()
-            .filter_map(|line| {
-                let (key, rest) = line.strip_prefix(";; ")?.split_once(':')?;
-                let value = if rest.is_empty() {
-                    rest
-                } else {
-                    rest.strip_prefix(' ')?
-                };
-                Some((key.to_owned(), value.to_owned()))
-            });
+        let (mut directives, mut strays) = (Vec::new(), Vec::new());
+        for line in text.trim_start_matches('\u{feff}').split(['\n', '\r']) {
+            let Some((key, rest)) = line.strip_prefix(";;").and_then(|it| it.split_once(':'))
+            else {
+                continue;
+            };
+            let value = rest.strip_prefix(' ').or(rest.is_empty().then_some(rest));
+            match (
+                key.strip_prefix(' ').filter(|key| KEYS.contains(key)),
+                value,
+            ) {
+                (Some(key), Some(value)) => directives.push((key.to_owned(), value.to_owned())),
+                _ if !key.trim().contains(' ') => strays.push(line.to_owned()),
+                _ => {}
+            }
+        }
         Ok(Case {
             path: path.to_owned(),
             entry,
-            directives: directives.collect(),
+            directives,
+            strays,
         })
+    }
+
+    /// Refuses an expectation that nothing would check.
+    pub fn check_directives(&self) -> Result<()> {
+        if let Some(line) = self.strays.first() {
+            bail!("`{line}` is not `;; KEY: TEXT` with one of the keys {KEYS:?}");
+        }
+        let unchecked = match self.all("error").is_empty() {
+            true => &["says"][..],
+            false => &["out", "exit", "stderr"],
+        };
+        for key in unchecked {
+            ensure!(
+                self.all(key).is_empty(),
+                "`;; {key}:` has no effect in this case"
+            );
+        }
+        Ok(())
     }
 
     pub fn folder(&self) -> &Path {

@@ -45,6 +45,15 @@ fn llvm_version(sh: &Shell) -> Option<String> {
     (version.starts_with("22.") && headers.join("llvm-c/Core.h").exists()).then_some(version)
 }
 
+/// The runtime needs the static library, and functions that came with version 8.2.
+fn libgc_version(sh: &Shell) -> Option<String> {
+    let folder = PathBuf::from(first_line(cmd!(sh, "pkg-config --variable=libdir bdw-gc"))?);
+    let version = first_line(cmd!(sh, "pkg-config --modversion bdw-gc"))?;
+    let mut numbers = version.split('.').map(|number| number.parse::<u32>().ok());
+    let is_recent = (numbers.next()??, numbers.next()??) >= (8, 2);
+    (is_recent && folder.join("libgc.a").is_file()).then_some(version)
+}
+
 fn survey(sh: &Shell) -> Vec<Part> {
     let part = |name, version, package| Part {
         name,
@@ -70,11 +79,7 @@ fn survey(sh: &Shell) -> Vec<Part> {
             first_line(cmd!(sh, "pkg-config --version")),
             Some("pkg-config"),
         ),
-        part(
-            "libgc",
-            first_line(cmd!(sh, "pkg-config --modversion bdw-gc")),
-            Some("libgc-dev"),
-        ),
+        part("libgc", libgc_version(sh), Some("libgc-dev")),
     ]
 }
 

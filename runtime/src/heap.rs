@@ -5,6 +5,7 @@
 //! Arrays keep the byte, so that a pointer one past their end holds them. Only scanned objects go
 //! on our free lists: the links of a pointer-free list would not be traced.
 
+use core::arch::naked_asm;
 use core::ffi::c_int;
 use core::ptr::null_mut;
 
@@ -24,6 +25,8 @@ const FIRST_HEAP: usize = 32 << 20;
 pub static FREE_LISTS: [Global<*mut u8>; LARGEST_LISTED / GRANULE + 1] =
     [const { Global::new(null_mut()) }; LARGEST_LISTED / GRANULE + 1];
 
+/// What has been allocated since the stack was last wiped.
+static UNWIPED_BYTES: Global<usize> = Global::new(0);
 static EXACT_KIND: Global<c_int> = Global::new(0);
 static MODE: Global<Mode> = Global::new(Mode::Normal);
 
@@ -38,7 +41,13 @@ pub(crate) unsafe fn start_collector() {
     gc::GC_set_all_interior_pointers(1);
     gc::GC_set_handle_fork(1);
     gc::GC_set_warn_proc(gc::GC_ignore_warn_proc);
+    // By default it takes over `SIGXCPU` and `SIGPWR`, to stop threads that we do not have.
+    gc::GC_set_suspend_signal(libc::__libc_current_sigrtmin() + 6);
+    gc::GC_set_thr_restart_signal(libc::__libc_current_sigrtmin() + 5);
+    // Its `GC_` variables are meant for other programs, and some would undo what we rely on.
+    let environment = (&raw mut libc::environ).replace(null_mut());
     gc::GC_init();
+    libc::environ = environment;
     gc::GC_set_on_heap_resize(ask_for_huge_pages);
     gc::GC_expand_hp(FIRST_HEAP);
     gc::GC_set_min_bytes_allocd(FIRST_HEAP / 2);
@@ -70,7 +79,7 @@ pub(crate) fn abandon_collector() {
 
 /// From now on, each allocation collects first. This is for tests of code that holds pointers.
 #[unsafe(no_mangle)]
-pub extern "C" fn llrt_stress_collector() {
+pub unsafe extern "C" fn llrt_stress_collector() {
     set_mode(Mode::Stressed);
 }
 
@@ -106,6 +115,7 @@ unsafe fn alloc_slowly(size: usize) -> *mut u8 {
     if !prepare_collector() {
         return checked(libc::calloc(size, 1).cast());
     }
+    UNWIPED_BYTES.set(UNWIPED_BYTES.get() + PAGE);
     gc::GC_generic_malloc_many(size, EXACT_KIND.get(), list.0.as_ptr().cast());
     checked(list.get());
     let cell = pop(list);
@@ -125,6 +135,7 @@ unsafe fn prepare_collector() -> bool {
 
 /// An object that a pointer one past its end keeps alive. It is zeroed if it is scanned.
 pub(crate) unsafe fn alloc_padded(size: usize, scanned: bool) -> *mut u8 {
+    UNWIPED_BYTES.set(UNWIPED_BYTES.get() + size);
     let object = match (prepare_collector(), scanned) {
         (false, _) => libc::calloc(size.max(1), 1),
         (true, true) => gc::GC_malloc(size),
@@ -169,6 +180,23 @@ pub unsafe extern "C" fn llrt_alloc_plain_array(count: usize, element_size: usiz
     elements
 }
 
+/// Zeroes the 8 KiB below the caller's frame, where finished calls have left stale pointers. It
+/// does so once for every 256 KiB of allocation, and changes no register but `r11`.
+#[unsafe(no_mangle)]
+#[unsafe(naked)]
+pub unsafe extern "C" fn llrt_wipe_stack() {
+    naked_asm!(
+        "cmp qword ptr [rip + {unwiped}], 262144",
+        "jb 3f",
+        "mov qword ptr [rip + {unwiped}], 0",
+        "mov r11d, 1024",
+        "2: push 0; dec r11d; jnz 2b",
+        "add rsp, 8192",
+        "3: ret",
+        unwiped = sym UNWIPED_BYTES,
+    )
+}
+
 /// Keeps objects alive for Rust code, whose heap the collector does not scan. It must be made and
 /// used on the thread that started the collector.
 pub struct Root {
@@ -176,29 +204,24 @@ pub struct Root {
     list: *mut *const u8,
 }
 
-impl Default for Root {
-    fn default() -> Self {
-        // SAFETY: a plain allocation, which is zeroed.
-        let list = unsafe { gc::GC_malloc_uncollectable(size_of::<usize>()) };
+impl Root {
+    pub unsafe fn new() -> Self {
+        let list = gc::GC_malloc_uncollectable(size_of::<usize>());
         Self {
             list: checked(list.cast()).cast(),
         }
     }
-}
 
-impl Root {
     pub fn clear(&mut self) {
         // SAFETY: only this value knows the word.
         unsafe { *self.list = null_mut() }
     }
 
-    pub fn keep(&mut self, object: *const u8) {
-        // SAFETY: while the link is allocated, `object` is on the stack or in a register.
-        unsafe {
-            let link = llrt_alloc(GRANULE);
-            link.cast::<[*const u8; 2]>().write([object, *self.list]);
-            *self.list = link;
-        }
+    /// While the link is allocated, `object` is on the stack or in a register.
+    pub unsafe fn keep(&mut self, object: *const u8) {
+        let link = llrt_alloc(GRANULE);
+        link.cast::<[*const u8; 2]>().write([object, *self.list]);
+        *self.list = link;
     }
 }
 

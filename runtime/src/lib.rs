@@ -13,12 +13,14 @@
 
 pub mod heap;
 pub mod host;
-mod libc;
+pub mod libc;
 pub mod number;
 pub mod panic;
+mod pipes;
 pub mod process;
 mod signal;
 pub mod start;
+pub mod streams;
 pub mod string;
 pub mod symbols;
 pub mod system;
@@ -28,6 +30,11 @@ use core::cell::Cell;
 /// This crate and the collector, as a static library.
 #[cfg(not(archive))]
 pub static ARCHIVE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/libllrt.a"));
+
+/// The collector's licence asks for this in every copy, and each program holds one.
+#[used]
+#[unsafe(link_section = ".notice")]
+static NOTICE: [u8; include_bytes!("../NOTICE").len()] = *include_bytes!("../NOTICE");
 
 /// A variable of the runtime. The collector scans it, like all static data.
 #[repr(transparent)]

@@ -1,18 +1,32 @@
-//! The parts of glibc on x86-64 Linux that the runtime uses.
+//! The parts of glibc on x86-64 Linux that the runtime uses. `std/internal/os` has those of llrl
+//! code, and a test checks both against the system's headers.
 
 use core::ffi::{c_char, c_int, c_void};
 
 pub type File = c_void;
 
 pub const EINTR: c_int = 4;
-pub const ERANGE: c_int = 34;
+pub const EIO: c_int = 5;
+pub const EAGAIN: c_int = 11;
+pub const EPIPE: c_int = 32;
+pub const O_ACCMODE: c_int = 3;
+pub const O_RDONLY: c_int = 0;
+pub const O_WRONLY: c_int = 1;
+pub const O_NONBLOCK: c_int = 0o4000;
 pub const O_CLOEXEC: c_int = 0o2000000;
+pub const F_GETFD: c_int = 1;
+pub const F_SETFL: c_int = 4;
 pub const F_DUPFD_CLOEXEC: c_int = 1030;
+pub const POLLIN: i16 = 1;
+pub const POLLOUT: i16 = 4;
+pub const WNOHANG: c_int = 1;
 pub const PROT_NONE: c_int = 0;
+pub const PROT_READ: c_int = 1;
+pub const PROT_WRITE: c_int = 2;
+pub const MAP_PRIVATE: c_int = 2;
+pub const MAP_ANONYMOUS: c_int = 0x20;
+pub const MAP_NORESERVE: c_int = 0x4000;
 pub const MADV_HUGEPAGE: c_int = 14;
-pub const PROT_READ_WRITE: c_int = 3;
-/// `MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE`
-pub const MAP_RESERVED: c_int = 0x4022;
 pub const ITIMER_PROF: c_int = 2;
 
 pub const SIGHUP: c_int = 1;
@@ -25,10 +39,12 @@ pub const SIGFPE: c_int = 8;
 pub const SIGSEGV: c_int = 11;
 pub const SIGPIPE: c_int = 13;
 pub const SIGTERM: c_int = 15;
+pub const SIGCHLD: c_int = 17;
 pub const SIGXFSZ: c_int = 25;
 pub const SIGPROF: c_int = 27;
 pub const SIG_DFL: usize = 0;
 pub const SIG_IGN: usize = 1;
+pub const SIG_UNBLOCK: c_int = 1;
 pub const SA_SIGINFO: c_int = 4;
 pub const SA_ONSTACK: c_int = 0x0800_0000;
 pub const SA_RESTART: c_int = 0x1000_0000;
@@ -55,13 +71,22 @@ pub struct SignalInfo {
     pub address: usize,
 }
 
+impl SignalInfo {
+    /// For a signal that a process sent, its id lies where the address of a fault does.
+    pub fn sender(&self) -> c_int {
+        self.address as c_int
+    }
+}
+
 /// The start of `ucontext_t`.
 #[repr(C)]
 pub struct Context {
     flags: usize,
     link: usize,
     stack: SignalStack,
-    other_registers: [usize; 15],
+    numbered_registers: [usize; 8],
+    pub first_argument: usize,
+    other_registers: [usize; 6],
     pub stack_pointer: usize,
     pub instruction_pointer: usize,
 }
@@ -88,7 +113,32 @@ pub struct DirectoryEntry {
     pub name: [c_char; 0],
 }
 
+#[repr(C)]
+pub struct Status {
+    pub device: u64,
+    pub inode: u64,
+    other_facts: [u64; 11],
+    pub changed: [u64; 2],
+    reserved: [u64; 3],
+}
+
+#[repr(C)]
+pub struct Watch {
+    pub descriptor: c_int,
+    pub events: i16,
+    pub seen: i16,
+}
+
+#[repr(C)]
+pub struct StreamFunctions {
+    pub read: unsafe extern "C" fn(*mut c_void, *mut u8, usize) -> isize,
+    pub write: unsafe extern "C" fn(*mut c_void, *const u8, usize) -> isize,
+    pub seek: usize,
+    pub close: unsafe extern "C" fn(*mut c_void) -> c_int,
+}
+
 unsafe extern "C" {
+    pub static mut environ: *mut *mut c_char;
     pub static mut stdin: *mut File;
     pub static mut stdout: *mut File;
     pub static mut stderr: *mut File;
@@ -104,15 +154,22 @@ unsafe extern "C" {
     pub fn madvise(address: usize, length: usize, advice: c_int) -> c_int;
     pub fn munmap(at: usize, size: usize) -> c_int;
 
-    pub fn snprintf(buffer: *mut c_char, size: usize, format: *const c_char, ...) -> c_int;
-    pub fn strtof(text: *const c_char, end: *mut *const c_char) -> f32;
-    pub fn strtod(text: *const c_char, end: *mut *const c_char) -> f64;
-
     pub fn fopen(path: *const c_char, mode: *const c_char) -> *mut File;
-    pub fn fdopen(fd: c_int, mode: *const c_char) -> *mut File;
+    pub fn fopencookie(
+        cookie: *mut c_void,
+        mode: *const c_char,
+        with: StreamFunctions,
+    ) -> *mut File;
+    pub fn fclose(file: *mut File) -> c_int;
+    pub fn ferror(file: *mut File) -> c_int;
+    pub fn fileno(file: *mut File) -> c_int;
+    pub fn __fwritable(file: *mut File) -> c_int;
+    pub fn strerror(error: c_int) -> *const c_char;
+    pub fn poll(watches: *mut Watch, count: usize, milliseconds: c_int) -> c_int;
     pub fn fflush(file: *mut File) -> c_int;
     pub fn open(path: *const c_char, flags: c_int, ...) -> c_int;
-    pub fn stat(path: *const c_char, status: *mut c_void) -> c_int;
+    pub fn stat(path: *const c_char, status: *mut Status) -> c_int;
+    pub fn fstat(fd: c_int, status: *mut Status) -> c_int;
     pub fn read(fd: c_int, buffer: *mut c_void, size: usize) -> isize;
     pub fn write(fd: c_int, buffer: *const c_void, size: usize) -> isize;
     pub fn close(fd: c_int) -> c_int;
@@ -124,6 +181,7 @@ unsafe extern "C" {
     pub fn readdir(directory: *mut c_void) -> *const DirectoryEntry;
     pub fn remove(path: *const c_char) -> c_int;
 
+    pub fn on_exit(handler: unsafe extern "C" fn(c_int, *mut c_void), data: *mut c_void) -> c_int;
     pub fn exit(status: c_int) -> !;
     pub fn _exit(status: c_int) -> !;
     pub fn fork() -> c_int;
@@ -134,6 +192,8 @@ unsafe extern "C" {
     pub fn raise(signal: c_int) -> c_int;
     pub fn signal(signal: c_int, handler: usize) -> usize;
     pub fn sigaction(signal: c_int, new: *const SignalAction, old: *mut SignalAction) -> c_int;
+    pub fn sigprocmask(how: c_int, new: *const [u64; 16], old: *mut [u64; 16]) -> c_int;
+    pub fn __libc_current_sigrtmin() -> c_int;
     pub fn sigaltstack(new: *const SignalStack, old: *mut SignalStack) -> c_int;
     pub fn setitimer(which: c_int, new: *const Timer, old: *mut Timer) -> c_int;
     pub fn gettimeofday(time: *mut Time, zone: *mut c_void) -> c_int;
@@ -143,8 +203,4 @@ unsafe extern "C" {
 
 pub unsafe fn errno() -> c_int {
     *__errno_location()
-}
-
-pub unsafe fn clear_errno() {
-    *__errno_location() = 0;
 }

@@ -1,8 +1,8 @@
 //! Numbers to text, and back.
 
-use core::ffi::{CStr, c_char};
+use core::fmt::{self, LowerExp, Write};
+use core::str::FromStr;
 
-use crate::libc;
 use crate::panic::fail;
 use crate::string::Str;
 
@@ -100,48 +100,70 @@ pub unsafe extern "C" fn llrt_string_to_u64(radix: u8, text: Str) -> Parsed<u64>
     parse_magnitude(radix, text.as_slice()).into()
 }
 
-unsafe fn format_float(format: &CStr, value: f64) -> Str {
-    let mut buffer = [0; 32];
-    libc::snprintf(buffer.as_mut_ptr(), buffer.len(), format.as_ptr(), value);
-    Str::copy_c_string(buffer.as_ptr())
+/// The text of a float in the form `-1.25e-7`, with the fewest digits that read back as it.
+struct Scientific {
+    bytes: [u8; 32],
+    length: usize,
+}
+
+impl Write for Scientific {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        self.bytes[self.length..][..text.len()].copy_from_slice(text.as_bytes());
+        self.length += text.len();
+        Ok(())
+    }
+}
+
+/// Lays the digits out as C's `%g` does, with an exponent from `10^widest` on.
+unsafe fn format_float(value: impl LowerExp, widest: usize) -> Str {
+    const ZEROS: &[u8] = b"0000000000000000";
+    let mut text = Scientific {
+        bytes: [0; 32],
+        length: 0,
+    };
+    _ = write!(text, "{value:e}");
+    let text = &text.bytes[..text.length];
+    let Some(mark) = text.iter().position(|&byte| byte == b'e') else {
+        return Str::join(&[if text == b"NaN" { b"nan" } else { text }]);
+    };
+    let (mantissa, exponent) = (&text[..mark], &text[mark + 1..]);
+    let (sign, mantissa) = mantissa.split_at(usize::from(mantissa[0] == b'-'));
+    let (minus, digits) = exponent.split_at(usize::from(exponent[0] == b'-'));
+    let power = parse_magnitude(10, digits).unwrap_or(0) as usize;
+    let (first, rest) = (&mantissa[..1], mantissa.get(2..).unwrap_or_default());
+    let padding = &ZEROS[..usize::from(power < 10)];
+    match minus {
+        [] if power >= widest => Str::join(&[sign, mantissa, b"e+", padding, digits]),
+        [] if power >= rest.len() => Str::join(&[sign, first, rest, &ZEROS[..power - rest.len()]]),
+        [] => Str::join(&[sign, first, &rest[..power], b".", &rest[power..]]),
+        _ if power > 4 => Str::join(&[sign, mantissa, b"e-", padding, digits]),
+        _ => Str::join(&[sign, b"0.", &ZEROS[..power - 1], first, rest]),
+    }
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn llrt_f32_to_string(value: f32) -> Str {
-    format_float(c"%.8g", value.into())
+    format_float(value, 8)
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn llrt_f64_to_string(value: f64) -> Str {
-    format_float(c"%.16g", value)
+    format_float(value, 16)
 }
 
-unsafe fn parse_float<T>(
-    text: &[u8],
-    parse: unsafe extern "C" fn(*const c_char, *mut *const c_char) -> T,
-) -> Option<T> {
-    let mut buffer = [0u8; 64];
-    if text.is_empty() || text.len() >= buffer.len() {
-        return None;
-    }
-    buffer[..text.len()].copy_from_slice(text);
-    let start = buffer.as_ptr().cast();
-    let mut end = start;
-    libc::clear_errno();
-    let value = parse(start, &mut end);
-    (end == start.add(text.len()) && libc::errno() != libc::ERANGE).then_some(value)
+/// Digits that are too large for the type are no number.
+fn parse_float<T: FromStr + Copy + Into<f64>>(text: &[u8]) -> Option<T> {
+    let value: T = str::from_utf8(text.trim_ascii_start()).ok()?.parse().ok()?;
+    let overflows = value.into().is_infinite() && text.iter().any(u8::is_ascii_digit);
+    (!overflows).then_some(value)
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn llrt_string_to_f32(text: Str) -> Parsed<f32> {
-    parse_float(text.as_slice(), libc::strtof).into()
+    parse_float(text.as_slice()).into()
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn llrt_string_to_f64(text: Str) -> Parsed<f64> {
-    match text.as_slice() {
-        [b'0', b'0'..=b'9' | b'x' | b'X', ..] => None,
-        text => parse_float(text, libc::strtod),
-    }
-    .into()
+    parse_float(text.as_slice()).into()
 }

@@ -3,7 +3,23 @@
 use core::ffi::{c_char, c_int};
 use core::ptr::null_mut;
 
+use crate::Global;
+use crate::heap::llrt_alloc;
 use crate::libc::{self, File};
+use crate::pipes::{exchange, open_streams, pipes_of};
+use crate::streams::flush_standard_output;
+
+/// How long a wait for a child's end may go without asking. Its own children may hold its pipes.
+const PATIENCE_IN_MILLISECONDS: c_int = 10;
+
+/// A child that may never be waited for, and the cell for its status.
+struct Released {
+    pid: c_int,
+    status: *mut c_int,
+    next: *mut Released,
+}
+
+static RELEASED: Global<*mut Released> = Global::new(null_mut());
 
 #[repr(C)]
 pub struct Process {
@@ -33,15 +49,14 @@ pub unsafe extern "C" fn llrt_spawn_process(
     let opened = pipes.iter_mut().try_for_each(|pipe| open_pipe(pipe));
     let [input, output, errors] = pipes;
     let theirs = [input[0], output[1], errors[1]];
-    let ours = [(input[1], c"w"), (output[0], c"r"), (errors[0], c"r")];
+    let ours = [input[1], output[0], errors[0]];
     let mut process = Process::from(opened.and_then(|()| start(name, argv, &theirs)));
-    for (index, (end, mode)) in ours.into_iter().enumerate() {
-        libc::close(theirs[index]);
-        if process.error == 0 {
-            process.streams[index] = libc::fdopen(end, mode.as_ptr());
-        } else {
-            libc::close(end);
-        }
+    let close_all = |ends: [c_int; 3]| ends.map(|end| libc::close(end));
+    close_all(theirs);
+    if process.error == 0 {
+        process.streams = open_streams(process.pid, ours);
+    } else {
+        close_all(ours);
     }
     process
 }
@@ -68,11 +83,12 @@ unsafe fn start(
     argv: *const *const c_char,
     streams: &[c_int],
 ) -> Result<c_int, c_int> {
+    flush_standard_output();
+    reap_released();
     let mut report = [-1; 2];
     open_pipe(&mut report)?;
     let pid = libc::fork();
     if pid == 0 {
-        libc::signal(libc::SIGPIPE, libc::SIG_DFL);
         for (number, &stream) in (0..).zip(streams) {
             libc::dup2(stream, number);
         }
@@ -104,11 +120,58 @@ pub(crate) unsafe fn wait_for(pid: c_int) -> Option<c_int> {
     Some(status)
 }
 
+fn exit_status(encoded: c_int) -> c_int {
+    if encoded & 0x7f == 0 {
+        encoded >> 8
+    } else {
+        -1
+    }
+}
+
+/// `None` while the child runs.
+unsafe fn status_now(pid: c_int) -> Option<c_int> {
+    let mut encoded = -1;
+    (libc::waitpid(pid, &mut encoded, libc::WNOHANG) != 0).then(|| exit_status(encoded))
+}
+
 /// The child's exit status, or -1 if it did not exit.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn llrt_wait(pid: c_int) -> c_int {
-    match wait_for(pid) {
-        Some(status) if status & 0x7f == 0 => status >> 8,
-        _ => -1,
+    remove_released(|released| released.pid == pid);
+    let pipes = pipes_of(pid);
+    while !pipes.is_null() && exchange(pipes, false, PATIENCE_IN_MILLISECONDS) {
+        if let Some(status) = status_now(pid) {
+            return status;
+        }
+    }
+    wait_for(pid).map_or(-1, exit_status)
+}
+
+/// Keeps a child from staying a zombie. Once it is seen to have ended, `status`, a collected cell,
+/// gets what [`llrt_wait`] would have given.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn llrt_release_child(pid: c_int, status: *mut c_int) {
+    remove_released(|released| released.pid == pid);
+    let released = llrt_alloc(size_of::<Released>().next_multiple_of(16)).cast::<Released>();
+    let next = RELEASED.get();
+    released.write(Released { pid, status, next });
+    RELEASED.set(released);
+    reap_released();
+}
+
+unsafe fn reap_released() {
+    remove_released(|released| {
+        let status = status_now(released.pid);
+        status.inspect(|&it| *released.status = it).is_some()
+    });
+}
+
+unsafe fn remove_released(is_done: impl Fn(&Released) -> bool) {
+    let mut link = RELEASED.0.as_ptr();
+    while let Some(released) = (*link).as_mut() {
+        match is_done(released) {
+            true => *link = released.next,
+            false => link = &raw mut released.next,
+        }
     }
 }

@@ -31,6 +31,13 @@ pub unsafe fn handle(signal: c_int, handler: Handler) {
         restorer: 0,
     };
     libc::sigaction(signal, &action, null_mut());
+    libc::sigprocmask(libc::SIG_UNBLOCK, &set_of(signal), null_mut());
+}
+
+fn set_of(signal: c_int) -> [u64; 16] {
+    let mut set = [0; 16];
+    set[0] = 1 << (signal - 1);
+    set
 }
 
 /// Lets the signal end the process as soon as its handler returns.

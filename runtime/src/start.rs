@@ -1,14 +1,14 @@
 //! The start of a program, and its arguments.
 
 use core::ffi::{c_char, c_int};
-use core::ptr::null;
+use core::ptr::{null, null_mut};
 
 use crate::heap::{llrt_alloc_array, start_collector};
 use crate::host::guard;
 use crate::libc::{self, Context, SignalInfo};
 use crate::panic::fail;
 use crate::string::Str;
-use crate::{Global, signal};
+use crate::{Global, signal, streams};
 
 #[repr(C)]
 #[derive(Clone, Copy)]
@@ -34,12 +34,16 @@ pub unsafe extern "C" fn llrt_start(
 ) -> c_int {
     start_runtime();
     llrt_init(argc, argv);
+    libc::on_exit(streams::report_lost_output, null_mut());
     program();
     0
 }
 
 /// Starts the collector, and turns stack overflow into a panic. Call it once, on the main thread.
 pub unsafe fn start_runtime() {
+    streams::reserve_standard_descriptors();
+    // If it stayed ignored, the system would throw away the status of each child.
+    libc::signal(libc::SIGCHLD, libc::SIG_DFL);
     start_collector();
     STACK_BOTTOM.set(signal::stack_bottom());
     signal::make_handler_stack();
@@ -55,7 +59,7 @@ unsafe extern "C" fn on_fault(number: c_int, info: &SignalInfo, context: &mut Co
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn llrt_init(argc: c_int, argv: *const *const c_char) {
-    libc::signal(libc::SIGPIPE, libc::SIG_IGN);
+    signal::handle(libc::SIGPIPE, streams::on_broken_pipe);
     let count = (argc.max(1) - 1) as usize;
     let items = llrt_alloc_array(count, size_of::<Str>()).cast::<Str>();
     for index in 0..count {
@@ -65,7 +69,7 @@ pub unsafe extern "C" fn llrt_init(argc: c_int, argv: *const *const c_char) {
 }
 
 #[unsafe(no_mangle)]
-pub extern "C" fn llrt_args() -> Arguments {
+pub unsafe extern "C" fn llrt_args() -> Arguments {
     if guard::is_in_macro() {
         return NO_ARGUMENTS;
     }

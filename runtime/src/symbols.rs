@@ -9,6 +9,7 @@ use crate::number::*;
 use crate::panic::*;
 use crate::process::*;
 use crate::start::*;
+use crate::streams::*;
 use crate::string::*;
 use crate::system::*;
 
@@ -53,7 +54,7 @@ pub(crate) static PUBLIC: &[Symbol] = symbols! {
 };
 
 #[unsafe(no_mangle)]
-pub extern "C" fn llrt_symbols() -> Symbols {
+pub unsafe extern "C" fn llrt_symbols() -> Symbols {
     Symbols {
         items: PUBLIC.as_ptr(),
         count: PUBLIC.len(),

@@ -5,23 +5,8 @@ use core::ptr::null_mut;
 
 use crate::Global;
 use crate::host::guard;
-use crate::libc::{self, File};
+use crate::libc;
 use crate::string::Str;
-
-#[unsafe(no_mangle)]
-pub extern "C" fn llrt_stdin() -> *mut *mut File {
-    &raw mut libc::stdin
-}
-
-#[unsafe(no_mangle)]
-pub extern "C" fn llrt_stdout() -> *mut *mut File {
-    &raw mut libc::stdout
-}
-
-#[unsafe(no_mangle)]
-pub extern "C" fn llrt_stderr() -> *mut *mut File {
-    &raw mut libc::stderr
-}
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn llrt_current_errno() -> i32 {
@@ -59,7 +44,7 @@ pub unsafe extern "C" fn llrt_time() -> f64 {
 
 /// Macros count apart from the compiler that runs them.
 #[unsafe(no_mangle)]
-pub extern "C" fn llrt_xxh_seed() -> u64 {
+pub unsafe extern "C" fn llrt_xxh_seed() -> u64 {
     static DRAWS: Global<u64> = Global::new(0);
     if guard::is_in_macro() {
         return guard::SEED_DRAWS.increment();

@@ -52,12 +52,12 @@ fn list(items: Vec<Syntax>) -> Syntax {
 /// A second marshaller knows no pairs, so it has to read every node.
 fn read_back(copy: *const mirror::Node) -> Syntax {
     // SAFETY: the marshaller that made the copy still keeps it.
-    unsafe { Marshaller::default().copy_out(copy) }
+    unsafe { Marshaller::new().copy_out(copy) }.unwrap()
 }
 
 fn random_forms_come_back_equal() {
     let mut random = Random(0x5eed);
-    let mut marshaller = Marshaller::default();
+    let mut marshaller = unsafe { Marshaller::new() };
     let forms: Vec<Syntax> = (0..30).map(|_| random.form(6)).collect();
     // The collector does not see this vector, and each copy outlives the later ones' collections.
     let copies: Vec<_> = forms.iter().map(|form| marshaller.copy_in(form)).collect();
@@ -67,7 +67,7 @@ fn random_forms_come_back_equal() {
 }
 
 fn a_known_part_is_not_copied_again() {
-    let mut marshaller = Marshaller::default();
+    let mut marshaller = unsafe { Marshaller::new() };
     let inner = Random(7).form(4);
     let outer = marshaller.copy_in(&list(vec![inner.clone()]));
     // SAFETY: the marshaller keeps `outer`.
@@ -76,12 +76,15 @@ fn a_known_part_is_not_copied_again() {
     };
     assert_eq!(marshaller.copy_in(&inner), head);
     // SAFETY: the marshaller keeps `head`.
-    assert!(Rc::ptr_eq(&unsafe { marshaller.copy_out(head) }, &inner));
+    assert!(Rc::ptr_eq(
+        &unsafe { marshaller.copy_out(head) }.unwrap(),
+        &inner
+    ));
 }
 
 fn shared_parts_stay_shared() {
     let double = |form: Syntax, _| node(Location::GENERATED, Sexp::Cons(form.clone(), form));
-    let mut marshaller = Marshaller::default();
+    let mut marshaller = unsafe { Marshaller::new() };
     let mut form = read_back(marshaller.copy_in(&(0..100).fold(list(vec![]), double)));
     let mut depth = 0;
     while let Sexp::Cons(head, tail) = &form.sexp {
@@ -94,7 +97,8 @@ fn shared_parts_stay_shared() {
 fn main() {
     // SAFETY: this is the main thread, and with one test thread the tests run on it.
     unsafe { llrl_runtime::start::start_runtime() };
-    llrt_stress_collector();
+    // SAFETY: this is the runtime's thread.
+    unsafe { llrt_stress_collector() };
     let trial = |name, test: fn()| {
         Trial::test(name, move || {
             test();

@@ -20,6 +20,7 @@ pub fn copy_of(case: &Case) -> Result<Scratch> {
 /// Checks the case on each twin. The twins must also agree in every byte of their diagnostics and
 /// of the executable, so one run of the program stands for all.
 pub fn check(case: &Case, twins: &[Twin], optimize: bool, cache: &Path) -> Result<()> {
+    case.check_directives()?;
     let expects = |key| !case.all(key).is_empty();
     let has_expectation = ["out", "error", "exit"].into_iter().any(expects);
     ensure!(

@@ -46,6 +46,11 @@ pub fn agreed(scratch: &Scratch, words: &[&str]) -> Result<Run> {
             twin.name,
             run.status
         );
+        ensure!(
+            run.status == Some(0) || run.stderr.contains("error["),
+            "{} failed without a diagnostic: {last_lines:?}",
+            twin.name
+        );
         if let Some(first) = &first {
             let same = |a: &str, b: &str| judge::same(a.as_ref(), b.as_ref(), "the twins differ");
             same(&first.stderr, &run.stderr)?;

@@ -98,7 +98,20 @@ impl Editor {
 
     fn with(files: &[(&str, &str)], options: &[&str]) -> Editor {
         let mut editor = Editor::uninitialized(files, options);
-        editor.initialize(json!({ "capabilities": {} })).unwrap();
+        let abilities = json!({ "textDocument": {
+            "hover": { "contentFormat": ["markdown"] },
+            "documentSymbol": {
+                "hierarchicalDocumentSymbolSupport": true,
+                "symbolKind": { "valueSet": [] },
+            },
+            "completion": {
+                "completionItem": { "documentationFormat": ["markdown"] },
+                "completionItemKind": { "valueSet": [] },
+            },
+        }});
+        editor
+            .initialize(json!({ "capabilities": abilities }))
+            .unwrap();
         editor
     }
 

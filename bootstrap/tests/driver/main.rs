@@ -49,13 +49,15 @@ impl Sandbox {
         sandbox.write(ENTRY, source);
         sandbox.script("bin/llrl0", COMPILER);
         sandbox.write("include/llvm-c/Core.h", "");
-        for tool in ["rustc", "cc", "ld", "getconf", "pkg-config"] {
+        for tool in ["rustc", "cc", "ld", "getconf"] {
             sandbox.tool(tool, &format!("echo {tool} 1.0"));
         }
         sandbox.tool(
             "llvm-config-22",
             r#"[ $1 = --version ] && echo 22.1.0 || echo "${0%/*}/../include""#,
         );
+        sandbox.write("lib/libgc.a", "");
+        sandbox.libgc("8.2.2");
         // So that no test can reach the machine's own.
         sandbox.tool("apt-get", "exit 127");
         sandbox.tool("sudo", "exit 127");
@@ -87,6 +89,12 @@ impl Sandbox {
 
     fn tool(&self, name: &str, body: &str) {
         self.script(&format!("bin/{name}"), &format!("#!/bin/sh\n{body}\n"));
+    }
+
+    fn libgc(&self, version: &str) {
+        let folder = r#""${0%/*}/../lib""#;
+        let body = format!("case $1 in --variable=*) echo {folder} ;; *) echo {version} ;; esac");
+        self.tool("pkg-config", &body);
     }
 
     fn command(&self, words: &str) -> Command {

@@ -74,6 +74,18 @@ fn a_wrong_llvm_prefix_is_named_and_nothing_is_installed() {
 }
 
 #[test]
+fn an_old_libgc_or_one_without_its_archive_is_missing() {
+    let tree = Sandbox::new(COMPILER);
+    let missing = ["libgc       missing", "apt-get install libgc-dev"];
+    tree.libgc("8.0.4");
+    run(&tree, "doctor").ends(2, &missing);
+    tree.libgc("8.10.0");
+    run(&tree, "doctor").ends(0, &["libgc       8.10.0"]);
+    std::fs::remove_file(tree.path("lib/libgc.a")).unwrap();
+    run(&tree, "doctor").ends(2, &missing);
+}
+
+#[test]
 fn llvm_without_its_headers_is_missing() {
     let tree = Sandbox::new(COMPILER);
     std::fs::remove_file(tree.path("include/llvm-c/Core.h")).unwrap();

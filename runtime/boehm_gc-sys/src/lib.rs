@@ -18,6 +18,8 @@ unsafe extern "C" {
 
     pub fn GC_init();
     pub fn GC_set_handle_fork(enabled: c_int);
+    pub fn GC_set_suspend_signal(signal: c_int);
+    pub fn GC_set_thr_restart_signal(signal: c_int);
     pub fn GC_set_all_interior_pointers(enabled: c_int);
     pub fn GC_set_warn_proc(handler: unsafe extern "C" fn(*mut c_char, usize));
     pub fn GC_ignore_warn_proc(format: *mut c_char, argument: usize);

@@ -31,6 +31,7 @@ pub(crate) unsafe fn handle_interrupts() {
     }
     // Unlike ignoring the signal, a handler is not inherited by the program that we run.
     signal::handle(libc::SIGXFSZ, let_write_fail);
+    signal::handle(libc::SIGPIPE, let_write_fail);
 }
 
 unsafe extern "C" fn let_write_fail(_: c_int, _: &SignalInfo, _: &mut Context) {}
@@ -40,7 +41,10 @@ unsafe extern "C" fn on_interrupt(number: c_int, _: &SignalInfo, _: &mut Context
         return POSTPONED_SIGNAL.set(number);
     }
     if AWAITED_CHILD.get() > 0 {
-        libc::kill(AWAITED_CHILD.get(), number);
+        // A child that leads a group takes its own children along.
+        if libc::kill(-AWAITED_CHILD.get(), number) != 0 {
+            libc::kill(AWAITED_CHILD.get(), number);
+        }
         wait_for(AWAITED_CHILD.get());
     }
     llrt_remove_temporaries();

@@ -80,7 +80,7 @@ pub unsafe extern "C" fn llrt_end_macros() {
 
 /// Restarts the counters that macros draw from, for the module whose path has this hash.
 #[unsafe(no_mangle)]
-pub extern "C" fn llrt_begin_module(hash: u64) {
+pub unsafe extern "C" fn llrt_begin_module(hash: u64) {
     MODULE_HASH.set(hash);
     SYMBOL_DRAWS.set(0);
     SEED_DRAWS.set(0);
@@ -159,7 +159,7 @@ pub(crate) unsafe fn stop_any_macro(failure: Failure) {
 }
 
 /// Makes the return from a signal handler leave the macro.
-pub(crate) fn stop_macro_after_signal(failure: Failure, context: &mut Context) {
+pub(crate) unsafe fn stop_macro_after_signal(failure: Failure, context: &mut Context) {
     FAILURE.set(Some(failure));
     context.instruction_pointer = leave as *const () as usize;
 }

@@ -7,8 +7,10 @@ use boehm_gc_sys::*;
 
 use crate::Global;
 use crate::heap::*;
-use crate::libc::{self, File};
+use crate::libc::{self, File, Status};
 use crate::panic::{fail, llrt_exit, llrt_panic_at};
+use crate::process::llrt_release_child;
+use crate::streams::{llrt_close, llrt_note_failed_write};
 use crate::string::Str;
 use crate::symbols::{PUBLIC, Symbol, symbols};
 
@@ -17,6 +19,7 @@ use crate::symbols::{PUBLIC, Symbol, symbols};
 static FOR_MACROS: &[Symbol] = symbols! {
     llrt_alloc, llrt_alloc_array, llrt_alloc_plain_array, llrt_free_lists = FREE_LISTS.as_ptr(),
     llrt_panic_at, llrt_stress_collector, llrt_archive, llrt_package_root,
+    llrt_close, llrt_note_failed_write, llrt_release_child,
 
     GC_init, GC_malloc_atomic, GC_malloc_uncollectable, GC_malloc_ignore_off_page,
     GC_malloc_atomic_ignore_off_page, GC_memalign, GC_realloc, GC_strdup, GC_free, GC_base, GC_size,
@@ -27,6 +30,8 @@ static FOR_MACROS: &[Symbol] = symbols! {
 
     exit = llrt_exit, _exit = llrt_exit, _Exit = llrt_exit, quick_exit = llrt_exit,
     fopen = open_file, opendir = open_directory, open = open_descriptor, stat = read_status,
+    // Before glibc 2.33, only the static linker could find this.
+    fstat = libc::fstat,
 };
 
 static ARCHIVE: Global<Str> = Global::new(Str::EMPTY);
@@ -37,12 +42,14 @@ const EMPTY_LOG: Str = Str {
 };
 static READS: Global<Str> = Global::new(EMPTY_LOG);
 static MISSES: Global<Str> = Global::new(EMPTY_LOG);
+/// The sum of the stamps that the logged paths had just before they were opened.
+static STAMPS: Global<u64> = Global::new(0);
 static WROTE: Global<bool> = Global::new(false);
 
 /// The symbols that a JIT must be given, one by one; null after the last. It finds all others in
 /// the process.
 #[unsafe(no_mangle)]
-pub extern "C" fn llrt_macro_symbol(index: usize) -> Option<&'static Symbol> {
+pub unsafe extern "C" fn llrt_macro_symbol(index: usize) -> Option<&'static Symbol> {
     PUBLIC.iter().chain(FOR_MACROS).nth(index)
 }
 
@@ -56,38 +63,38 @@ pub unsafe extern "C" fn llrt_macro_can_call(name: Str) -> bool {
 
 /// Tells macros what they need to embed files in a compiler. Both strings must outlive them.
 #[unsafe(no_mangle)]
-pub extern "C" fn llrt_describe_build(archive: Str, package_root: Str) {
+pub unsafe extern "C" fn llrt_describe_build(archive: Str, package_root: Str) {
     ARCHIVE.set(archive);
     PACKAGE_ROOT.set(package_root);
 }
 
 /// The runtime archive of the running compiler, for the macro that embeds it in the next one.
 #[unsafe(no_mangle)]
-pub extern "C" fn llrt_archive() -> Str {
+pub unsafe extern "C" fn llrt_archive() -> Str {
     ARCHIVE.get()
 }
 
 /// The folder of the current package; empty for the working directory.
 #[unsafe(no_mangle)]
-pub extern "C" fn llrt_package_root() -> Str {
+pub unsafe extern "C" fn llrt_package_root() -> Str {
     PACKAGE_ROOT.get()
 }
 
 /// The files and folders whose contents or status macros have read, each followed by a NUL.
 #[unsafe(no_mangle)]
-pub extern "C" fn llrt_macro_reads() -> Str {
+pub unsafe extern "C" fn llrt_macro_reads() -> Str {
     READS.get()
 }
 
 /// The paths that macros could not open to read, each followed by a NUL.
 #[unsafe(no_mangle)]
-pub extern "C" fn llrt_macro_misses() -> Str {
+pub unsafe extern "C" fn llrt_macro_misses() -> Str {
     MISSES.get()
 }
 
 /// Whether a macro has tried to open a file for writing.
 #[unsafe(no_mangle)]
-pub extern "C" fn llrt_macro_wrote() -> bool {
+pub unsafe extern "C" fn llrt_macro_wrote() -> bool {
     WROTE.get()
 }
 
@@ -100,9 +107,40 @@ pub unsafe extern "C" fn llrt_forget_macro_opens() {
         });
     }
     WROTE.set(false);
+    STAMPS.set(0);
 }
 
-unsafe fn record_read(path: *const c_char, opened: bool) {
+/// Whether each logged path still leads to the file that it did, unchanged, or still to none.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn llrt_macro_opens_hold() -> bool {
+    let logs = [READS.get().as_slice(), MISSES.get().as_slice()];
+    let paths = logs
+        .iter()
+        .flat_map(|log| log.split_inclusive(|&byte| byte == 0));
+    let stamps = paths.map(|path| stamp(path.as_ptr().cast()));
+    stamps.fold(0, u64::wrapping_add) == STAMPS.get()
+}
+
+/// A hash of the path, of which file it leads to, and of when that last changed.
+unsafe fn stamp(path: *const c_char) -> u64 {
+    let mut status: Status = core::mem::zeroed();
+    libc::stat(path, &mut status);
+    let name = CStr::from_ptr(path)
+        .to_bytes()
+        .iter()
+        .map(|&byte| byte.into());
+    let facts = [status.device, status.inode]
+        .into_iter()
+        .chain(status.changed);
+    name.chain(facts).fold(0, |hash: u64, word| {
+        (hash ^ word)
+            .wrapping_mul(0x9e37_79b9_7f4a_7c15)
+            .rotate_left(29)
+    })
+}
+
+unsafe fn record_read(path: *const c_char, stamp: u64, opened: bool) {
+    STAMPS.set(STAMPS.get().wrapping_add(stamp));
     let log = if opened { &READS } else { &MISSES };
     let path = CStr::from_ptr(path).to_bytes_with_nul();
     let old = log.get();
@@ -118,10 +156,11 @@ unsafe fn record_read(path: *const c_char, opened: bool) {
 }
 
 unsafe extern "C" fn open_file(path: *const c_char, mode: *const c_char) -> *mut File {
+    let before = stamp(path);
     let file = libc::fopen(path, mode);
     let mode = CStr::from_ptr(mode).to_bytes();
     if mode.starts_with(b"r") {
-        record_read(path, !file.is_null());
+        record_read(path, before, !file.is_null());
     }
     if !mode.starts_with(b"r") || mode.contains(&b'+') {
         WROTE.set(true);
@@ -130,27 +169,27 @@ unsafe extern "C" fn open_file(path: *const c_char, mode: *const c_char) -> *mut
 }
 
 unsafe extern "C" fn open_directory(path: *const c_char) -> *mut c_void {
+    let before = stamp(path);
     let directory = libc::opendir(path);
-    record_read(path, !directory.is_null());
+    record_read(path, before, !directory.is_null());
     directory
 }
 
 unsafe extern "C" fn open_descriptor(path: *const c_char, flags: c_int, mode: u32) -> c_int {
-    const ACCESS: c_int = 3;
-    const READ_ONLY: c_int = 0;
-    const WRITE_ONLY: c_int = 1;
+    let before = stamp(path);
     let descriptor = libc::open(path, flags, mode);
-    if flags & ACCESS != WRITE_ONLY {
-        record_read(path, descriptor >= 0);
+    if flags & libc::O_ACCMODE != libc::O_WRONLY {
+        record_read(path, before, descriptor >= 0);
     }
-    if flags & ACCESS != READ_ONLY {
+    if flags & libc::O_ACCMODE != libc::O_RDONLY {
         WROTE.set(true);
     }
     descriptor
 }
 
-unsafe extern "C" fn read_status(path: *const c_char, status: *mut c_void) -> c_int {
+unsafe extern "C" fn read_status(path: *const c_char, status: *mut Status) -> c_int {
+    let before = stamp(path);
     let result = libc::stat(path, status);
-    record_read(path, result == 0);
+    record_read(path, before, result == 0);
     result
 }

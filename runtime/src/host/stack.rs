@@ -35,8 +35,8 @@ pub unsafe extern "C" fn llrt_run_compiler(
     let start = libc::mmap(
         0,
         STACK_SIZE,
-        libc::PROT_READ_WRITE,
-        libc::MAP_RESERVED,
+        libc::PROT_READ | libc::PROT_WRITE,
+        libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE,
         -1,
         0,
     );

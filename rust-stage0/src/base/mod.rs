@@ -1,5 +1,6 @@
 //! What every pass shares: source text, spans and diagnostics.
 
+pub mod components;
 pub mod diagnostic;
 pub mod excerpt;
 pub mod hash;

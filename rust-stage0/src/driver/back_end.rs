@@ -95,6 +95,7 @@ pub fn dump_lowered(program: &Program, lowered: &Lowered, all: bool) -> String {
 pub fn print_units(program: &Program, lowered: &Lowered, options: &BackEndOptions) -> Vec<Unit> {
     let mut entries = Entries::default();
     let reached = entries.reach(lowered, PROGRAM_ROOT);
+    entries.find_cycles(lowered);
     let target = Target {
         program,
         lowered,

@@ -1,7 +1,7 @@
 //! One build, from the options to the exit status.
 
 use super::back_end::{BackEndOptions, dump_lowered, lower_program, print_units};
-use super::dep_file::print_dependencies;
+use super::dep_file::{included_headers, print_dependencies, witness};
 use super::entries::Entries;
 use super::files::{self, EXECUTABLE, PLAIN, write_standard_error};
 use super::front_end::{Analysis, DumpRequest, Phase, front_end};
@@ -59,7 +59,8 @@ fn analyze(options: &Options, entries: Entries, timings: &mut Timings) -> (Analy
     timings.show("  compiling macros", macros.compiling);
     timings.show("  running macros", macros.running);
 
-    let mut paths = macros.finish();
+    let [mut paths, misses] = macros.finish();
+    paths.extend(misses.iter().map(|path| witness(path)));
     paths.extend(
         analysis
             .files_read
@@ -162,6 +163,11 @@ fn finish(
     inputs: &[String],
     timings: &mut Timings,
 ) -> Checked<i32> {
+    let mut inputs = inputs.to_vec();
+    if options.dep_file.is_some() && options.goal == Goal::Executable {
+        inputs.extend(included_headers(&options.link_words)?);
+    }
+    let inputs = &inputs;
     for output in options.output.iter().chain(&options.dep_file) {
         files::protect_inputs(output, inputs)?;
     }

@@ -6,6 +6,7 @@ use std::fs::{self, DirBuilder, OpenOptions};
 use std::io::{self, Write};
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::Path;
+use std::time::SystemTime;
 
 use llrl_runtime::host::cleanup::llrt_add_temporary;
 
@@ -13,6 +14,8 @@ use crate::base::diagnostic::{Checked, Code, Diagnostic};
 
 pub const PLAIN: u32 = 0o666;
 pub const EXECUTABLE: u32 = 0o777;
+/// As many as Linux follows.
+const MOST_LINKS: usize = 40;
 
 pub fn exists(path: &str) -> bool {
     fs::metadata(path).is_ok()
@@ -27,6 +30,19 @@ pub fn folder_of(path: &str) -> &str {
 pub fn real_path(path: &str) -> Option<String> {
     let real = fs::canonicalize(if path.is_empty() { "." } else { path }).ok()?;
     real.into_os_string().into_string().ok()
+}
+
+/// Where a link at the end of the path leads, also if nothing is there. It gives up on a loop.
+pub fn follow_links(path: &str) -> String {
+    let mut path = path.to_string();
+    for _ in 0..MOST_LINKS {
+        let Ok(target) = fs::read_link(&path) else {
+            break;
+        };
+        let whole = Path::new(folder_of(&path)).join(target);
+        path = whole.display().to_string();
+    }
+    path
 }
 
 /// "cannot `action`", with the system's words for the cause.
@@ -101,18 +117,24 @@ pub fn protect_inputs(output: &str, inputs: &[String]) -> Checked<()> {
 }
 
 fn replace_file(path: &str, bytes: &[u8], mode: u32) -> io::Result<()> {
-    if fs::metadata(path).is_ok_and(|metadata| !metadata.is_file()) {
-        return write_file(path, bytes, mode);
+    match fs::metadata(path) {
+        Ok(metadata) if !metadata.is_file() => return write_file(path, bytes, mode),
+        Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
+        _ => {}
     }
-    let real = real_path(path).unwrap_or(path.to_string());
+    let real = follow_links(path);
     let draft = scratch_path(
         folder_of(&real),
         &format!(".llrl-{}.tmp", std::process::id()),
     );
     let mut options = OpenOptions::new();
     options.write(true).create_new(true).mode(mode);
-    options.open(&draft)?.write_all(bytes)?;
-    fs::rename(draft, real)
+    let mut file = options.open(&draft)?;
+    file.write_all(bytes)?;
+    fs::rename(draft, real)?;
+    // The output must not look older than its folder, which a dependency file may list.
+    _ = file.set_modified(SystemTime::now());
+    Ok(())
 }
 
 /// Replaces a file in one step. A device or a pipe is written to, and a link is followed.

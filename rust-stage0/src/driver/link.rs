@@ -23,8 +23,8 @@ fn run_to_end(command: &mut Command) -> io::Result<i32> {
     }
 }
 
-/// Runs `cc` with the words, and gives the path of its output.
-fn run_linker(scratch: &str, words: &[String]) -> Checked<String> {
+/// Runs `cc` with the words, and gives the path of its output and what it said.
+pub fn run_cc(scratch: &str, words: &[String]) -> Checked<(String, String)> {
     let output = scratch_path(scratch, "program");
     let log_path = write_scratch_file(scratch, "link.log", b"")?;
     let start = || {
@@ -49,6 +49,11 @@ fn run_linker(scratch: &str, words: &[String]) -> Checked<String> {
         );
         return Err(Box::new(log.lines().fold(error, Diagnostic::with_note)));
     }
+    Ok((output, log))
+}
+
+fn run_linker(scratch: &str, words: &[String]) -> Checked<String> {
+    let (output, log) = run_cc(scratch, words)?;
     write_standard_error(&log);
     Ok(output)
 }

@@ -49,7 +49,9 @@ impl Code<'_> {
             let out = self.slot(result.size);
             let rest = self.c_arguments(callee, vec![out.typed()], args);
             self.call("call ", &[], &rest);
-            return self.load(result, &out, 0);
+            let value = self.load(result, &out, 0);
+            self.clear_pointers(result, &out);
+            return value;
         };
         let rest = self.c_arguments(callee, Vec::new(), args);
         let scalars: Vec<Scalar> = halves.iter().map(|half| half.scalar).collect();

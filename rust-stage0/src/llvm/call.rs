@@ -85,6 +85,23 @@ impl Printer<'_> {
         format!("{}({})", callee.address.text, operand_list(&all))
     }
 
+    /// The frames of a recursion would cover the litter of earlier calls and, in the slots that
+    /// they never write, keep its objects at every level. So the stack is wiped first.
+    pub fn sweep_before(&mut self, op: &Op, result: &Shape) {
+        match *op {
+            Op::Call(id) if self.target.entries.is_recursion(self.id, id) => {
+                if self.has_litter {
+                    self.code.wipe_stack();
+                }
+                self.has_litter = false;
+            }
+            Op::Call(_) | Op::CallClosure | Op::Runtime(_) => {
+                self.has_litter |= result.has_pointers;
+            }
+            _ => {}
+        }
+    }
+
     pub fn call(&mut self, op: &Op, result: &Shape, mut args: Vec<Operand>) -> Vec<Operand> {
         let callee = self.callee(op, &mut args);
         let keywords = format!("call {}", convention_keyword(callee.is_tail_callable));
@@ -96,7 +113,9 @@ impl Printer<'_> {
         let out = Operand::new(Scalar::Pointer, "%scratch");
         let rest = Self::invocation(callee, Some(out.clone()), args);
         self.code.call(&keywords, &[], &rest);
-        self.code.load(result, &out, 0)
+        let value = self.code.load(result, &out, 0);
+        self.code.clear_pointers(result, &out);
+        value
     }
 
     /// A callee that is not `tailcc` returns after a bounded chain, so it may take stack.

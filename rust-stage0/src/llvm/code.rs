@@ -232,6 +232,46 @@ impl<'a> Code<'a> {
         self.compute(Scalar::Pointer, &text)
     }
 
+    /// LLVM may address an element from a pointer outside its array, such as `base - 8 * first`,
+    /// which means nothing to the collector. This use of the base holds the array until here.
+    pub fn keep_alive(&mut self, base: &Operand) {
+        self.run(&format!(
+            "call void asm sideeffect \"\", \"r\"({}) nounwind willreturn \
+             memory(inaccessiblemem: readwrite)",
+            base.typed()
+        ));
+    }
+
+    /// The same address, in a form that LLVM cannot work out again from one outside the array.
+    pub fn pin(&mut self, address: &Operand, base: &Operand) -> Operand {
+        let (address, base) = (address.typed(), base.typed());
+        let text = format!(
+            "call ptr asm \"\", \"=r,0,r\"({address}, {base}) nounwind willreturn memory(none)"
+        );
+        self.compute(Scalar::Pointer, &text)
+    }
+
+    /// The collector scans the frame, where a copy that has been read would hold its objects.
+    pub fn clear_pointers(&mut self, shape: &Shape, slot: &Operand) {
+        for part in &shape.parts {
+            if part.scalar == Scalar::Pointer {
+                let at = self.offset(slot, part.offset);
+                self.run(&format!("store volatile ptr null, {}", at.typed()));
+            }
+        }
+    }
+
+    /// The routine keeps every register, so that nothing has to be spilled for it.
+    pub fn wipe_stack(&mut self) {
+        let callee = "preserve_allcc void @llrt_wipe_stack()";
+        if self.globals.introduce("llrt_wipe_stack") {
+            self.globals.declarations += &format!(
+                "declare dso_local {callee} nounwind memory(inaccessiblemem: readwrite)\n"
+            );
+        }
+        self.run(&format!("call {callee}"));
+    }
+
     pub fn copy(&mut self, intrinsic: &str, source: &Operand, size: &Operand, target: &Operand) {
         let operands = operand_list(&[target.clone(), source.clone(), size.clone()]);
         self.run(&format!(

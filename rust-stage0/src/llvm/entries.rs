@@ -3,7 +3,8 @@
 //! A lowered function has up to two entries: a direct one, which takes its captures as arguments,
 //! and one for closures, which takes them from an environment.
 
-use crate::lower::ir::{ExitKind, Lowered};
+use crate::base::components::components;
+use crate::lower::ir::{ExitKind, Function, Lowered};
 use crate::specialize::op::{FuncId, Op};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,6 +19,8 @@ struct State {
     closure: bool,
     /// Whether it can start an endless chain of tail calls, once that is known.
     chains: Option<bool>,
+    /// The same for functions that call each other, once `find_cycles` has run.
+    cycle: Option<usize>,
 }
 
 /// What has been reached so far.
@@ -89,6 +92,24 @@ impl Entries {
         }
         self.states[id.0 as usize].chains = Some(chains);
         chains
+    }
+
+    pub fn find_cycles(&mut self, lowered: &Lowered) {
+        let callees = |function: &Function| {
+            let called = function.body.ops().into_iter().filter_map(Op::function);
+            called.map(|id| id.0 as usize).collect()
+        };
+        let edges: Vec<Vec<usize>> = lowered.functions.iter().map(callees).collect();
+        for (index, members) in components(&edges).into_iter().enumerate() {
+            for member in members {
+                self.states[member].cycle = Some(index);
+            }
+        }
+    }
+
+    pub fn is_recursion(&self, caller: FuncId, callee: FuncId) -> bool {
+        let cycle = |id: FuncId| self.states[id.0 as usize].cycle;
+        cycle(caller).is_some() && cycle(caller) == cycle(callee)
     }
 
     /// Whether the entry uses LLVM's `tailcc`, which guarantees tail calls but compiles slowly.

@@ -17,11 +17,13 @@ pub fn print_entry(target: &Target, globals: &mut Globals, entry: Entry, scope: 
     let function = target.lowered.function(entry.id);
     let mut printer = Printer {
         target,
+        id: entry.id,
         function,
         code: Code::new(globals),
         values: vec![Vec::new(); function.body.values.len()],
         out: None,
         scratch_size: 0,
+        has_litter: false,
         scope,
         incoming: vec![Vec::new(); function.body.blocks.len()],
     };

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use crate::base::Name;
 use crate::lower::dump::quoted_bytes;
-use crate::read::sexp::{Sexp, Syntax};
+use crate::read::sexp::{Location, Sexp, Syntax};
 
 const NODE_SIZE: usize = 32;
 
@@ -80,8 +80,9 @@ impl Globals {
         for node in &nodes {
             let (tag, first, second) = self.quoted_fields(&node.sexp, placed);
             placed += if let Sexp::Cons(..) = node.sexp { 2 } else { 0 };
+            let location = u64::from(node.location == Location::DECIMAL);
             rows.push(format!(
-                "%node {{i64 0, i64 {tag}, ptr {first}, ptr {second}}}"
+                "%node {{i64 {location}, i64 {tag}, ptr {first}, ptr {second}}}"
             ));
         }
         let contents = format!("[{} x %node] [{}]", rows.len(), rows.join(", "));

@@ -10,6 +10,7 @@ use crate::specialize::shape::{Scalar, Shape};
 impl Printer<'_> {
     pub fn statement(&mut self, statement: &Statement) -> Vec<Operand> {
         let (shape, args) = (&statement.shape, &statement.args[..]);
+        self.sweep_before(&statement.op, shape);
         match &statement.op {
             Op::Pack(offsets) if shape.boxed => {
                 let address = self.code.allocate(shape.size);
@@ -32,9 +33,15 @@ impl Printer<'_> {
                 let address = self.code.slot(contents.size);
                 self.fill(address, &contents.offsets, args)
             }
+            Op::Load(offset) => {
+                let address = self.begin_access(args[0]);
+                let value = self.code.load(shape, &address, *offset);
+                self.end_access(args[0]);
+                value
+            }
             Op::Store => {
-                let address = self.value(args[1]).remove(0);
-                self.fill(address, &[0], &args[..1]);
+                self.fill(self.begin_access(args[1]), &[0], &args[..1]);
+                self.end_access(args[1]);
                 Vec::new()
             }
             Op::CallC(symbol) => {
@@ -76,11 +83,14 @@ impl Printer<'_> {
                 let rest = format!("@llvm.{name}({})", operand_list(&operands));
                 code.call("call ", &scalars, &rest)
             }
-            Op::Load(offset) => code.load(shape, &operands[0], *offset),
             Op::Element(size) => {
                 let (index, base) = (operands[0].typed(), operands[1].typed());
                 let text = format!("getelementptr [{size} x i8], {base}, {index}");
-                vec![code.compute(Scalar::Pointer, &text)]
+                let address = code.compute(Scalar::Pointer, &text);
+                match self.target.optimize {
+                    true => vec![address, operands[1].clone()],
+                    false => vec![address],
+                }
             }
             Op::Copy { size, overlap } => {
                 let text = format!("mul {}, {size}", operands[1].typed());

@@ -8,7 +8,7 @@ use super::entries::{Entries, Entry};
 use super::globals::symbol_name;
 use crate::lower::ir::{Function, Lowered, Value};
 use crate::modules::program::Program;
-use crate::specialize::op::Op;
+use crate::specialize::op::{FuncId, Op};
 use crate::specialize::shape::{Scalar, Shape};
 
 /// What holds for all the units of a program, or of its macros.
@@ -24,6 +24,7 @@ pub struct Target<'a> {
 
 pub struct Printer<'a> {
     pub target: &'a Target<'a>,
+    pub id: FuncId,
     pub function: &'a Function,
     pub code: Code<'a>,
     /// By value.
@@ -32,6 +33,8 @@ pub struct Printer<'a> {
     pub out: Option<Operand>,
     /// The largest result that a callee leaves in memory. All such calls share one slot.
     pub scratch_size: u64,
+    /// Whether a call has given a pointer, copies of which may lie below the frame.
+    pub has_litter: bool,
     /// The number of the function's debug record.
     pub scope: usize,
     /// For each block, the blocks that jump to it and what they pass.
@@ -56,14 +59,29 @@ impl Target<'_> {
 }
 
 impl Printer<'_> {
-    /// The scalars of a value. A comparison is kept as one bit, which is what branches want.
+    /// The scalars of a value. A comparison is kept as one bit, which is what branches want, and
+    /// the address of an element is kept with its base.
     pub fn value(&mut self, value: Value) -> Vec<Operand> {
         let operands = self.values[value.0 as usize].clone();
-        if let Op::Compare(_) = self.function.body.value(value).op {
-            let text = format!("zext i1 {} to i8", operands[0].text);
-            return vec![self.code.compute(Scalar::I8, &text)];
+        match (&self.function.body.value(value).op, &operands[..]) {
+            (Op::Compare(_), [bit]) => {
+                let text = format!("zext i1 {} to i8", bit.text);
+                vec![self.code.compute(Scalar::I8, &text)]
+            }
+            (Op::Element(_), [address, base]) => vec![self.code.pin(address, base)],
+            _ => operands,
         }
-        operands
+    }
+
+    /// The address for a load or a store, which `end_access` must follow.
+    pub fn begin_access(&self, address: Value) -> Operand {
+        self.values[address.0 as usize][0].clone()
+    }
+
+    pub fn end_access(&mut self, address: Value) {
+        if let [_, base] = &self.values[address.0 as usize][..] {
+            self.code.keep_alive(base);
+        }
     }
 
     pub fn scalars(&mut self, values: &[Value]) -> Vec<Operand> {

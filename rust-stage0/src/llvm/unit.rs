@@ -108,7 +108,7 @@ pub fn print_unit(target: &Target, entries: &[Entry], root: Option<FuncId>) -> (
         &functions,
         &main,
         &globals.declarations,
-        "\nattributes #0 = { nounwind \"probe-stack\"=\"inline-asm\" }\n",
+        "\nattributes #0 = { nounwind uwtable \"probe-stack\"=\"inline-asm\" }\n",
         if target.debug_info {
             debug::UNIT_RECORDS
         } else {

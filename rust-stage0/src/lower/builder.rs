@@ -7,7 +7,7 @@ use super::fold::{known_bits, known_value};
 use super::ir::{Block, Body, Exit, ExitKind, Label, Statement, Value};
 use crate::base::Name;
 use crate::specialize::op::{Op, Place};
-use crate::specialize::shape::Shape;
+use crate::specialize::shape::{Shape, unit_shape};
 
 /// A point that control can jump to, before it has a block.
 #[derive(Clone, Copy, Debug)]
@@ -25,6 +25,8 @@ struct JoinState {
 #[derive(Clone, Copy, Debug)]
 pub enum Destination {
     Return,
+    /// It is dropped, and the function returns `unit`.
+    ReturnUnit,
     Join(Join),
     /// It is a condition: where to go if it is true, and if it is false.
     Test(Join, Join),
@@ -212,9 +214,15 @@ impl Builder {
         }
     }
 
+    pub fn deliver_unit(&mut self, destination: Destination) {
+        let unit = self.emit(Op::Bits(0), unit_shape(), Vec::new());
+        self.deliver(unit, destination);
+    }
+
     pub fn deliver(&mut self, value: Value, destination: Destination) {
         match destination {
             Destination::Return => self.finish(ExitKind::Return, vec![value], Vec::new()),
+            Destination::ReturnUnit => self.deliver_unit(Destination::Return),
             Destination::Join(join) => self.jump(join, vec![value]),
             Destination::Test(yes, no) => self.fork(ExitKind::Branch, value, &[yes, no]),
         }

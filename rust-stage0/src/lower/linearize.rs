@@ -17,7 +17,8 @@ pub struct Linearizer<'a> {
     batch: &'a Batch,
     id: FuncId,
     start: Join,
-    owns_stack: bool,
+    /// Whether the frame holds memory of the program's, or is that of the root, which C calls.
+    keeps_frame: bool,
     pub variables: HashMap<Var, Value>,
     blocks: HashMap<u32, Destination>,
     loops: HashMap<u64, Loop>,
@@ -49,7 +50,7 @@ pub fn linearize(batch: &Batch, id: FuncId, function: &Function) -> ir::Function
         batch,
         id,
         start,
-        owns_stack: has_slot(&function.body),
+        keeps_frame: id.0 == batch.first || has_slot(&function.body),
         variables: HashMap::new(),
         blocks: HashMap::new(),
         loops: HashMap::new(),
@@ -100,11 +101,6 @@ impl Linearizer<'_> {
         Some(self.builder.resolve_call(op.clone(), args))
     }
 
-    fn deliver_unit(&mut self, destination: Destination) {
-        let unit = self.builder.emit(Op::Bits(0), unit_shape(), Vec::new());
-        self.builder.deliver(unit, destination);
-    }
-
     pub fn node(&mut self, node: &Node, destination: Destination) {
         let children = &node.children[..];
         match &node.form {
@@ -115,7 +111,7 @@ impl Linearizer<'_> {
             Form::Bind(var) => {
                 if let Some(value) = self.value(&children[0]) {
                     self.bind(*var, value);
-                    self.deliver_unit(destination);
+                    self.builder.deliver_unit(destination);
                 }
             }
             Form::Apply(op, shape) => {
@@ -123,12 +119,7 @@ impl Linearizer<'_> {
                     self.apply(op, shape, args, destination);
                 }
             }
-            Form::Sequence => {
-                let (last, steps) = children.split_last().expect("a sequence is not empty");
-                if steps.iter().all(|step| self.value(step).is_some()) {
-                    self.node(last, destination);
-                }
-            }
+            Form::Sequence => self.sequence(children, destination),
             Form::If => {
                 let (yes, no) = self.test(&children[0]);
                 for (join, branch) in [(yes, &children[1]), (no, &children[2])] {
@@ -163,8 +154,29 @@ impl Linearizer<'_> {
         }
     }
 
+    /// Before a last `unit`, which is how `when` ends, a step is still in tail position.
+    fn sequence(&mut self, steps: &[Node], destination: Destination) {
+        let (last, steps, destination) = match (steps, destination) {
+            ([steps @ .., last, unit], Destination::Return | Destination::ReturnUnit)
+                if unit.is_unit() =>
+            {
+                (last, steps, Destination::ReturnUnit)
+            }
+            ([steps @ .., last], _) => (last, steps, destination),
+            ([], _) => unreachable!("a sequence is not empty"),
+        };
+        if steps.iter().all(|step| self.value(step).is_some()) {
+            self.node(last, destination);
+        }
+    }
+
     fn apply(&mut self, op: Op, shape: &Shape, args: Vec<Value>, destination: Destination) {
-        let is_tail = matches!(destination, Destination::Return) && !self.owns_stack;
+        let is_tail = !self.keeps_frame
+            && match destination {
+                Destination::Return => true,
+                Destination::ReturnUnit => *shape == unit_shape(),
+                Destination::Join(_) | Destination::Test(..) => false,
+            };
         match op {
             Op::Call(id) if is_tail && id == self.id => self.builder.jump(self.start, args),
             Op::Call(_) | Op::CallClosure if is_tail => {
@@ -208,7 +220,7 @@ impl Linearizer<'_> {
             self.builder.jump(start, Vec::new());
         }
         if self.builder.land(no).is_some() {
-            self.deliver_unit(destination);
+            self.builder.deliver_unit(destination);
         }
     }
 }

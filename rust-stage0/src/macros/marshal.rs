@@ -13,6 +13,8 @@ use llrl_runtime::string::Str;
 
 use super::mirror;
 use crate::read::sexp::{CapturedUse, Location, Node, Sexp, Syntax};
+use crate::syntax::expand::MAX_EXPANSION_SIZE;
+use crate::syntax::host::MacroFailure;
 
 /// How many pairs are remembered from one call to the next.
 const MOST_PAIRS: usize = 1 << 20;
@@ -38,8 +40,6 @@ impl Hasher for AddressHasher {
 
 type ByAddress<K, V> = HashMap<*const K, V, BuildHasherDefault<AddressHasher>>;
 
-/// It must be made and used on the thread that started the runtime.
-#[derive(Default)]
 pub struct Marshaller {
     /// Each key is kept alive by `originals`.
     copies: ByAddress<Node, *const mirror::Node>,
@@ -49,6 +49,17 @@ pub struct Marshaller {
 }
 
 impl Marshaller {
+    /// # Safety
+    ///
+    /// The runtime has started on this thread.
+    pub unsafe fn new() -> Self {
+        Self {
+            copies: ByAddress::default(),
+            originals: ByAddress::default(),
+            root: unsafe { Root::new() },
+        }
+    }
+
     pub fn forget(&mut self) {
         self.copies = ByAddress::default();
         self.originals = ByAddress::default();
@@ -67,7 +78,8 @@ impl Marshaller {
         }
         let mut pending = Vec::new();
         let top = self.reserve(form, &mut pending);
-        self.root.keep(top.cast());
+        // SAFETY: the runtime has started, as `new` demands.
+        unsafe { self.root.keep(top.cast()) };
         while let Some((syntax, node)) = pending.pop() {
             // SAFETY: `node` is a cell of the right size, reachable from `top`. A new cell or
             // string is stored in it before the next allocation.
@@ -117,13 +129,21 @@ impl Marshaller {
     /// # Safety
     ///
     /// `top` is a `(Syntax Sexp)`, and no collection has happened since it was last on the stack.
-    pub unsafe fn copy_out(&mut self, top: *const mirror::Node) -> Syntax {
-        self.root.keep(top.cast());
+    pub unsafe fn copy_out(&mut self, top: *const mirror::Node) -> Result<Syntax, MacroFailure> {
+        unsafe { self.root.keep(top.cast()) };
         let mut pending = vec![top];
         while let Some(&node) = pending.last() {
             if self.originals.contains_key(&node) {
                 pending.pop();
                 continue;
+            }
+            // Only a path that is too long in any case, as round a cycle, leaves so many pending.
+            if pending.len() > 2 * MAX_EXPANSION_SIZE + 2 {
+                // SAFETY: as below.
+                let nested = pending[pending.len() - 2..]
+                    .iter()
+                    .all(|&it| unsafe { ends(it) });
+                return Err(MacroFailure::Endless { nested });
             }
             // SAFETY: every node and string below `top` is valid, and nothing here collects.
             let (
@@ -158,6 +178,18 @@ impl Marshaller {
             self.remember(Rc::new(Node { location, sexp }), node);
             pending.pop();
         }
-        self.originals[&top].clone()
+        Ok(self.originals[&top].clone())
     }
+}
+
+/// Whether the chain of tails is short enough for a list.
+unsafe fn ends(mut node: *const mirror::Node) -> bool {
+    for _ in 0..MAX_EXPANSION_SIZE {
+        // SAFETY: the caller gives a valid node.
+        match unsafe { (*node).sexp } {
+            mirror::Sexp::Cons(_, tail) => node = tail,
+            _ => return true,
+        }
+    }
+    false
 }

@@ -34,8 +34,8 @@ pub struct MacroRunner {
 }
 
 fn runtime_symbols() -> Vec<(&'static CStr, u64)> {
-    let symbols = (0..).map_while(|index| linkage::llrt_macro_symbol(index));
-    // SAFETY: the names are static C strings.
+    // SAFETY: the table is static, and its names are C strings.
+    let symbols = (0..).map_while(|index| unsafe { linkage::llrt_macro_symbol(index) });
     symbols
         .map(|symbol| {
             (
@@ -57,14 +57,17 @@ impl MacroRunner {
     /// Until [`Self::finish`], standard output goes to standard error.
     pub fn start(root: &str, timeout: u32, verify: bool) -> Self {
         let root = Str::borrow(root.to_string().leak().as_bytes());
-        linkage::llrt_describe_build(Str::borrow(llrl_runtime::ARCHIVE), root);
-        // SAFETY: this is the runtime's thread.
-        unsafe { guard::llrt_begin_macros() };
+        // SAFETY: this is the runtime's thread, and both strings are static.
+        let marshaller = unsafe {
+            linkage::llrt_describe_build(Str::borrow(llrl_runtime::ARCHIVE), root);
+            guard::llrt_begin_macros();
+            Marshaller::new()
+        };
         Self {
             compiler: MacroCompiler::new(verify),
             linker: None,
             entries: HashMap::new(),
-            marshaller: Marshaller::default(),
+            marshaller,
             timeout,
             verify,
             compiling: Duration::ZERO,
@@ -72,14 +75,14 @@ impl MacroRunner {
         }
     }
 
-    /// Gives the files and folders that macros have read.
-    pub fn finish(self) -> Vec<String> {
-        // SAFETY: this is the runtime's thread, and the runtime owns the string.
-        let reads = unsafe {
+    /// Gives the paths that macros have read, and those that they could not open.
+    pub fn finish(self) -> [Vec<String>; 2] {
+        // SAFETY: this is the runtime's thread, and the runtime owns the strings.
+        let logs = unsafe {
             guard::llrt_end_macros();
-            copy_text(linkage::llrt_macro_reads())
+            [linkage::llrt_macro_reads(), linkage::llrt_macro_misses()].map(|log| copy_text(log))
         };
-        reads.split_terminator('\0').map(String::from).collect()
+        logs.map(|log| log.split_terminator('\0').map(String::from).collect())
     }
 
     fn link(&mut self, unit: &Unit, entry: &str) -> Result<u64, String> {
@@ -133,7 +136,7 @@ impl MacroRunner {
             }
             match result {
                 MacroResult::Err(text) => Err(MacroFailure::Refused(copy_text(text))),
-                MacroResult::Ok(node) => Ok(self.marshaller.copy_out(node)),
+                MacroResult::Ok(node) => self.marshaller.copy_out(node),
             }
         }
     }
@@ -141,7 +144,8 @@ impl MacroRunner {
 
 impl MacroHost for MacroRunner {
     fn begin_module(&mut self, path: &str) {
-        guard::llrt_begin_module(stable_hash(path.as_bytes()));
+        // SAFETY: this is the runtime's thread.
+        unsafe { guard::llrt_begin_module(stable_hash(path.as_bytes())) };
         self.marshaller.forget();
     }
 

@@ -45,11 +45,13 @@ pub fn read_file(
     Ok((file, read_text(file, &sources.file(file).text)?))
 }
 
-/// Drops a byte-order mark, and the CR of each CR LF.
+/// Drops a byte-order mark, and the CR of each CR LF. In a file without LF, each CR is one.
 fn normalize(bytes: &[u8]) -> Vec<u8> {
     let bytes = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes);
     let kept = (0..bytes.len()).filter(|&at| !bytes[at..].starts_with(b"\r\n"));
-    kept.map(|at| bytes[at]).collect()
+    let end = if bytes.contains(&b'\n') { b'\n' } else { b'\r' };
+    kept.map(|at| if bytes[at] == end { b'\n' } else { bytes[at] })
+        .collect()
 }
 
 pub fn read_text(file: FileId, text: &str) -> Checked<Vec<Syntax>> {

@@ -16,6 +16,9 @@ impl Location {
     /// The location of whatever a macro made itself.
     pub const GENERATED: Self = Self { start: 0, end: 0 };
 
+    /// In place of the location of a quoted integer that was written as a decimal.
+    pub const DECIMAL: Self = Self { start: 1, end: 0 };
+
     pub fn in_file(self, file: FileId) -> Span {
         Span {
             file,
@@ -102,15 +105,18 @@ pub fn symbol_name(syntax: &Syntax) -> Option<&Name> {
     }
 }
 
-/// The derived drop would recurse on the length of a list.
+/// The derived drop would recurse on the length of a list, and on the depth that a macro gave it.
 impl Drop for Node {
     fn drop(&mut self) {
-        let mut sexp = std::mem::replace(&mut self.sexp, Sexp::Nil);
-        while let Sexp::Cons(_, rest) = sexp {
-            let Some(mut cell) = Rc::into_inner(rest) else {
-                return;
-            };
-            sexp = std::mem::replace(&mut cell.sexp, Sexp::Nil);
+        let mut pending = Vec::new();
+        let mut next = Some(std::mem::replace(&mut self.sexp, Sexp::Nil));
+        while let Some(Sexp::Cons(item, rest)) = next {
+            for mut owned in [rest, item].into_iter().filter_map(Rc::into_inner) {
+                if let Sexp::Cons(..) = owned.sexp {
+                    pending.push(std::mem::replace(&mut owned.sexp, Sexp::Nil));
+                }
+            }
+            next = pending.pop();
         }
     }
 }

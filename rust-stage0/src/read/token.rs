@@ -89,7 +89,7 @@ impl<'a> Lexer<'a> {
     }
 
     fn skip_line(&mut self) {
-        while self.peek().is_some_and(|byte| byte != b'\n') {
+        while self.peek().is_some_and(|byte| !b"\n\r".contains(&byte)) {
             self.end += 1;
         }
     }

@@ -37,6 +37,8 @@ struct Outline<'a> {
     /// These are defined last, since they need the methods of their classes.
     instances: Vec<Declaration<'a>>,
     expressions: Vec<&'a Form>,
+    /// The `begin` forms.
+    groups: Vec<&'a Form>,
 }
 
 pub fn resolve_module(
@@ -56,6 +58,7 @@ pub fn resolve_module(
         sorts: Vec::new(),
         locals: Scope::default(),
         pending: Scope::default(),
+        hidden_entities: Vec::new(),
         exits: Exits::default(),
         holes: false,
         damaged: false,
@@ -85,6 +88,11 @@ pub fn resolve_module(
             resolver.tree.expressions.push(expr);
         }
     }
+    resolver.begin_declaration();
+    for form in outline.groups {
+        resolver.note_hidden_calls(form);
+    }
+    resolver.report_hidden_entities();
     Resolved {
         tree: resolver.tree,
         typeable,
@@ -106,6 +114,7 @@ impl Resolver<'_> {
             "class" | "sealed-class" => Sort::Class,
             "instance" => Sort::Instance,
             "begin" => {
+                outline.groups.push(form);
                 return form
                     .operands()
                     .iter()
@@ -172,7 +181,7 @@ impl Resolver<'_> {
     }
 
     fn declare_name(&mut self, form: &Form, sort: Sort, what: &str) -> Option<EntityId> {
-        let Some(Binder { name, span }) = self.binder(form, what) else {
+        let Some(Binder { name, span, .. }) = self.binder(form, what) else {
             self.table.incomplete = true;
             return None;
         };

@@ -1,6 +1,5 @@
 //! Functions and expressions.
 
-use super::pattern::literal;
 use super::resolver::{Exits, LoopScope, Meaning, Resolver, Sort};
 use super::tree::*;
 use crate::base::diagnostic::{Code, Diagnostic};
@@ -104,6 +103,7 @@ impl Resolver<'_> {
     }
 
     pub fn expr(&mut self, form: &Form) -> Expr {
+        self.note_hidden_calls(form);
         let resolved = match form.items().is_empty() {
             true => self.atom(form),
             false => self.compound(form),
@@ -119,7 +119,7 @@ impl Resolver<'_> {
     }
 
     fn atom(&mut self, form: &Form) -> Option<ExprForm> {
-        if let Some(literal) = literal(form) {
+        if let Some(literal) = self.literal(form) {
             return Some(ExprForm::Literal(literal, self.site()));
         }
         if form.is_symbol("unit") {
@@ -185,7 +185,7 @@ impl Resolver<'_> {
                         ..
                     },
                 ],
-            ) => ExprForm::Quote(datum.clone()),
+            ) => ExprForm::Quote(self.mark_decimals(span.file, datum)),
             ("capture", [name]) => self.capture(name)?,
             (keyword, _) => match special_form_shape(keyword) {
                 Some(shape) => {

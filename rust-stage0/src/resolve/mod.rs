@@ -3,6 +3,8 @@
 pub mod declare;
 mod define;
 mod expr;
+pub mod hidden;
+mod literal;
 mod pattern;
 mod resolver;
 mod scheme;

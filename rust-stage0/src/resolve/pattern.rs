@@ -3,9 +3,8 @@
 use std::collections::HashMap;
 
 use super::resolver::{Resolver, Sort};
-use super::tree::{Alternative, Literal, Pattern, PatternForm, VariableId};
+use super::tree::{Alternative, Pattern, PatternForm, VariableId};
 use crate::base::diagnostic::{Code, Diagnostic};
-use crate::read::sexp::Sexp;
 use crate::syntax::form::Form;
 
 impl Resolver<'_> {
@@ -26,7 +25,7 @@ impl Resolver<'_> {
     }
 
     fn pattern_form(&mut self, form: &Form, bound: &mut Vec<VariableId>) -> Option<PatternForm> {
-        if let Some(literal) = literal(form) {
+        if let Some(literal) = self.literal(form) {
             return Some(PatternForm::Literal(literal, self.site()));
         }
         Some(match (form.keyword(), form.items()) {
@@ -135,15 +134,4 @@ impl Resolver<'_> {
         }
         Some(found)
     }
-}
-
-pub fn literal(form: &Form) -> Option<Literal> {
-    Some(match *form.sexp()? {
-        Sexp::Integer { signed, bits } => Literal::Integer { signed, bits },
-        Sexp::Float(value) => Literal::Float(value),
-        Sexp::Bool(value) => Literal::Bool(value),
-        Sexp::Char(code) => Literal::Char(code),
-        Sexp::String(ref bytes) => Literal::String(bytes.clone()),
-        _ => return None,
-    })
 }

@@ -107,6 +107,8 @@ pub struct Resolver<'a> {
     pub locals: Scope<(Meaning, Span)>,
     /// The variables of the `let`s whose definitions we are in, and which are not seen there.
     pub pending: Scope<Span>,
+    /// The entities whose names stand at the head of a keyword's form or a macro's call.
+    pub hidden_entities: Vec<(EntityId, Span)>,
     pub exits: Exits,
     /// Whether `_` may stand for a type.
     pub holes: bool,
@@ -193,6 +195,7 @@ impl Resolver<'_> {
         Some(Binder {
             name: name.clone(),
             span: form.span,
+            hidden_at: None,
         })
     }
 
@@ -239,7 +242,7 @@ impl Resolver<'_> {
         }
     }
 
-    fn find(&self, name: &str) -> Option<Meaning> {
+    pub fn find(&self, name: &str) -> Option<Meaning> {
         match self.locals.find(name) {
             Some(&(meaning, _)) => Some(meaning),
             None if self.table.lost.contains(name) => None,

@@ -53,6 +53,8 @@ pub struct Tree {
 pub struct Binder {
     pub name: Name,
     pub span: Span,
+    /// The first call in its scope where a keyword or a macro has its name.
+    pub hidden_at: Option<Span>,
 }
 
 #[derive(Debug)]
@@ -200,8 +202,14 @@ pub struct SchemeExpr {
 
 #[derive(Clone, Debug)]
 pub enum Literal {
-    Integer { signed: bool, bits: u64 },
-    Float(f64),
+    Integer {
+        signed: bool,
+        bits: u64,
+        /// Whether it was written in decimal with no minus sign, and so is no pattern of bits.
+        decimal: bool,
+    },
+    /// Rounded once for each type.
+    Float(f64, f32),
     Bool(bool),
     Char(u32),
     String(Rc<[u8]>),

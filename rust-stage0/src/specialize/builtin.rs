@@ -4,7 +4,6 @@ use std::rc::Rc;
 
 use super::builtin_table::{Recipe, fits, look_up};
 use super::context::Context;
-use super::layout::type_declaration;
 use super::op::{Contents, Op, Place, Routine};
 use super::pattern::SYNTAX_BODY;
 use super::shape::{Scalar, Shape, scalar_shape, slice_shape, unit_shape};
@@ -12,7 +11,6 @@ use super::term::TermId;
 use super::tree::{Form, Node, Var};
 use crate::base::diagnostic::{Checked, Code, Diagnostic};
 use crate::base::span::Span;
-use crate::resolve::tree::{TypeCon, TypeForm};
 
 pub struct Call<'a> {
     pub name: &'a str,
@@ -170,6 +168,9 @@ impl Context<'_> {
             Recipe::Reinterpret => call.give(Op::Reinterpret, operands),
             Recipe::SizeOf => call.constant(self.first_shape(call, &call.variables)?.size),
             Recipe::AlignOf => call.constant(self.first_shape(call, &call.variables)?.align),
+            Recipe::HoldsPointers => {
+                call.constant(self.first_shape(call, &call.variables)?.has_pointers.into())
+            }
             Recipe::Not => choose(operands.remove(0), call.constant(0), call.constant(1)),
             Recipe::And => choose(operands.remove(0), operands.remove(0), call.constant(0)),
             Recipe::Or => choose(operands.remove(0), call.constant(1), operands.remove(0)),
@@ -313,39 +314,5 @@ impl Context<'_> {
         ];
         steps.push(call.give(Op::Pack([0, 8].into()), parts));
         Ok(Node::sequence(place, steps))
-    }
-
-    /// C compilers expect arguments of under 32 bits to have been extended.
-    pub fn widen_for_c(
-        &mut self,
-        types: &[TermId],
-        operands: Vec<Node>,
-        span: Span,
-    ) -> Checked<Vec<Node>> {
-        let mut widened = Vec::new();
-        for (&ty, operand) in types.iter().zip(operands) {
-            if matches!(
-                self.shape(ty, span)?.scalar(),
-                Some(Scalar::I8 | Scalar::I16)
-            ) {
-                let cast = Op::Convert(if self.is_signed(ty) { "sext" } else { "zext" });
-                widened.push(Node::apply(
-                    operand.place,
-                    cast,
-                    scalar_shape(Scalar::I32),
-                    vec![operand],
-                ));
-            } else {
-                widened.push(operand);
-            }
-        }
-        Ok(widened)
-    }
-
-    fn is_signed(&self, ty: TermId) -> bool {
-        let TypeCon::Declared(id) = self.tables.terms.get(ty).head else {
-            return false;
-        };
-        matches!(&type_declaration(self.program, id).form, TypeForm::Builtin(name) if name.starts_with('i'))
     }
 }

@@ -15,6 +15,7 @@ pub enum Recipe {
     Reinterpret,
     SizeOf,
     AlignOf,
+    HoldsPointers,
     Not,
     And,
     Or,
@@ -45,6 +46,7 @@ pub fn look_up(name: &str) -> Option<(&'static str, Recipe)> {
     Some(match name {
         "no-op" | "bitcast" | "reinterpret" => ("__", Recipe::Reinterpret),
         "size-of" => ("*w", Recipe::SizeOf),
+        "holds-pointers" => ("*b", Recipe::HoldsPointers),
         "align-of" => ("*w", Recipe::AlignOf),
         "not" => ("bb", Recipe::Not),
         "and" => ("bbb", Recipe::And),

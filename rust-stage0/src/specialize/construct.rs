@@ -56,6 +56,10 @@ impl<'p> Context<'p> {
         let op = match &entity.kind {
             EntityKind::BuiltinOp { op, .. } => op,
             EntityKind::Constructor(constructor) => match &constructor.op {
+                Some(op) if &**op == "tag" => {
+                    let scalar = self.tagged_scalar(result, callee.entity, span)?;
+                    return Ok(Node::bits(place, scalar, u64::from(constructor.tag)));
+                }
                 Some(op) => op,
                 None => {
                     return Ok(construct(
@@ -73,6 +77,7 @@ impl<'p> Context<'p> {
                 }
                 let types = self.operand_types(callee, span)?;
                 let operands = self.widen_for_c(&types, operands, span)?;
+                self.refuse_function(result, span)?;
                 return Ok(Node::apply(
                     place,
                     Op::CallC(symbol.clone()),

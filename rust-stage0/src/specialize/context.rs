@@ -12,7 +12,9 @@ use crate::base::Name;
 use crate::base::diagnostic::{Checked, Code, Diagnostic};
 use crate::base::span::Span;
 use crate::modules::program::Program;
-use crate::resolve::tree::{EntityId, Expr, Function, FunctionId, ModuleId, SiteId, VariableId};
+use crate::resolve::tree::{
+    EntityId, Expr, Function, FunctionId, ModuleId, SiteId, TypeCon, VariableId,
+};
 use crate::types::typing::Type;
 
 /// How often one function may stand in a chain of specialisations.
@@ -224,8 +226,24 @@ impl<'p> Context<'p> {
         })
     }
 
+    /// A variable of a generic type may turn out to be a function that a macro has hidden.
+    pub fn refuse_hidden_function(&mut self, frame: FrameId, id: VariableId) -> Checked<()> {
+        let module = self.program.module(self.frame(frame).module);
+        let binder = &module.tree.variables[id.0 as usize];
+        if let Some(fault) = binder.hidden_fault() {
+            let bindings = self.frame(frame).bindings.clone();
+            let ty = &module.typing.variables[id.0 as usize];
+            let ty = self.ground(&bindings, ty, binder.span)?;
+            if let TypeCon::Function(_) = self.tables.terms.get(ty).head {
+                return Err(fault.into());
+            }
+        }
+        Ok(())
+    }
+
     /// Makes a copy of a variable of the source, which `frame` sees from now on.
     pub fn bind_variable(&mut self, frame: FrameId, id: VariableId) -> Checked<Var> {
+        self.refuse_hidden_function(frame, id)?;
         let module = self.program.module(self.frame(frame).module);
         let binder = &module.tree.variables[id.0 as usize];
         let bindings = self.frame(frame).bindings.clone();

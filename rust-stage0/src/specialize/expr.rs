@@ -9,7 +9,6 @@ use super::context::{
     Binding, Context, Frame, FrameId, LONGEST_CHAIN, MOST_COPIES, endless, too_many_copies,
 };
 use super::op::{FuncId, Op, Place};
-use super::pattern::literal_op;
 use super::shape::{Scalar, Shape, closure_shape, scalar_shape};
 use super::symbol::local_symbol;
 use super::term::TermId;
@@ -137,8 +136,8 @@ impl<'p> Context<'p> {
         }
         Ok(match &expr.form {
             ExprForm::Literal(literal, site) => {
-                let shape = self.site_shape(frame, *site, span)?;
-                Node::apply(place, literal_op(literal, &shape), shape, Vec::new())
+                let (constant, shape) = self.literal(frame, literal, *site, span)?;
+                Node::apply(place, constant, shape, Vec::new())
             }
             ExprForm::Quote(syntax) => {
                 let shape = scalar_shape(Scalar::Pointer);
@@ -317,6 +316,7 @@ impl<'p> Context<'p> {
                 ..Frame::new(callee.module, callee.bindings.clone())
             });
             for (&param, arg) in params.iter().zip(args) {
+                self.refuse_hidden_function(inner, param)?;
                 self.group
                     .variables
                     .insert((inner, param), Binding::Argument(arg, frame));

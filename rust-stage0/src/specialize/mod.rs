@@ -2,6 +2,7 @@
 
 mod builtin;
 mod builtin_table;
+mod c_values;
 mod callee;
 mod construct;
 mod context;

@@ -3,30 +3,31 @@
 use std::rc::Rc;
 
 use super::context::{Binding, Context, FrameId};
-use super::layout::{constructor_declaration, split_scheme, value_scheme};
+use super::layout::{constructor_declaration, split_scheme, type_declaration, value_scheme};
 use super::op::Op;
 use super::shape::{Scalar, Shape};
 use super::term::{Bindings, TermId};
 use super::tree::{self, Case, Field, Test, Var};
 use crate::base::diagnostic::{Checked, Code, Diagnostic};
 use crate::base::span::Span;
-use crate::resolve::tree::{Alternative, EntityId, Literal, Pattern, PatternForm, TypeCon};
+use crate::resolve::tree::{Alternative, EntityId, Literal, Pattern, PatternForm, SiteId, TypeCon};
+use crate::types::literal::literal_misfit;
 
 /// A `Syntax` node starts with its location.
 pub const SYNTAX_BODY: u64 = 8;
 
-pub fn literal_op(literal: &Literal, shape: &Shape) -> Op {
-    let float = |value: f64| match shape.scalar() {
-        Some(Scalar::F32) => Op::Bits(f64::from(value as f32).to_bits()),
-        _ => Op::Bits(value.to_bits()),
+fn literal_op(literal: &Literal, shape: &Shape) -> Op {
+    let float = |double: f64, single: f32| match shape.scalar() {
+        Some(Scalar::F32) => Op::Bits(f64::from(single).to_bits()),
+        _ => Op::Bits(double.to_bits()),
     };
     match literal {
-        Literal::Integer { signed, bits } => match shape.scalar() {
-            Some(scalar) if scalar.is_integer() => Op::Bits(scalar.truncate(*bits)),
-            _ if *signed => float(*bits as i64 as f64),
-            _ => float(*bits as f64),
+        &Literal::Integer { signed, bits, .. } => match shape.scalar() {
+            Some(scalar) if scalar.is_integer() => Op::Bits(scalar.truncate(bits)),
+            _ if signed => float(bits as i64 as f64, bits as i64 as f32),
+            _ => float(bits as f64, bits as f32),
         },
-        Literal::Float(value) => float(*value),
+        Literal::Float(double, single) => float(*double, *single),
         Literal::Bool(value) => Op::Bits(u64::from(*value)),
         Literal::Char(scalar) => Op::Bits(u64::from(*scalar)),
         Literal::String(bytes) => Op::Text(Rc::clone(bytes)),
@@ -41,8 +42,8 @@ fn case(test: Test, pointer: Option<u64>, fields: Vec<Field>) -> tree::Pattern {
     }))
 }
 
-fn literal_test(literal: &Literal, shape: &Shape) -> Test {
-    match (literal_op(literal, shape), shape.scalar()) {
+fn literal_test(literal: &Literal, constant: Op, shape: &Shape) -> Test {
+    match (constant, shape.scalar()) {
         (Op::Bits(value), Some(scalar)) if scalar.is_integer() => {
             let count = if matches!(literal, Literal::Bool(_)) {
                 2
@@ -60,6 +61,25 @@ fn literal_test(literal: &Literal, shape: &Shape) -> Test {
 }
 
 impl Context<'_> {
+    /// In a generic function, only now is it known whether a decimal fits.
+    pub fn literal(
+        &mut self,
+        frame: FrameId,
+        literal: &Literal,
+        site: SiteId,
+        span: Span,
+    ) -> Checked<(Op, Shape)> {
+        let ty = self.site_arguments(frame, site, span)?[0];
+        if let Literal::Integer { decimal: true, .. } = literal
+            && let TypeCon::Declared(id) = self.tables.terms.get(ty).head
+            && let Some(fault) = literal_misfit(literal, self.program.entity(id), span)
+        {
+            return Err(fault.into());
+        }
+        let shape = self.shape(ty, span)?;
+        Ok((literal_op(literal, &shape), shape))
+    }
+
     pub fn pattern(&mut self, frame: FrameId, pattern: &Pattern) -> Checked<tree::Pattern> {
         let span = self.origin(frame, pattern.span).1;
         match &pattern.form {
@@ -72,8 +92,9 @@ impl Context<'_> {
                 ))
             }
             PatternForm::Literal(literal, site) => {
-                let shape = self.site_shape(frame, *site, span)?;
-                Ok(case(literal_test(literal, &shape), None, Vec::new()))
+                let (constant, shape) = self.literal(frame, literal, *site, span)?;
+                let test = literal_test(literal, constant, &shape);
+                Ok(case(test, None, Vec::new()))
             }
             PatternForm::Tuple(fields, site) => {
                 let ty = self.site_arguments(frame, *site, span)?[0];
@@ -83,7 +104,7 @@ impl Context<'_> {
                 let constructor = constructor_declaration(self.program, *id);
                 let fields = fields.as_deref().unwrap_or_default();
                 let args = self.site_arguments(frame, *site, span)?;
-                if let Some(op) = &constructor.op {
+                if let Some(op) = constructor.op.as_deref().filter(|&op| op != "tag") {
                     return self.pointer_pattern(frame, *id, op, args, fields, span);
                 }
                 let ty = self.tables.terms.intern(
@@ -91,7 +112,18 @@ impl Context<'_> {
                     TypeCon::Declared(constructor.owner),
                     args,
                 );
-                self.variant_pattern(frame, ty, constructor.tag, fields, span)
+                if constructor.op.is_none() {
+                    return self.variant_pattern(frame, ty, constructor.tag, fields, span);
+                }
+                self.tagged_scalar(ty, *id, span)?;
+                let test = Test::Tag {
+                    scalar: Scalar::I8,
+                    value: u64::from(constructor.tag),
+                    count: type_declaration(self.program, constructor.owner)
+                        .constructors
+                        .len(),
+                };
+                Ok(case(test, None, Vec::new()))
             }
             PatternForm::Alternatives(alternatives) => {
                 let copies = alternatives.iter().map(|it| self.alternative(frame, it));
@@ -143,7 +175,22 @@ impl Context<'_> {
         Ok(case(test, layout.pointer, fields))
     }
 
-    /// A constructor of a `builtin-type`.
+    /// The integer behind a constructor with the op "tag". Its low byte is the constructor's
+    /// number, and patterns do not look at the others.
+    pub fn tagged_scalar(&mut self, ty: TermId, id: EntityId, span: Span) -> Checked<Scalar> {
+        let constructor = constructor_declaration(self.program, id);
+        let is_plain = constructor.fields.is_none() && constructor.tag < 256;
+        let scalar = self.shape(ty, span)?.scalar();
+        scalar
+            .filter(|it| it.is_integer() && is_plain)
+            .ok_or_else(|| {
+                let message =
+                    "the builtin op \"tag\" is for the first 256 bare constructors of an integer";
+                Diagnostic::new(Code::Type, self.program.entity(id).span, message).into()
+            })
+    }
+
+    /// Any other constructor of a `builtin-type`.
     fn pointer_pattern(
         &mut self,
         frame: FrameId,

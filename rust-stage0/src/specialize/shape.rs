@@ -171,8 +171,8 @@ pub fn struct_shape(fields: &[Shape]) -> (Shape, Vec<u64>) {
     (aggregate(fields, end, parts), offsets)
 }
 
-/// A C union. Each part of a member lies inside one part of the union. It has no float parts,
-/// because C passes it in integer registers.
+/// A C union. Each part of a member lies inside one part of the union. That is a float if only
+/// floats lie in it, which is when C passes it in a float register.
 pub fn union_shape(members: &[Shape]) -> Shape {
     let end = members.iter().map(|member| member.size).max().unwrap_or(0);
     let mut parts: Vec<Part> = Vec::new();
@@ -185,13 +185,19 @@ pub fn union_shape(members: &[Shape]) -> Shape {
 
 /// Scalars are aligned to their size, so of two that overlap, one contains the other.
 fn add_union_part(parts: &mut Vec<Part>, mut new: Part) {
-    if new.scalar.is_float() {
-        new.scalar = Scalar::integer(new.scalar.size());
+    for old in std::mem::take(parts) {
+        if old.end() <= new.offset || new.end() <= old.offset {
+            parts.push(old);
+            continue;
+        }
+        let size = old.scalar.size().max(new.scalar.size());
+        new.offset = new.offset.min(old.offset);
+        new.scalar = match (old.scalar, new.scalar) {
+            (Scalar::Pointer, _) | (_, Scalar::Pointer) => Scalar::Pointer,
+            (Scalar::F32, Scalar::F32) => Scalar::F32,
+            (Scalar::F32 | Scalar::F64, Scalar::F32 | Scalar::F64) => Scalar::F64,
+            _ => Scalar::integer(size),
+        };
     }
-    let contains =
-        |outer: Part, inner: Part| outer.offset <= inner.offset && inner.end() <= outer.end();
-    if new.scalar == Scalar::Pointer || !parts.iter().any(|&old| contains(old, new)) {
-        parts.retain(|&old| !contains(new, old));
-        parts.push(new);
-    }
+    parts.push(new);
 }

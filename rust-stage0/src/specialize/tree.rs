@@ -143,6 +143,11 @@ impl Node {
         Self::apply(place, Op::Bits(0), unit_shape(), Vec::new())
     }
 
+    pub fn is_unit(&self) -> bool {
+        matches!(&self.form, Form::Apply(Op::Bits(_) | Op::Pack(_), shape) if *shape == unit_shape())
+            && self.children.is_empty()
+    }
+
     pub fn variable(place: Place, var: Var) -> Self {
         Self::new(place, Form::Variable(var), Vec::new())
     }

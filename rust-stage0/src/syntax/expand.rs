@@ -20,7 +20,9 @@ use crate::resolve::tree::{EntityId, EntityKind};
 
 const MAX_EXPANSION_DEPTH: u32 = 10_000;
 /// How many list elements may come of one call in the source, in all the calls that follow from it.
-const MAX_EXPANSION_SIZE: usize = 5_000_000;
+pub const MAX_EXPANSION_SIZE: usize = 5_000_000;
+/// How deep the lists that macros make may lie. Later passes recurse that far.
+const MAX_NESTING: u32 = 100_000;
 
 pub struct Expanded {
     pub forms: Vec<Form>,
@@ -43,6 +45,7 @@ pub fn expand_module(
         diagnostics,
         own_macros: HashMap::new(),
         size: 0,
+        nesting: 0,
         stopped: false,
     };
     let expand = |form: &Syntax| {
@@ -69,6 +72,8 @@ struct Expander<'a> {
     own_macros: HashMap<Name, Span>,
     /// The elements that have come of the present outermost call.
     size: usize,
+    /// The lists round the present form.
+    nesting: u32,
     stopped: bool,
 }
 
@@ -88,6 +93,7 @@ impl Expander<'_> {
             span,
             position,
             shape,
+            macro_heads: Vec::new(),
         };
         let Some(items) = list_items(syntax).filter(|_| position != Position::Quoted) else {
             if depth > 0 && !self.spend_on_datum(syntax, span) {
@@ -109,22 +115,18 @@ impl Expander<'_> {
                         form: syntax.clone(),
                         span,
                     };
-                    let Some(result) = self.run(&call, depth + 1) else {
+                    let Some((result, inner)) = self.run(&call, depth + 1) else {
                         return form(Shape::Failed);
                     };
-                    let id = self.program.sources.add_expansion(Expansion {
-                        name: call.name,
-                        call: span,
-                    });
-                    let inner = Span {
-                        expansion: Some(id),
-                        ..span
-                    };
-                    let expanded = self.expand(&result, inner, position, depth + 1);
-                    return match self.size > MAX_EXPANSION_SIZE {
-                        true => form(Shape::Failed),
-                        false => expanded,
-                    };
+                    let mut expanded = self.expand(&result, inner, position, depth + 1);
+                    if self.size > MAX_EXPANSION_SIZE {
+                        return form(Shape::Failed);
+                    }
+                    let head = self.span_of(items[0], inner);
+                    if head.expansion.is_none() {
+                        expanded.macro_heads.push((call.name, head));
+                    }
+                    return expanded;
                 }
                 Callee::OwnMacro(name, declaration) => {
                     let message = format!("the macro `{name}` cannot be used in its own module");
@@ -139,10 +141,12 @@ impl Expander<'_> {
             }
         }
         let mut parts = Vec::with_capacity(items.len());
+        self.nesting += 1;
         for (index, item) in items.iter().enumerate() {
             let position = child_position(position, &items, index);
             parts.push(self.expand(item, self.span_of(item, span), position, depth));
         }
+        self.nesting -= 1;
         let form = form(Shape::List(parts));
         if position == Position::TopLevel
             && form.keyword() == "macro"
@@ -160,18 +164,31 @@ impl Expander<'_> {
     /// Reports the first excess. A result that shares its parts can be huge at no cost to the macro.
     fn spend(&mut self, elements: usize, span: Span) -> bool {
         self.size += elements;
-        if self.size > MAX_EXPANSION_SIZE && !self.stopped {
-            let message = format!("macros expand to more than {MAX_EXPANSION_SIZE} list elements");
-            self.diagnostics
-                .push(Diagnostic::new(Code::Limit, span, message));
-            self.stopped = true;
+        if self.size > MAX_EXPANSION_SIZE || self.nesting > MAX_NESTING {
+            self.exceed(self.size <= MAX_EXPANSION_SIZE, span);
         }
         self.size <= MAX_EXPANSION_SIZE
     }
 
+    /// Uses up what is left of the size, which gives up the outermost call.
+    fn exceed(&mut self, nested: bool, span: Span) {
+        self.size = MAX_EXPANSION_SIZE + 1;
+        if !std::mem::replace(&mut self.stopped, true) {
+            let message = match nested {
+                true => format!("macros nest lists more than {MAX_NESTING} levels deep"),
+                false => format!("macros expand to more than {MAX_EXPANSION_SIZE} list elements"),
+            };
+            self.diagnostics
+                .push(Diagnostic::new(Code::Limit, span, message));
+        }
+    }
+
     fn spend_on_datum(&mut self, mut datum: &Syntax, span: Span) -> bool {
         while let Sexp::Cons(item, rest) = &datum.sexp {
-            if !self.spend(1, span) || !self.spend_on_datum(item, span) {
+            self.nesting += 1;
+            let fits = self.spend(1, span) && self.spend_on_datum(item, span);
+            self.nesting -= 1;
+            if !fits {
                 return false;
             }
             datum = rest;
@@ -211,8 +228,19 @@ impl Expander<'_> {
         }
     }
 
-    /// Reports a failure.
-    fn run(&mut self, call: &MacroCall, depth: u32) -> Option<Syntax> {
+    fn span_of_result(&mut self, call: &MacroCall) -> Span {
+        let id = self.program.sources.add_expansion(Expansion {
+            name: call.name.clone(),
+            call: call.span,
+        });
+        Span {
+            expansion: Some(id),
+            ..call.span
+        }
+    }
+
+    /// Gives the result and its span, or reports a failure.
+    fn run(&mut self, call: &MacroCall, depth: u32) -> Option<(Syntax, Span)> {
         if self.stopped {
             return None;
         }
@@ -225,7 +253,11 @@ impl Expander<'_> {
             self.host.expand(self.program, call)
         };
         match outcome {
-            Ok(result) => return Some(result),
+            Ok(result) => return Some((result, self.span_of_result(call))),
+            Err(MacroFailure::Endless { nested }) => {
+                let span = self.span_of_result(call);
+                self.exceed(nested, span);
+            }
             Err(MacroFailure::Refused(text)) => self
                 .diagnostics
                 .push(macro_error(call, &format!("failed: {text}"))),

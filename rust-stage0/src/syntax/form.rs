@@ -11,6 +11,8 @@ pub struct Form {
     pub span: Span,
     pub position: Position,
     pub shape: Shape,
+    /// The names, as they were written, of the macros whose calls became this form.
+    pub macro_heads: Vec<(Name, Span)>,
 }
 
 #[derive(Debug)]

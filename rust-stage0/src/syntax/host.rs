@@ -21,6 +21,8 @@ pub struct MacroCall {
 pub enum MacroFailure {
     /// The macro returned `err` with this text.
     Refused(String),
+    /// Its result cannot be copied: a list in it never ends or, if `nested`, holds itself.
+    Endless { nested: bool },
     /// The macro could not be run. The compilation ends.
     Fatal(Box<Diagnostic>),
 }

@@ -2,23 +2,13 @@
 
 use super::context::{Arguments, Checker, FunctionType, Poly};
 use super::export::export_typing;
+use super::literal::literal_misfit;
 use super::store::{BROKEN, Node};
 use super::typing::Typing;
-use crate::base::diagnostic::{Code, Diagnostic};
+use crate::base::diagnostic::Diagnostic;
 use crate::base::span::Span;
 use crate::modules::program::Program;
-use crate::resolve::tree::{
-    EntityId, EntityKind, Instance, Literal, ModuleId, SiteId, Tree, TypeCon, TypeForm,
-};
-
-fn integer_width(representation: &str) -> Option<u32> {
-    match representation {
-        "i8" | "u8" => Some(8),
-        "i16" | "u16" => Some(16),
-        "i32" | "u32" => Some(32),
-        _ => None,
-    }
-}
+use crate::resolve::tree::{EntityId, EntityKind, Instance, ModuleId, SiteId, Tree, TypeCon};
 
 impl<'p> Checker<'p> {
     fn declare_values(&mut self) {
@@ -97,28 +87,19 @@ impl<'p> Checker<'p> {
         }
     }
 
-    /// A literal fits N bits if it does as a signed or as an unsigned number.
     fn check_integers(&mut self) {
         for (literal, ty, span) in std::mem::take(&mut self.integers) {
-            if let Literal::Integer { signed, bits } = *literal
-                && let Some(TypeCon::Declared(id)) = self.store.head(ty)
-                && let EntityKind::Type(decl) = &self.entity(id).kind
-                && let TypeForm::Builtin(representation) = &decl.form
-                && let Some(width) = integer_width(representation)
-            {
-                let (lowest, highest) = (-(1_i64 << (width - 1)), (1_u64 << width) - 1);
-                let negative = signed && (bits as i64) < 0;
-                if if negative {
-                    (bits as i64) < lowest
-                } else {
-                    bits > highest
-                } {
-                    let name = &self.entity(id).name;
-                    let message = format!("this literal does not fit in `{name}`");
-                    let note = format!("a literal of `{name}` lies between {lowest} and {highest}");
-                    self.diagnostics
-                        .push(Diagnostic::new(Code::Type, span, message).with_note(note));
-                }
+            if let Some(TypeCon::Declared(id)) = self.store.head(ty) {
+                let misfit = literal_misfit(literal, self.entity(id), span);
+                self.diagnostics.extend(misfit);
+            }
+        }
+    }
+
+    fn check_hidden_variables(&mut self) {
+        for (index, binder) in self.tree.variables.iter().enumerate() {
+            if let Some(TypeCon::Function(_)) = self.store.head(self.variables[index]) {
+                self.diagnostics.extend(binder.hidden_fault());
             }
         }
     }
@@ -140,6 +121,7 @@ pub fn check_module(
     checker.check_bodies();
     checker.check_undecided();
     checker.check_integers();
+    checker.check_hidden_variables();
     let typing = export_typing(&mut checker);
     (typing, checker.diagnostics)
 }

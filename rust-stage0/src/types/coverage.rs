@@ -79,10 +79,10 @@ type Witness = Vec<String>;
 
 fn literal_head(literal: &Literal) -> Head {
     match literal {
-        Literal::Integer { signed, bits } => Head::Integer(*signed, *bits),
-        Literal::Float(value) if value.is_nan() => Head::Float(u64::MAX),
-        Literal::Float(value) if *value == 0.0 => Head::Float(0),
-        Literal::Float(value) => Head::Float(value.to_bits()),
+        Literal::Integer { signed, bits, .. } => Head::Integer(*signed, *bits),
+        Literal::Float(value, _) if value.is_nan() => Head::Float(u64::MAX),
+        Literal::Float(value, _) if *value == 0.0 => Head::Float(0),
+        Literal::Float(value, _) => Head::Float(value.to_bits()),
         Literal::Bool(value) => Head::Bool(*value),
         Literal::Char(scalar) => Head::Char(*scalar),
         Literal::String(bytes) => Head::String(Rc::clone(bytes)),

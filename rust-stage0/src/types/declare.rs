@@ -4,10 +4,10 @@
 
 use std::rc::Rc;
 
-use super::components::components;
 use super::context::{Checker, FunctionType, Goal, Poly, Premise};
 use super::kinds::{KindGroup, count_of};
 use super::store::{BROKEN, Node, Ty, UNIT};
+use crate::base::components::components;
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::resolve::tree::{
     Class, ConstraintExpr, EntityId, EntityKind, Function, Instance, ParamDecl, SchemeExpr,

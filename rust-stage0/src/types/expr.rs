@@ -69,7 +69,7 @@ impl<'p> Checker<'p> {
                 self.integers.push((literal, ty, span));
                 ty
             }
-            Literal::Float(_) => self.fresh_number(self.builtins.fp_number, site, span),
+            Literal::Float(..) => self.fresh_number(self.builtins.fp_number, site, span),
             Literal::Bool(_) => self.builtins.bool,
             Literal::Char(_) => self.builtins.char,
             Literal::String(_) => self.builtins.string,

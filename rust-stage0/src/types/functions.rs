@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use super::components::components;
 use super::context::{Arguments, Checker, FunctionType, Poly, Proof};
 use super::declare::describe_params;
 use super::report::Cause;
 use super::store::{BROKEN, Ty};
+use crate::base::components::components;
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::span::Span;
 use crate::resolve::tree::{

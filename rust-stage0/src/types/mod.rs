@@ -4,7 +4,6 @@
 
 mod blame;
 mod check;
-pub mod components;
 mod context;
 mod coverage;
 mod declare;
@@ -14,6 +13,7 @@ mod expr;
 mod functions;
 mod instances;
 mod kinds;
+pub mod literal;
 mod print;
 mod report;
 mod scope;

@@ -1,4 +1,5 @@
-//! Random well-typed programs. The twins must give the same IR, and `-O` the same output as none.
+//! Random well-typed programs. The twins must give the same IR, and `-O` the same output as none,
+//! also with a collection at every allocation.
 
 mod expr;
 mod pattern;
@@ -6,12 +7,13 @@ mod types;
 
 use anyhow::ensure;
 use expr::{Generator, Signature};
-use llrl_tests::property::{agreed, for_each_seed};
+use llrl_tests::property::{agreed, for_each_seed, pick};
 use llrl_tests::{Run, judge, twins};
 use types::{Type, spaced};
 
 const DATA_TYPES: usize = 5;
 const FUNCTIONS: usize = 10;
+const WALKS: usize = 6;
 
 impl Generator<'_> {
     fn function(&mut self) -> String {
@@ -36,6 +38,33 @@ impl Generator<'_> {
         text
     }
 
+    /// A loop that allocates, and reads an array that nothing else holds by an index far from its
+    /// counter. An optimiser is tempted to keep only an address outside the array.
+    fn far_walk(&mut self) -> String {
+        let (name, element) = (self.fresh("walk"), self.content_type());
+        let (offset, length) = (self.random.u64(1 << 12..1 << 40), self.random.u64(2..40));
+        let (value, other) = (self.expr(&element, 1), self.expr(&element, 1));
+        let read = pick(
+            self.random,
+            &[
+                "(get items[(- ~id first)])",
+                "(get items[(- (+ first count) ~id 1)])",
+                "(get (array/skip (- ~id first) items)[0])",
+                "(load (array/ref (- ~id first) items))",
+            ],
+        );
+        format!(
+            "(function ({name} first count) {{(-> U64 U64 I64)}}
+  @let ([items (array/new {value} count)] [sum (ref 0)] [id (ref (unknown first))])
+  (while (< (unknown ~id) (+ first count))
+    (set! sum (mix ~sum (churn {other} count 2)))
+    (set! sum (mix ~sum (digest {read})))
+    (set! id (+ ~id 1)))
+  ~sum)
+(println! ({name} (unknown {offset}) (unknown {length})))\n"
+        )
+    }
+
     fn program(&mut self) -> String {
         let mut text = include_str!("header.llrl").to_string();
         text.extend((0..DATA_TYPES).map(|_| self.declare_data()));
@@ -45,8 +74,9 @@ impl Generator<'_> {
             let call = self.call(index, &argument, 3);
             text += &format!("(println! (digest {call}))\n");
         }
+        text.extend((0..WALKS).map(|_| self.far_walk()));
         let pair = spaced(self.several(2..3, |it| it.any_expr(1)));
-        text + &format!("(println! (digest (ping 300000 {pair})))\n")
+        text + &format!("(println! (digest (ping rounds {pair})))\n")
     }
 }
 
@@ -55,21 +85,19 @@ fn programs_mean_the_same_on_both_twins_and_with_optimisation() {
     for_each_seed(2, |random, scratch| {
         scratch.write("main.llrl", Generator::new(random).program());
         let mut outputs = Vec::new();
-        for words in [&["main"][..], &["main", "-O"]] {
+        for words in [&["main"][..], &["main", "-O"], &["main", "-O", "-fstress"]] {
             let dump = agreed(scratch, &[words, &["--emit", "llvm-ir"]].concat())?;
             ensure!(dump.status == Some(0), "{:.2000}", dump.stderr);
             let run = Run::try_of(scratch.command(&twins()[0].path).args(words))?;
             ensure!(run.status == Some(0), "{:?} {}", run.status, run.stderr);
             ensure!(
-                run.stdout.lines().count() == FUNCTIONS + 1,
+                run.stdout.lines().count() == FUNCTIONS + WALKS + 1,
                 "lines are lost"
             );
             outputs.push(run.stdout);
         }
-        judge::same(
-            outputs[0].as_ref(),
-            outputs[1].as_ref(),
-            "`-O` changes the output",
-        )
+        let [plain, optimized, stressed] = [0, 1, 2].map(|index| outputs[index].as_bytes());
+        judge::same(plain, optimized, "`-O` changes the output")?;
+        judge::same(plain, stressed, "collections change the output")
     });
 }

@@ -1,0 +1,93 @@
+//! What a call of C does to its values: it widens small integers, and refuses functions.
+
+use super::context::Context;
+use super::layout::{split_scheme, type_declaration, value_scheme};
+use super::op::Op;
+use super::shape::{Scalar, scalar_shape};
+use super::term::{Bindings, TermId};
+use super::tree::Node;
+use crate::base::diagnostic::{Checked, Code, Diagnostic};
+use crate::base::span::Span;
+use crate::resolve::tree::{TypeCon, TypeForm};
+
+impl Context<'_> {
+    /// C compilers expect arguments of under 32 bits to have been extended.
+    pub fn widen_for_c(
+        &mut self,
+        types: &[TermId],
+        operands: Vec<Node>,
+        span: Span,
+    ) -> Checked<Vec<Node>> {
+        let mut widened = Vec::new();
+        for (&ty, operand) in types.iter().zip(operands) {
+            self.refuse_function(ty, span)?;
+            let scalar = self.shape(ty, span)?.scalar();
+            if matches!(scalar, Some(Scalar::I8 | Scalar::I16)) {
+                let cast = Op::Convert(if self.is_signed(ty) { "sext" } else { "zext" });
+                let shape = scalar_shape(Scalar::I32);
+                widened.push(Node::apply(operand.place, cast, shape, vec![operand]));
+            } else {
+                widened.push(operand);
+            }
+        }
+        Ok(widened)
+    }
+
+    fn is_signed(&self, ty: TermId) -> bool {
+        matches!(self.type_form(ty), Some(TypeForm::Builtin(name)) if name.starts_with('i'))
+    }
+
+    fn type_form(&self, ty: TermId) -> Option<TypeForm> {
+        match self.tables.terms.get(ty).head {
+            TypeCon::Declared(id) => Some(type_declaration(self.program, id).form.clone()),
+            _ => None,
+        }
+    }
+
+    /// A function is a closure with a convention of its own, so C would crash on calling it.
+    pub fn refuse_function(&mut self, mut ty: TermId, span: Span) -> Checked<()> {
+        if let (Some(TypeForm::Builtin(_)), &[pointee]) =
+            (self.type_form(ty), &*self.tables.terms.get(ty).args)
+            && self.type_form(pointee) == Some(TypeForm::CData)
+        {
+            ty = pointee;
+        }
+        if self.holds_function(ty, span)? {
+            let message = "a function cannot pass between llrl and C";
+            let help = "for the address of a C function, declare a `(Ptr U8)`";
+            return Err(Diagnostic::new(Code::Type, span, message)
+                .with_help(help)
+                .into());
+        }
+        Ok(())
+    }
+
+    /// What is behind a pointer does not count: C may keep that without looking at it.
+    fn holds_function(&mut self, ty: TermId, span: Span) -> Checked<bool> {
+        if !self.shape(ty, span)?.has_pointers {
+            return Ok(false);
+        }
+        let args = self.tables.terms.get(ty).args.clone();
+        let mut parts = Vec::new();
+        match (self.tables.terms.get(ty).head, self.type_form(ty)) {
+            (TypeCon::Function(_), _) => return Ok(true),
+            (TypeCon::Tuple(_), _) => parts.extend(args.iter()),
+            (TypeCon::Declared(id), Some(TypeForm::ValueData | TypeForm::CData)) => {
+                for &constructor in &type_declaration(self.program, id).constructors {
+                    let scheme = value_scheme(self.program, constructor);
+                    let bindings = Bindings::of(&scheme.params, &[], &args);
+                    for field in split_scheme(scheme).0.unwrap_or_default() {
+                        parts.push(self.ground(&bindings, field, span)?);
+                    }
+                }
+            }
+            (TypeCon::Declared(_), _) => {}
+        }
+        for part in parts {
+            if self.holds_function(part, span)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+}

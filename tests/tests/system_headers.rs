@@ -1,0 +1,192 @@
+//! What the runtime and `std/internal/os` assume of the C library, checked by the C compiler.
+
+#[allow(dead_code, unsafe_op_in_unsafe_fn)]
+#[path = "../../runtime/src/libc.rs"]
+mod runtime;
+
+use llrl_bootstrap::files;
+use llrl_tests::{Run, Scratch, root};
+use std::mem::offset_of;
+
+const OS_LAYER: &str = "llrl-src/std/internal/os.llrl";
+const HEADERS: &str = "dirent dlfcn errno fcntl limits locale poll sched signal stddef stdio stdlib
+    string sys/mman sys/prctl sys/socket sys/stat sys/syscall sys/time sys/wait sys/xattr termios
+    ucontext unistd";
+
+/// A C expression, and the value that we take it to have.
+type Claim = (String, String);
+
+/// The claims that do not hold.
+fn false_claims(claims: &[Claim]) -> Vec<String> {
+    let mut source = String::from("#define _GNU_SOURCE\n");
+    for header in HEADERS.split_whitespace() {
+        source += &format!("#include <{header}.h>\n");
+    }
+    source += "int main(void) {\n";
+    for (expression, value) in claims {
+        source += &format!("  if ((long)({expression}) != {value}) puts({expression:?});\n");
+    }
+    let scratch = Scratch::with(&[("main.c", &(source + "}\n"))]);
+    let words = ["-Werror=implicit-function-declaration", "main.c"];
+    Run::of(scratch.command("cc").args(words)).succeeds();
+    let run = Run::of(&mut scratch.command(scratch.path("a.out")));
+    run.succeeds().lines().map(str::to_owned).collect()
+}
+
+fn text_of(path: &str) -> String {
+    String::from_utf8(files::read(&root().join(path)).unwrap()).unwrap()
+}
+
+fn c_number(text: &str) -> String {
+    let text = text.replace("#x", "0x").replace('_', "");
+    text.replace("#o", "0").replace("0o", "0")
+}
+
+fn c_type(name: &str) -> String {
+    match name.ends_with("_t") {
+        true => name.to_owned(),
+        false => format!("struct {name}"),
+    }
+}
+
+/// The items of a list in brackets, without them; or the one word.
+fn items(form: &str) -> Vec<&str> {
+    let inner = form
+        .strip_prefix(['(', '{'])
+        .map_or(form, |it| &it[..it.len() - 1]);
+    let mut depth = 0;
+    let is_gap = |letter| {
+        depth += i32::from("({".contains(letter)) - i32::from(")}".contains(letter));
+        letter == ' ' && depth == 0
+    };
+    inner.split(is_gap).collect()
+}
+
+fn size_of_llrl(ty: &str) -> usize {
+    match items(ty)[..] {
+        ["I16"] => 2,
+        ["I32" | "U32"] => 4,
+        ["I64" | "U64" | "F64"] | ["Ptr" | "Ref", _] => 8,
+        [":", ref parts @ ..] => parts.iter().map(|part| size_of_llrl(part)).sum(),
+        ["unit"] => 1, // As GNU C has it for `void`.
+        _ => panic!("{ty} has no known size"),
+    }
+}
+
+fn claims_of_line(line: &str) -> Vec<Claim> {
+    let claim = |expression: String, value: usize| (expression, value.to_string());
+    match items(line)[..] {
+        ["c-function", _, scheme, symbol] => {
+            let ty = items(scheme)[0];
+            let (result, count) = match items(ty)[..] {
+                ["->", ref parameters @ .., result] => (result, parameters.len()),
+                _ => (ty, 0),
+            };
+            let call = format!(
+                "{}({})",
+                symbol.trim_matches('"'),
+                vec!["0"; count].join(",")
+            );
+            vec![claim(format!("sizeof({call})"), size_of_llrl(result))]
+        }
+        ["function", name, scheme, value] => match name.split_once('.') {
+            None => vec![(name.to_owned(), c_number(value))],
+            Some(("sizeof", ty)) => vec![(format!("sizeof({})", c_type(ty)), value.to_owned())],
+            Some((ty, member)) => vec![
+                (
+                    format!("offsetof({}, {member})", c_type(ty)),
+                    items(value)[1].to_owned(),
+                ),
+                claim(
+                    format!("sizeof((({} *)0)->{member})", c_type(ty)),
+                    size_of_llrl(items(items(scheme)[0])[1]),
+                ),
+            ],
+        },
+        _ => panic!("cannot check {line}"),
+    }
+}
+
+#[test]
+fn the_os_layer_agrees_with_the_headers() {
+    let is_declaration = |line: &&str| {
+        line.starts_with("(c-function ")
+            || (line.starts_with("(function ") && !line.starts_with("(function ("))
+    };
+    let source = text_of(OS_LAYER);
+    let lines = source.lines().filter(is_declaration);
+    let claims: Vec<_> = lines.flat_map(claims_of_line).collect();
+    assert!(claims.len() > 100);
+    assert_eq!(false_claims(&claims), [""; 0]);
+}
+
+#[test]
+fn a_wrong_number_offset_or_size_is_found() {
+    let lines = [
+        "(function O_CREAT {I32} #o101)",
+        "(function stat.st_mode {(Member U32)} (member: 28))",
+        "(function stat.st_uid {(Member U64)} (member: 28))",
+        "(function sizeof.stat {U64} 128)",
+        "(c-function c/lseek {(-> I32 I64 I32 I32)} \"lseek\")",
+    ];
+    let claims: Vec<_> = lines.into_iter().flat_map(claims_of_line).collect();
+    assert_eq!(false_claims(&claims).len(), lines.len());
+}
+
+#[test]
+fn the_runtime_agrees_with_the_headers() {
+    let constant = |line: &str| {
+        let (name, rest) = line.strip_prefix("pub const ")?.split_once(':')?;
+        let value = rest.split_once("= ")?.1.trim_end_matches(';');
+        Some((name.to_owned(), c_number(value)))
+    };
+    let source = text_of("runtime/src/libc.rs");
+    let mut claims: Vec<Claim> = source.lines().filter_map(constant).collect();
+    assert!(claims.len() > 30);
+    macro_rules! layout {
+        ($ours:ident $theirs:literal: $($field:ident $member:literal),*) => {$(
+            let offset = offset_of!(runtime::$ours, $field).to_string();
+            claims.push((format!("offsetof({}, {})", c_type($theirs), $member), offset));
+        )*};
+        (whole $ours:ident $($theirs:literal: $($field:ident $member:literal),*)?) => {$(
+            let size = size_of::<runtime::$ours>().to_string();
+            claims.push((format!("sizeof({})", c_type($theirs)), size));
+            layout!($ours $theirs: $($field $member),*);
+        )?};
+    }
+    layout!(whole SignalAction "sigaction": handler "sa_handler", mask "sa_mask", flags "sa_flags");
+    layout!(whole SignalStack "stack_t": start "ss_sp", flags "ss_flags", size "ss_size");
+    layout!(whole Time "timeval": seconds "tv_sec", microseconds "tv_usec");
+    layout!(whole Timer "itimerval": interval "it_interval", first "it_value");
+    layout!(whole Status "stat": device "st_dev", inode "st_ino", changed "st_ctim");
+    layout!(whole Watch "pollfd": descriptor "fd", events "events", seen "revents");
+    layout!(whole StreamFunctions "cookie_io_functions_t": read "read", write "write", close "close");
+    layout!(SignalInfo "siginfo_t": address "si_addr", address "si_pid");
+    layout!(DirectoryEntry "dirent": name "d_name");
+    layout!(Context "ucontext_t":
+        first_argument "uc_mcontext.gregs[REG_RDI]",
+        stack_pointer "uc_mcontext.gregs[REG_RSP]",
+        instruction_pointer "uc_mcontext.gregs[REG_RIP]");
+    assert_eq!(false_claims(&claims), [""; 0]);
+}
+
+#[test]
+fn only_the_os_layer_declares_functions_of_the_c_library() {
+    let mut strays = Vec::new();
+    for file in files::list(&root().join("llrl-src")).unwrap() {
+        if file.ends_with(OS_LAYER) || file.ends_with("std/math.llrl") {
+            continue;
+        }
+        let text = String::from_utf8_lossy(&files::read(&file).unwrap()).into_owned();
+        for form in text.split("\n(c-function ").skip(1) {
+            let symbol = form.split('"').nth(1).unwrap();
+            if !["llrt_", "LLVM", "llvm_"]
+                .iter()
+                .any(|it| symbol.starts_with(it))
+            {
+                strays.push(format!("{symbol} in {}", file.display()));
+            }
+        }
+    }
+    assert_eq!(strays, [""; 0]);
+}
