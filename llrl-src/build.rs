@@ -23,7 +23,11 @@ fn find_sources(folder: &str, paths: &mut Vec<String>) -> io::Result<()> {
     for entry in fs::read_dir(folder)? {
         let entry = entry?;
         let path = format!("{folder}/{}", entry.file_name().display());
-        if entry.file_type()?.is_dir() {
+        // Such as an editor's lock, which is a link that leads nowhere.
+        if entry.file_name().as_encoded_bytes().starts_with(b".") {
+            continue;
+        }
+        if entry.path().is_dir() {
             find_sources(&path, paths)?;
         } else if path.ends_with(".llrl") {
             paths.push(path);

@@ -57,7 +57,7 @@ impl Sandbox {
             r#"[ $1 = --version ] && echo 22.1.0 || echo "${0%/*}/../include""#,
         );
         sandbox.write("lib/libgc.a", "");
-        sandbox.libgc("8.2.2");
+        sandbox.libgc("8.2.6");
         // So that no test can reach the machine's own.
         sandbox.tool("apt-get", "exit 127");
         sandbox.tool("sudo", "exit 127");

@@ -18,7 +18,7 @@ use crate::symbols::{PUBLIC, Symbol, symbols};
 /// compiler has to know about.
 static FOR_MACROS: &[Symbol] = symbols! {
     llrt_alloc, llrt_alloc_array, llrt_alloc_plain_array, llrt_free_lists = FREE_LISTS.as_ptr(),
-    llrt_panic_at, llrt_stress_collector, llrt_archive, llrt_package_root,
+    llrt_panic_at, llrt_stress_collector, llrt_package_root,
     llrt_close, llrt_note_failed_write, llrt_release_child,
 
     GC_init, GC_malloc_atomic, GC_malloc_uncollectable, GC_malloc_ignore_off_page,
@@ -34,7 +34,6 @@ static FOR_MACROS: &[Symbol] = symbols! {
     fstat = libc::fstat,
 };
 
-static ARCHIVE: Global<Str> = Global::new(Str::EMPTY);
 static PACKAGE_ROOT: Global<Str> = Global::new(Str::EMPTY);
 const EMPTY_LOG: Str = Str {
     bytes: null_mut(),
@@ -61,17 +60,10 @@ pub unsafe extern "C" fn llrt_macro_can_call(name: Str) -> bool {
         || !libc::dlsym(null_mut(), Str::join(&[name, b"\0"]).bytes.cast()).is_null()
 }
 
-/// Tells macros what they need to embed files in a compiler. Both strings must outlive them.
+/// For the macros that embed files in a compiler. The string must outlive them.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn llrt_describe_build(archive: Str, package_root: Str) {
-    ARCHIVE.set(archive);
-    PACKAGE_ROOT.set(package_root);
-}
-
-/// The runtime archive of the running compiler, for the macro that embeds it in the next one.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn llrt_archive() -> Str {
-    ARCHIVE.get()
+pub unsafe extern "C" fn llrt_set_package_root(folder: Str) {
+    PACKAGE_ROOT.set(folder);
 }
 
 /// The folder of the current package; empty for the working directory.

@@ -5,19 +5,14 @@ use crate::base::diagnostic::Checked;
 use crate::llvm::entries::Entries;
 use crate::llvm::printer::Target;
 use crate::llvm::unit::{Unit, print_unit, program_units};
-use crate::lower::analyze::analyze_variables;
-use crate::lower::closure_convert::closure_convert;
-use crate::lower::compact::compact;
 use crate::lower::dump::dump_function;
-use crate::lower::inline::inline;
+use crate::lower::dump_tree::{dump_captures, dump_tree};
 use crate::lower::ir::Lowered;
-use crate::lower::linearize::linearize;
-use crate::lower::verify::{Verdict, verify_closed, verify_linear};
+use crate::lower::passes::{Output, Pass, Plan, run_passes};
 use crate::modules::program::Program;
 use crate::resolve::tree::EntityId;
 use crate::specialize::functions::Specializer;
-use crate::specialize::op::FuncId;
-use crate::specialize::tree::Batch;
+use crate::specialize::op::{FuncId, Place};
 
 const PROGRAM_ROOT: FuncId = FuncId(0);
 
@@ -29,53 +24,48 @@ pub struct BackEndOptions {
     pub verify: bool,
 }
 
-fn insist(verdict: Verdict, pass: &str, symbol: &str) {
-    if let Err(fault) = verdict {
-        panic!("after {pass}, in {symbol}: {fault}");
-    }
-}
-
-/// Checks the functions from `first` on.
-fn verify_all(lowered: &Lowered, first: usize, pass: &str) {
-    for function in &lowered.functions[first..] {
-        insist(verify_linear(lowered, function), pass, &function.symbol);
-    }
-}
-
-/// Adds the batch's functions to `lowered`.
-fn lower_batch(program: &Program, batch: Batch, lowered: &mut Lowered, verify: bool) {
-    let captures = analyze_variables(&batch, lowered);
-    let batch = closure_convert(program, batch, &captures, lowered);
-    let first = lowered.functions.len();
-    for (index, function) in batch.functions.iter().enumerate() {
-        if verify {
-            insist(verify_closed(function), "closure-convert", &function.symbol);
-        }
-        let id = FuncId((first + index) as u32);
-        lowered.functions.push(linearize(&batch, id, function));
-    }
-    if verify {
-        verify_all(lowered, first, "linearize");
-    }
-    for function in &mut lowered.functions[first..] {
-        function.body = compact(std::mem::take(&mut function.body));
-    }
-    if verify {
-        verify_all(lowered, first, "compact");
+fn plan(options: &BackEndOptions, last: Option<&'static str>) -> Plan {
+    Plan {
+        optimize: options.optimize,
+        verify: options.verify,
+        last,
     }
 }
 
 pub fn lower_program(program: &Program, options: &BackEndOptions) -> Checked<Lowered> {
     let batch = Specializer::default().program(program)?;
     let mut lowered = Lowered::default();
-    lower_batch(program, batch, &mut lowered, options.verify);
-    if options.optimize {
-        inline(&mut lowered, PROGRAM_ROOT);
-        if options.verify {
-            verify_all(&lowered, 0, "inline");
+    run_passes(program, batch, &mut lowered, plan(options, None));
+    Ok(lowered)
+}
+
+fn is_own(program: &Program, place: Place) -> bool {
+    program.module(place.module).path.starts_with("~/")
+}
+
+/// The functions of the current package, or `all`, as the pass leaves them.
+pub fn dump_after(
+    program: &Program,
+    options: &BackEndOptions,
+    pass: &Pass,
+    all: bool,
+) -> Checked<String> {
+    let batch = Specializer::default().program(program)?;
+    let mut lowered = Lowered::default();
+    let work = run_passes(program, batch, &mut lowered, plan(options, Some(pass.name)));
+    let mut texts = Vec::new();
+    for (index, function) in work.batch.functions.iter().enumerate() {
+        if all || is_own(program, function.place) {
+            texts.push(match pass.output {
+                Output::Tree | Output::ClosedTree => dump_tree(&work.batch, function),
+                Output::Captures => dump_captures(&work.batch, function, &work.captures[index]),
+                Output::Blocks => {
+                    dump_function(program, work.lowered, &work.lowered.functions[index])
+                }
+            });
         }
     }
-    Ok(lowered)
+    Ok(texts.join("\n"))
 }
 
 /// The functions that the program reaches: those of the current package, or `all`.
@@ -84,8 +74,7 @@ pub fn dump_lowered(program: &Program, lowered: &Lowered, all: bool) -> String {
     let mut texts = Vec::new();
     for entry in entries.reach(lowered, PROGRAM_ROOT) {
         let function = lowered.function(entry.id);
-        let is_own = program.module(function.place.module).path.starts_with("~/");
-        if (all || is_own) && !entries.forwards(entry) {
+        if (all || is_own(program, function.place)) && !entries.forwards(entry) {
             texts.push(dump_function(program, lowered, function));
         }
     }
@@ -135,7 +124,11 @@ impl MacroCompiler {
     pub fn compile(&mut self, program: &Program, id: EntityId) -> Checked<MacroUnit> {
         let batch = self.specializer.macro_call(program, id)?;
         let root = FuncId(batch.first);
-        lower_batch(program, batch, &mut self.lowered, self.verify);
+        let plan = Plan {
+            verify: self.verify,
+            ..Plan::default()
+        };
+        run_passes(program, batch, &mut self.lowered, plan);
         let reached = self.entries.reach(&self.lowered, root);
         let target = Target {
             program,

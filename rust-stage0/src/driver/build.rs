@@ -1,16 +1,18 @@
 //! One build, from the options to the exit status.
 
-use super::back_end::{BackEndOptions, dump_lowered, lower_program, print_units};
+use super::back_end::{BackEndOptions, dump_after, dump_lowered, lower_program, print_units};
 use super::dep_file::{included_headers, print_dependencies, witness};
 use super::entries::Entries;
 use super::files::{self, EXECUTABLE, PLAIN, write_standard_error};
 use super::front_end::{Analysis, DumpRequest, Phase, front_end};
+use super::library::embedded_library;
 use super::link::{link_executable, link_object, run_program};
 use super::options::{Goal, Options};
 use super::timings::Timings;
 use crate::base::diagnostic::Checked;
 use crate::base::render::{Format, render_all};
 use crate::llvm::api::{EmitOptions, emit_units};
+use crate::llvm::payload::{needs_payload, payload_unit};
 use crate::llvm::unit::Unit;
 use crate::macros::runner::MacroRunner;
 use crate::modules::loader::{Inputs, Package};
@@ -41,7 +43,7 @@ fn analyze(options: &Options, entries: Entries, timings: &mut Timings) -> (Analy
         entries: entries.modules,
         packages,
         features: options.features.clone(),
-        embedded: llrl_src::FILES,
+        embedded: options.library.clone().unwrap_or_else(embedded_library),
     };
     let phase = match options.goal {
         Goal::Read => Some(Phase::Read),
@@ -74,17 +76,18 @@ fn analyze(options: &Options, entries: Entries, timings: &mut Timings) -> (Analy
             .filter(|word| files::exists(word))
             .cloned(),
     );
+    paths.extend_from_slice(&options.files_read);
     (analysis, paths)
 }
 
 /// Heads the text of each unit with a comment that names it.
-fn join_units(units: &[Unit], comment: &str, texts: &[impl AsRef<[u8]>]) -> Product {
+fn join_units(units: &[Unit], comment: &str, texts: &[impl AsRef<[u8]>]) -> Vec<u8> {
     let mut dump = Vec::new();
     for (unit, text) in units.iter().zip(texts) {
         dump.extend_from_slice(format!("{comment} {}\n", unit.name).as_bytes());
         dump.extend_from_slice(text.as_ref());
     }
-    Product::Dump(dump)
+    dump
 }
 
 fn generate(options: &Options, program: &Program, timings: &mut Timings) -> Checked<Product> {
@@ -94,6 +97,10 @@ fn generate(options: &Options, program: &Program, timings: &mut Timings) -> Chec
         debug_info: options.debug_info,
         verify,
     };
+    if let Some(pass) = options.pass {
+        let dump = dump_after(program, &back_end, pass, options.emit_all)?;
+        return Ok(Product::Dump(dump.into()));
+    }
     let lowered = lower_program(program, &back_end)?;
     timings.lap("specialise and lower");
     if options.goal == Goal::Lowered {
@@ -105,12 +112,23 @@ fn generate(options: &Options, program: &Program, timings: &mut Timings) -> Chec
         write_standard_error(&dump_lowered(program, &lowered, options.emit_all));
     }
 
-    let units = print_units(program, &lowered, &back_end);
+    let mut units = print_units(program, &lowered, &back_end);
+    let is_compiler = needs_payload(&lowered);
     drop(lowered);
+    let code = || {
+        join_units(
+            &units,
+            ";",
+            &Vec::from_iter(units.iter().map(|unit| &unit.ir)),
+        )
+    };
     timings.lap("print LLVM IR");
     if options.goal == Goal::LlvmIr {
-        let texts: Vec<_> = units.iter().map(|unit| &unit.ir).collect();
-        return Ok(join_units(&units, ";", &texts));
+        return Ok(Product::Dump(code()));
+    }
+    let runtime = options.runtime.as_deref().unwrap_or(llrl_runtime::ARCHIVE);
+    if is_compiler {
+        units.push(payload_unit(&code(), runtime));
     }
 
     let assembly = options.goal == Goal::Assembly;
@@ -121,7 +139,7 @@ fn generate(options: &Options, program: &Program, timings: &mut Timings) -> Chec
     let codes = emit_units(&units, EmitOptions { assembly, verify }, jobs);
     timings.lap("LLVM");
     if assembly {
-        return Ok(join_units(&units, "#", &codes));
+        return Ok(Product::Dump(join_units(&units, "#", &codes)));
     }
 
     let scratch = files::make_scratch_folder()?;
@@ -136,7 +154,12 @@ fn generate(options: &Options, program: &Program, timings: &mut Timings) -> Chec
     let product = if options.goal == Goal::Object {
         Product::Dump(files::read_file(&link_object(&scratch, &objects)?)?)
     } else {
-        Product::Executable(link_executable(&scratch, &objects, &options.link_words)?)
+        Product::Executable(link_executable(
+            &scratch,
+            &objects,
+            runtime,
+            &options.link_words,
+        )?)
     };
     timings.lap("link");
     Ok(product)

@@ -14,6 +14,7 @@ use super::options::{Goal, Options, Parsed, parse_options};
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::render::{Format, render};
 use crate::base::span::Sources;
+use crate::lower::passes::PASSES;
 
 const NAME: &str = "llrl0";
 const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -71,6 +72,11 @@ fn obey(words: &[OsString]) -> Parsed<i32> {
             llrl_src::USAGE
         )),
         Goal::Version => show(&format!("{NAME} {VERSION}\n")),
+        Goal::ListPasses => show(
+            &PASSES
+                .map(|it| format!("{} {}\n", it.name, it.files))
+                .concat(),
+        ),
         _ => {
             let entries = find_entries(&options.root, &options.entries)?;
             let format = error_format(&options);

@@ -62,14 +62,11 @@ fn run_linker(scratch: &str, words: &[String]) -> Checked<String> {
 pub fn link_executable(
     scratch: &str,
     objects: &[String],
+    runtime: &[u8],
     link_words: &[String],
 ) -> Checked<String> {
     let mut words = objects.to_vec();
-    words.push(write_scratch_file(
-        scratch,
-        "libllrt.a",
-        llrl_runtime::ARCHIVE,
-    )?);
+    words.push(write_scratch_file(scratch, "libllrt.a", runtime)?);
     words.push("-Wl,--gc-sections,--no-as-needed".to_string());
     words.extend_from_slice(link_words);
     words.push("-lm".to_string());

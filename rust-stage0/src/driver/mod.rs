@@ -7,6 +7,7 @@ pub mod dep_file;
 pub mod entries;
 pub mod files;
 pub mod front_end;
+mod library;
 pub mod link;
 pub mod options;
 pub mod timings;

@@ -3,17 +3,22 @@
 
 use std::ffi::OsString;
 
-use crate::modules::loader::Package;
+use super::files::read_file;
+use super::library::read_library;
+use crate::lower::passes::{PASSES, Pass};
+use crate::modules::loader::{LibraryFile, Package};
 use crate::modules::path::is_package_name;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Goal {
     Help,
     Version,
+    ListPasses,
     Check,
     Read,
     Expanded,
     Types,
+    DumpAfter,
     Lowered,
     LlvmIr,
     Assembly,
@@ -33,6 +38,13 @@ pub struct Options {
     pub packages: Vec<Package>,
     pub features: Vec<String>,
     pub link_words: Vec<String>,
+    /// For `Goal::DumpAfter`.
+    pub pass: Option<&'static Pass>,
+    /// In place of those that the compiler carries.
+    pub library: Option<Vec<LibraryFile>>,
+    pub runtime: Option<Vec<u8>>,
+    /// Where those two were read from.
+    pub files_read: Vec<String>,
     pub run: bool,
     pub optimize: bool,
     pub debug_info: bool,
@@ -59,6 +71,10 @@ const DEFAULTS: Options = Options {
     packages: Vec::new(),
     features: Vec::new(),
     link_words: Vec::new(),
+    pass: None,
+    library: None,
+    runtime: None,
+    files_read: Vec::new(),
     run: false,
     optimize: false,
     debug_info: false,
@@ -73,7 +89,8 @@ const DEFAULTS: Options = Options {
 
 fn takes_value(name: &str) -> bool {
     const NAMES: &str = "-o --output -p --package -f --feature -c --clang-option -b --backend -j \
-                         --root --emit --error-format --dep-file --macro-timeout";
+                         --root --emit --error-format --dep-file --macro-timeout --std --runtime \
+                         --dump-after";
     NAMES.split(' ').any(|known| known == name)
 }
 
@@ -89,6 +106,7 @@ fn set_flag(options: &mut Options, name: &str) -> Parsed<()> {
     match name {
         "-h" | "--help" => options.goal = Goal::Help,
         "-V" | "--version" => options.goal = Goal::Version,
+        "--list-passes" => options.goal = Goal::ListPasses,
         "-r" | "--run" => options.run = true,
         "-O" | "--optimize" => options.optimize = true,
         "-v" | "--verbose" => options.verbose = true,
@@ -156,6 +174,23 @@ fn add_package(options: &mut Options, value: &str) -> Parsed<()> {
     Ok(())
 }
 
+fn set_pass(options: &mut Options, value: &str) -> Parsed<()> {
+    options.pass = PASSES.iter().find(|pass| pass.name == value);
+    if options.pass.is_none() {
+        let names = PASSES.map(|pass| pass.name).join(", ");
+        return bad_value("--dump-after", value, &format!("one of {names}"));
+    }
+    set_goal(options, Goal::DumpAfter)
+}
+
+fn set_library(options: &mut Options, folder: &str) -> Parsed<()> {
+    let files = read_library(folder)?;
+    let paths = files.iter().map(|(name, _)| format!("{folder}/{name}"));
+    options.files_read.extend(paths);
+    options.library = Some(files);
+    Ok(())
+}
+
 fn set_once(slot: &mut Option<String>, name: &str, value: &str) -> Parsed<()> {
     match slot.replace(value.to_string()) {
         Some(_) => Err(format!("`{name}` may be given only once")),
@@ -177,6 +212,12 @@ fn set_value(options: &mut Options, name: &str, value: &str) -> Parsed<()> {
         },
         "-j" => options.jobs = parse_number(name, value, 1)?,
         "--root" => options.root = value.to_string(),
+        "--std" => set_library(options, value)?,
+        "--runtime" => {
+            options.runtime = Some(read_file(value).map_err(|fault| fault.message)?);
+            options.files_read.push(value.to_string());
+        }
+        "--dump-after" => set_pass(options, value)?,
         "--emit" => set_goal(options, parse_phase(value)?)?,
         "--error-format" => match value {
             "human" | "json" => options.json_errors = value == "json",
@@ -229,6 +270,9 @@ fn finish(mut options: Options) -> Parsed<Options> {
         return Err("there is no program to run after `--check` or `--emit`".to_string());
     }
     options.optimize &= !options.chibi;
+    if let Some(pass) = options.pass.filter(|it| it.optimizes && !options.optimize) {
+        return Err(format!("the pass `{}` runs only with `-O`", pass.name));
+    }
     options.timings |= options.verbose;
     Ok(options)
 }
@@ -259,7 +303,7 @@ pub fn parse_options(words: &[OsString]) -> Parsed<Options> {
             None if is_option => waiting = parse_short(&mut options, word)?,
             None => options.entries.push(word.to_string()),
         }
-        if matches!(options.goal, Goal::Help | Goal::Version) {
+        if matches!(options.goal, Goal::Help | Goal::Version | Goal::ListPasses) {
             return Ok(options);
         }
     }

@@ -10,5 +10,6 @@ pub mod entries;
 mod function;
 mod globals;
 mod operation;
+pub mod payload;
 pub mod printer;
 pub mod unit;

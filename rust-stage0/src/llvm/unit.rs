@@ -21,7 +21,7 @@ const OVERFULL: usize = 10000;
 /// LLVM's optimiser is not linear, so a function of a higher cost goes without.
 const LARGEST_OPTIMISED: usize = 20000;
 
-const HEADER: &str = "\
+pub const HEADER: &str = "\
 source_filename = \"llrl\"
 target datalayout = \"e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128\"
 target triple = \"x86_64-unknown-linux-gnu\"

@@ -53,10 +53,10 @@ impl Converter<'_> {
 
 pub fn closure_convert(
     program: &Program,
-    mut batch: Batch,
+    batch: &mut Batch,
     captures: &[Vec<Var>],
     earlier: &Lowered,
-) -> Batch {
+) {
     let converter = Converter {
         program,
         earlier,
@@ -68,5 +68,4 @@ pub fn closure_convert(
         function.captures = captured.len();
         function.params.splice(0..0, captured.iter().copied());
     }
-    batch
 }

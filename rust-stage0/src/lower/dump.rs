@@ -2,10 +2,11 @@
 
 use std::collections::HashMap;
 
-use super::ir::{Exit, ExitKind, Function, Label, Lowered, Statement, Value};
+use super::ir::{Exit, ExitKind, Function, Label, Lowered, Value};
+use crate::base::Name;
 use crate::modules::program::Program;
 use crate::read::print::print_syntax;
-use crate::specialize::op::{Op, Place, logical_file};
+use crate::specialize::op::{FuncId, Op, Place, logical_file};
 use crate::specialize::shape::{Scalar, Shape};
 
 struct Dumper<'a> {
@@ -18,7 +19,7 @@ struct Dumper<'a> {
     text: String,
 }
 
-fn shape_text(shape: &Shape) -> String {
+pub fn shape_text(shape: &Shape) -> String {
     if shape.boxed {
         return format!("boxed[{}]", shape.size);
     }
@@ -43,8 +44,8 @@ pub fn quoted_bytes(bytes: &[u8]) -> String {
     text + "\""
 }
 
-fn constant_text(statement: &Statement) -> Option<String> {
-    Some(match (&statement.op, statement.shape.scalar()) {
+pub fn constant_text(op: &Op, shape: &Shape) -> Option<String> {
+    Some(match (op, shape.scalar()) {
         (Op::Bits(_), None) => "unit".into(),
         (Op::Bits(_), Some(Scalar::Pointer)) => "null".into(),
         (Op::Bits(bits), Some(scalar)) if scalar.is_float() => format!("0x{bits:016x}"),
@@ -53,6 +54,46 @@ fn constant_text(statement: &Statement) -> Option<String> {
         (Op::Quote(syntax), _) => format!("'{}", print_syntax(syntax)),
         _ => return None,
     })
+}
+
+pub fn operation_head(op: &Op, symbol: impl Fn(FuncId) -> Name) -> String {
+    let list = |offsets: &[u64]| {
+        offsets
+            .iter()
+            .map(u64::to_string)
+            .collect::<Vec<_>>()
+            .join(" ")
+    };
+    match op {
+        Op::Parameter | Op::Bits(_) | Op::Text(_) | Op::Quote(_) => {
+            unreachable!("these are no statements")
+        }
+        Op::Arithmetic(name) | Op::Compare(name) | Op::Convert(name) | Op::Intrinsic(name) => {
+            (*name).into()
+        }
+        Op::Reinterpret => "reinterpret".into(),
+        Op::Pack(offsets) => format!("pack[{}]", list(offsets)),
+        Op::Extract(offset) => format!("extract[{offset}]"),
+        Op::Cell(contents) => format!("cell[{}]", list(&contents.offsets)),
+        Op::Slot(contents) => format!("slot[{}]", list(&contents.offsets)),
+        Op::Load(offset) => format!("load[{offset}]"),
+        Op::Store => "store".into(),
+        Op::Element(size) => format!("element[{size}]"),
+        Op::Copy {
+            size,
+            overlap: false,
+        } => format!("copy[{size}]"),
+        Op::Copy {
+            size,
+            overlap: true,
+        } => format!("move[{size}]"),
+        Op::Runtime(routine) => format!("call {}", routine.symbol()),
+        Op::CallC(symbol) => format!("call-c {symbol}"),
+        Op::CallCAddress => "call-c".into(),
+        Op::Call(id) => format!("call {}", symbol(*id)),
+        Op::Closure(id) => format!("closure {}", symbol(*id)),
+        Op::CallClosure => "call-closure".into(),
+    }
 }
 
 /// Constants stand for themselves, parameters and slots go by name, and the rest are counted.
@@ -66,20 +107,22 @@ fn value_texts(function: &Function) -> Vec<String> {
             .name
             .as_deref()
             .filter(|name| is_named && !name.starts_with(['@', '%']));
-        texts.push(if let Some(text) = constant_text(statement) {
-            text
-        } else if let Some(name) = name {
-            let used = uses.entry(name).or_default();
-            *used += 1;
-            if *used == 1 {
-                name.into()
+        texts.push(
+            if let Some(text) = constant_text(&statement.op, &statement.shape) {
+                text
+            } else if let Some(name) = name {
+                let used = uses.entry(name).or_default();
+                *used += 1;
+                if *used == 1 {
+                    name.into()
+                } else {
+                    format!("{name}'{used}")
+                }
             } else {
-                format!("{name}'{used}")
-            }
-        } else {
-            count += 1;
-            format!("%{count}")
-        });
+                count += 1;
+                format!("%{count}")
+            },
+        );
     }
     texts
 }
@@ -173,43 +216,7 @@ impl Dumper<'_> {
     }
 
     fn operation(&self, op: &Op, args: &[Value]) -> String {
-        let list = |offsets: &[u64]| {
-            offsets
-                .iter()
-                .map(u64::to_string)
-                .collect::<Vec<_>>()
-                .join(" ")
-        };
-        let head = match op {
-            Op::Parameter | Op::Bits(_) | Op::Text(_) | Op::Quote(_) => {
-                unreachable!("these are no statements")
-            }
-            Op::Arithmetic(name) | Op::Compare(name) | Op::Convert(name) | Op::Intrinsic(name) => {
-                (*name).into()
-            }
-            Op::Reinterpret => "reinterpret".into(),
-            Op::Pack(offsets) => format!("pack[{}]", list(offsets)),
-            Op::Extract(offset) => format!("extract[{offset}]"),
-            Op::Cell(contents) => format!("cell[{}]", list(&contents.offsets)),
-            Op::Slot(contents) => format!("slot[{}]", list(&contents.offsets)),
-            Op::Load(offset) => format!("load[{offset}]"),
-            Op::Store => "store".into(),
-            Op::Element(size) => format!("element[{size}]"),
-            Op::Copy {
-                size,
-                overlap: false,
-            } => format!("copy[{size}]"),
-            Op::Copy {
-                size,
-                overlap: true,
-            } => format!("move[{size}]"),
-            Op::Runtime(routine) => format!("call {}", routine.symbol()),
-            Op::CallC(symbol) => format!("call-c {symbol}"),
-            Op::CallCAddress => "call-c".into(),
-            Op::Call(id) => format!("call {}", self.lowered.function(*id).symbol),
-            Op::Closure(id) => format!("closure {}", self.lowered.function(*id).symbol),
-            Op::CallClosure => "call-closure".into(),
-        };
+        let head = operation_head(op, |id| self.lowered.function(id).symbol.clone());
         format!("{head}({})", self.values(args))
     }
 

@@ -1,15 +1,17 @@
 //! Lowering: from specialised trees to blocks and gotos.
 
-pub mod analyze;
+mod analyze;
 mod builder;
-pub mod closure_convert;
-pub mod compact;
+mod closure_convert;
+mod compact;
 pub mod dump;
+pub mod dump_tree;
 mod fold;
-pub mod inline;
+mod inline;
 pub mod ir;
-pub mod linearize;
+mod linearize;
 mod matching;
+pub mod passes;
 mod spread;
 mod thread;
 pub mod verify;

@@ -57,9 +57,9 @@ impl MacroRunner {
     /// Until [`Self::finish`], standard output goes to standard error.
     pub fn start(root: &str, timeout: u32, verify: bool) -> Self {
         let root = Str::borrow(root.to_string().leak().as_bytes());
-        // SAFETY: this is the runtime's thread, and both strings are static.
+        // SAFETY: this is the runtime's thread, and the string is static.
         let marshaller = unsafe {
-            linkage::llrt_describe_build(Str::borrow(llrl_runtime::ARCHIVE), root);
+            linkage::llrt_set_package_root(root);
             guard::llrt_begin_macros();
             Marshaller::new()
         };

@@ -19,7 +19,7 @@ const UNLISTED: [&str; 3] = ["std/boot/", "std/internal/", "std/prelude"];
 /// A module that declares a name is preferred to one that passes it on.
 pub fn std_exporters(inputs: &Inputs) -> HashMap<Name, Name> {
     let mut exporters = HashMap::new();
-    for &(file_name, bytes) in inputs.embedded {
+    for (file_name, bytes) in &inputs.embedded {
         if UNLISTED.iter().any(|prefix| file_name.starts_with(prefix)) {
             continue;
         }

@@ -24,14 +24,17 @@ pub struct Package {
     pub root: PathBuf,
 }
 
+/// A name such as `std/prelude.llrl`, and the bytes of that file.
+pub type LibraryFile = (String, Vec<u8>);
+
 pub struct Inputs {
     /// Module paths, such as `~/app/main`.
     pub entries: Vec<String>,
     /// The current package is among them, as `~`.
     pub packages: Vec<Package>,
     pub features: Vec<String>,
-    /// The files of `builtin` and std, sorted by names such as `std/prelude.llrl`.
-    pub embedded: &'static [(&'static str, &'static [u8])],
+    /// The files of `builtin` and std, sorted.
+    pub embedded: Vec<LibraryFile>,
 }
 
 pub struct LoadedModule {

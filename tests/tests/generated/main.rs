@@ -42,7 +42,7 @@ impl Generator<'_> {
     /// counter. An optimiser is tempted to keep only an address outside the array.
     fn far_walk(&mut self) -> String {
         let (name, element) = (self.fresh("walk"), self.content_type());
-        let (offset, length) = (self.random.u64(1 << 12..1 << 40), self.random.u64(2..40));
+        let (offset, length) = (self.random.u64(1 << 12..1 << 22), self.random.u64(2..40));
         let (value, other) = (self.expr(&element, 1), self.expr(&element, 1));
         let read = pick(
             self.random,
@@ -55,10 +55,10 @@ impl Generator<'_> {
         );
         format!(
             "(function ({name} first count) {{(-> U64 U64 I64)}}
-  @let ([items (array/new {value} count)] [sum (ref 0)] [id (ref (unknown first))])
-  (while (< (unknown ~id) (+ first count))
-    (set! sum (mix ~sum (churn {other} count 2)))
-    (set! sum (mix ~sum (digest {read})))
+  @let ([items (array/new {value} count)] [sum (ref 0)] [id (ref 0)])
+  (while (< ~id (+ first count))
+    (when (< (- first 2) ~id) (set! sum (mix ~sum (churn {other} count 1))))
+    (when (<= first ~id) (set! sum (mix ~sum (digest {read}))))
     (set! id (+ ~id 1)))
   ~sum)
 (println! ({name} (unknown {offset}) (unknown {length})))\n"
