@@ -19,6 +19,12 @@ fn main() {
         Ok(folder) if Path::new(&folder).join("libLLVM-22.so").exists() => {
             println!("cargo::rustc-link-search=native={folder}");
             println!("cargo::rustc-link-lib=dylib=LLVM-22");
+            // The loader does not know a folder that had to be named.
+            if std::env::var_os("LLVM_SYS_221_PREFIX").is_some() {
+                for word in ["-Xlinker", "-rpath", "-Xlinker", &folder] {
+                    println!("cargo::rustc-link-arg={word}");
+                }
+            }
         }
         _ => println!(
             "cargo::error={} does not lead to LLVM 22. On Debian, install llvm-22-dev",

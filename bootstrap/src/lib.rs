@@ -4,27 +4,40 @@
 //! means that it could not get as far as a verdict (status 2).
 
 pub mod bench;
-pub mod bench_lsp;
-pub mod case;
-pub mod difference;
+pub mod bootstrap;
+pub mod dev;
 pub mod explain;
-pub mod files;
-pub mod lsp_client;
-pub mod manifest;
 pub mod parity;
-pub mod process;
-pub mod progress;
 pub mod release;
-pub mod reproduce;
-pub mod scaling;
+pub mod repro;
 pub mod setup;
 pub mod stages;
+mod support;
 pub mod test;
-pub mod tree;
+pub mod verify;
+
+pub use support::{case, difference, files, generate, judge, lsp_client, process, progress, tree};
 
 /// The verdict of a command, in both of the forms that it can be printed in.
 pub struct Outcome {
     pub success: bool,
     pub text: String,
     pub json: serde_json::Value,
+}
+
+impl Outcome {
+    /// A one-word result, with what led to it.
+    fn verdict(success: bool, result: &str, details: &str) -> Outcome {
+        let details = details.trim_end();
+        Outcome {
+            success,
+            text: format!("{result}: {details}\n"),
+            json: serde_json::json!({ "result": result, "details": details }),
+        }
+    }
+
+    fn after(mut self, earlier: &Outcome) -> Outcome {
+        self.text.insert_str(0, &earlier.text);
+        self
+    }
 }

@@ -1,12 +1,15 @@
 //! The command line of `cargo xtask`, which is `llrl-bootstrap` when installed.
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use clap::builder::PossibleValuesParser;
 use clap::{Parser, Subcommand};
-use llrl_bootstrap::manifest::Manifest;
+use llrl_bootstrap::bench::{self, scaling};
+use llrl_bootstrap::bootstrap::bootstrap;
+use llrl_bootstrap::parity::coverage::Counting;
+use llrl_bootstrap::setup::{self, Toolchain, Wishes};
 use llrl_bootstrap::stages::{BuildFailure, Builder, Options};
 use llrl_bootstrap::tree::Tree;
-use llrl_bootstrap::{Outcome, bench, explain, parity, release, reproduce, scaling, setup, test};
+use llrl_bootstrap::{Outcome, dev, explain, parity, release, repro, test, verify};
 use std::io::Write;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
@@ -30,12 +33,24 @@ struct Arguments {
     /// Name missing packages and stop, instead of installing them
     #[arg(long, global = true)]
     no_install: bool,
+    /// Use the locked toolchain from conda-forge, which gives the same file on any Linux
+    #[arg(long, global = true)]
+    pinned: bool,
 }
 
 #[derive(Subcommand)]
 enum Command {
     /// Set up, build the stages, verify the fixpoint and write the manifest
     Bootstrap(Options),
+    /// Build target/dev/llrl with the last compiler, run cases on it, and list what is left to port
+    Dev {
+        /// Cases or folders of them, or parts of the paths of those in tests/cases
+        #[arg(value_name = "CASE")]
+        cases: Vec<PathBuf>,
+        /// Do it again at each save
+        #[arg(long)]
+        watch: bool,
+    },
     /// Set up, lint, bootstrap, and run every test on both compilers
     Test,
     /// Say what is installed and what is missing
@@ -44,10 +59,10 @@ enum Command {
     Parity(ParityOptions),
     /// Bootstrap a copy of the tree under other conditions, and compare the stages
     Repro(Options),
-    /// Rebuild, and check the hashes in someone else's manifest
+    /// Rebuild this tree, and compare it with someone else's manifest, archive or executable
     Verify {
-        manifest: PathBuf,
-        /// Start from this llrl0 or llrl, and do not run cargo
+        file: PathBuf,
+        /// Start from this llrl0 or llrl; the tree's own stage 0 then checks the result
         #[arg(long, value_name = "PATH")]
         stage0: Option<PathBuf>,
     },
@@ -91,7 +106,8 @@ enum Command {
 
 #[derive(clap::Args)]
 struct ParityOptions {
-    /// Programs, folders of cases, or parts of llrl-src [default: llrl-src and tests/cases]
+    /// Programs, folders of cases, or parts of llrl-src [default: llrl-src, tests/cases, and
+    /// random programs]
     paths: Vec<PathBuf>,
     /// The dumps to compare, with commas between them
     #[arg(long, value_delimiter = ',', default_values = parity::OWN_PHASES, value_parser = parity::PHASES)]
@@ -102,9 +118,76 @@ struct ParityOptions {
     /// The second compiler [default: stage 1, built if need be]
     #[arg(long, value_name = "PATH")]
     llrl: Option<PathBuf>,
+    /// How many random programs to add [default: 20 without paths, else 0]
+    #[arg(long, value_name = "N")]
+    generated: Option<u64>,
+    /// Also say how much of stage 0's back end the programs run
+    #[arg(long, conflicts_with = "stage0")]
+    coverage: bool,
     /// Programs to compare at once [default: one for each core]
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
+}
+
+/// The toolchain, for a command whose own children need it too.
+fn exported(toolchain: Toolchain) -> Toolchain {
+    // SAFETY: no thread is left from the set-up, and the commands have started none yet.
+    unsafe { toolchain.export() };
+    toolchain
+}
+
+fn run_parity(tree: &Tree, wishes: Wishes, options: &ParityOptions) -> Result<Outcome> {
+    let prepare = || Toolchain::prepare(tree, wishes).map(exported);
+    let (mut stage0, llrl) = match (&options.stage0, &options.llrl) {
+        (Some(stage0), Some(llrl)) => (given_compiler(stage0)?, given_compiler(llrl)?),
+        (stage0, llrl) => {
+            let start = Options {
+                stage0: stage0.clone(),
+                ..Options::default()
+            };
+            let mut builder = Builder::new(tree, prepare()?, &start)?;
+            let stage0 = builder.build_stage0()?;
+            let llrl = match llrl {
+                Some(llrl) => given_compiler(llrl)?,
+                None => tree.path(builder.build_stage(&stage0)?.path),
+            };
+            (tree.path(stage0.path), llrl)
+        }
+    };
+    let mut coverage = None;
+    if options.coverage {
+        let toolchain = prepare()?;
+        let counting = Counting::build(tree, &toolchain)?;
+        let (name, value) = counting.variable();
+        // SAFETY: as in `exported`.
+        unsafe { std::env::set_var(name, value) };
+        stage0 = counting.compiler.clone();
+        coverage = Some((counting, toolchain));
+    }
+    let everything = ["llrl-src", "tests/cases"].map(|path| tree.path(path));
+    let (paths, generated) = match &options.paths[..] {
+        [] => (&everything[..], 20),
+        paths => (paths, 0),
+    };
+    let generated = options.generated.unwrap_or(generated);
+    let phases: Vec<&str> = options.phase.iter().map(String::as_str).collect();
+    let jobs = options
+        .jobs
+        .unwrap_or(std::thread::available_parallelism()?);
+    let mut outcome = parity::parity(
+        tree,
+        [&stage0, &llrl],
+        paths,
+        generated,
+        &phases,
+        jobs.get(),
+    )?;
+    if let Some((counting, toolchain)) = coverage {
+        let report = counting.report(tree, &toolchain)?;
+        outcome.text += &report.text;
+        outcome.json["coverage"] = report.json;
+    }
+    Ok(outcome)
 }
 
 fn run(arguments: &Arguments) -> Result<Outcome> {
@@ -112,48 +195,39 @@ fn run(arguments: &Arguments) -> Result<Outcome> {
         return setup::doctor();
     }
     let tree = &Tree::find(arguments.source.as_deref())?;
-    let prepare = || setup::prepare(!arguments.no_install);
+    let wishes = Wishes {
+        pinned: arguments.pinned,
+        may_install: !arguments.no_install,
+    };
+    let prepare = || Toolchain::prepare(tree, wishes);
     let builder = |options: &Options| Builder::new(tree, prepare()?, options);
     match &arguments.command {
         Command::Doctor => unreachable!("doctor has returned"),
-        Command::Bootstrap(options) => builder(options)?.bootstrap(),
+        Command::Bootstrap(options) => bootstrap(&mut builder(options)?),
+        Command::Dev { cases, watch } => {
+            let toolchain = exported(prepare()?);
+            match watch {
+                true => dev::watch(tree, &toolchain, cases, |outcome| show(arguments, outcome)),
+                false => dev::dev(tree, &toolchain, cases),
+            }
+        }
         Command::Test => {
-            let toolchain = prepare()?;
-            setup::prepare_test_tools(!arguments.no_install)?;
-            test::test(tree, toolchain)
+            let mut toolchain = prepare()?;
+            toolchain.add_test_tools(tree, wishes.may_install)?;
+            test::test(tree, exported(toolchain))
         }
-        Command::Parity(options) => {
-            let (stage0, llrl) = match (&options.stage0, &options.llrl) {
-                (Some(stage0), Some(llrl)) => (given_compiler(stage0)?, given_compiler(llrl)?),
-                (stage0, llrl) => {
-                    let mut builder = builder(&Options {
-                        stage0: stage0.clone(),
-                        ..Options::default()
-                    })?;
-                    let stage0 = builder.build_stage0()?;
-                    let llrl = match llrl {
-                        Some(llrl) => given_compiler(llrl)?,
-                        None => tree.path(builder.build_stage(&stage0)?.path),
-                    };
-                    (tree.path(stage0.path), llrl)
-                }
-            };
-            let everything = ["llrl-src", "tests/cases"].map(|path| tree.path(path));
-            let paths = if options.paths.is_empty() {
-                &everything[..]
-            } else {
-                &options.paths
-            };
-            let phases: Vec<&str> = options.phase.iter().map(String::as_str).collect();
-            let jobs = options
-                .jobs
-                .unwrap_or(std::thread::available_parallelism()?);
-            parity::parity(tree, [&stage0, &llrl], paths, &phases, jobs.get())
-        }
-        Command::Repro(options) => reproduce::repro(tree, prepare()?, options),
-        Command::Verify { manifest, stage0 } => {
-            let manifest = Manifest::load(manifest)?;
-            reproduce::verify(tree, prepare()?, stage0.clone(), &manifest)
+        Command::Parity(options) => run_parity(tree, wishes, options),
+        Command::Repro(options) => repro::repro(tree, prepare()?, options),
+        Command::Verify { file, stage0 } => {
+            let stage0 = stage0.clone();
+            verify::verify(
+                &verify::Request {
+                    tree,
+                    wishes,
+                    stage0,
+                },
+                file,
+            )
         }
         Command::Explain { a, b } => {
             let _lock = tree.lock()?;
@@ -171,7 +245,8 @@ fn run(arguments: &Arguments) -> Result<Outcome> {
             let compiler = match llrl {
                 Some(llrl) => given_compiler(llrl)?,
                 None => {
-                    let mut builder = builder(&Options::default())?;
+                    let mut builder =
+                        Builder::new(tree, exported(prepare()?), &Options::default())?;
                     let stage0 = builder.build_stage0()?;
                     tree.path(builder.build_stage(&stage0)?.path)
                 }
@@ -196,38 +271,38 @@ fn given_compiler(path: &Path) -> Result<PathBuf> {
     Ok(std::path::absolute(path)?)
 }
 
-fn main() -> ExitCode {
-    let arguments = Arguments::parse();
-    let (output, status) = match run(&arguments) {
-        Ok(outcome) => {
-            let failure = if let Command::Doctor = arguments.command {
-                2
-            } else {
-                1
-            };
-            let output = if arguments.json {
-                format!("{:#}\n", outcome.json)
-            } else {
-                outcome.text
-            };
-            (output, if outcome.success { 0 } else { failure })
-        }
-        Err(error) => {
-            eprintln!("error: {error:#}");
-            let json = serde_json::json!({ "error": format!("{error:#}") });
-            let output = if arguments.json {
-                format!("{json:#}\n")
-            } else {
-                String::new()
-            };
-            (output, if error.is::<BuildFailure>() { 1 } else { 2 })
-        }
+fn show(arguments: &Arguments, outcome: &Outcome) -> Result<()> {
+    let output = match arguments.json {
+        true => &format!("{:#}\n", outcome.json),
+        false => &outcome.text,
     };
     match std::io::stdout().write_all(output.as_bytes()) {
-        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
-            eprintln!("error: cannot write the result: {error}");
+        Err(error) if error.kind() == std::io::ErrorKind::BrokenPipe => Ok(()),
+        written => written.context("cannot write the result"),
+    }
+}
+
+fn main() -> ExitCode {
+    let arguments = Arguments::parse();
+    let (outcome, status) = match run(&arguments) {
+        Ok(outcome) if outcome.success => (outcome, 0),
+        Ok(outcome) if matches!(arguments.command, Command::Doctor) => (outcome, 2),
+        Ok(outcome) => (outcome, 1),
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            let outcome = Outcome {
+                success: false,
+                text: String::new(),
+                json: serde_json::json!({ "error": format!("{error:#}") }),
+            };
+            (outcome, if error.is::<BuildFailure>() { 1 } else { 2 })
+        }
+    };
+    match show(&arguments, &outcome) {
+        Ok(()) => ExitCode::from(status),
+        Err(error) => {
+            eprintln!("error: {error:#}");
             ExitCode::from(2)
         }
-        _ => ExitCode::from(status),
     }
 }

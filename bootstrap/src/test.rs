@@ -1,6 +1,7 @@
 //! `test`: the lints, the bootstrap and every test, summed up in one count.
 
 use crate::Outcome;
+use crate::bootstrap::bootstrap;
 use crate::parity::{self, Subject};
 use crate::setup::Toolchain;
 use crate::stages::{Builder, Options};
@@ -63,7 +64,7 @@ pub fn test(tree: &Tree, toolchain: Toolchain) -> Result<Outcome> {
     })?;
     // The lock stays with us, so that no other run replaces a stage under the tests.
     let mut builder = Builder::new(tree, toolchain, &Options::default())?;
-    tally.step("bootstrap", || builder.bootstrap().map(shown))?;
+    tally.step("bootstrap", || bootstrap(&mut builder).map(shown))?;
     // After a mismatch the tests still run, since they often show its cause in a small program.
     if builder.manifest.stage(2).is_some() {
         tally.step("type-check llrl-src", || check_llrl_source(tree))?;
@@ -81,6 +82,7 @@ pub fn test(tree: &Tree, toolchain: Toolchain) -> Result<Outcome> {
                 tree,
                 [&twins[0], &twins[1]],
                 &paths,
+                0,
                 parity::OWN_PHASES,
                 jobs,
             )

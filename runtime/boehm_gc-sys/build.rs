@@ -3,7 +3,10 @@
 use std::path::Path;
 
 fn main() {
-    let found = pkg_config::get_variable("bdw-gc", "libdir").ok();
+    // The pinned toolchain builds its own, and has no pkg-config.
+    println!("cargo::rerun-if-env-changed=LLRL_LIBGC");
+    let found = std::env::var("LLRL_LIBGC").ok();
+    let found = found.or_else(|| pkg_config::get_variable("bdw-gc", "libdir").ok());
     let Some(folder) = found.filter(|folder| Path::new(folder).join("libgc.a").exists()) else {
         println!(
             "cargo::error=pkg-config finds no `bdw-gc` with a libgc.a. \

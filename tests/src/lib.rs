@@ -1,29 +1,19 @@
 //! What the integration tests share: the compilers under test, and scratch folders to run them in.
 
-pub mod judge;
 pub mod property;
 
 use llrl_bootstrap::{files, process, tree};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
-use std::time::Duration;
 use tempfile::TempDir;
 
-/// Only there to end a hang: no test depends on how fast the machine is.
-pub const TIME_LIMIT: Duration = Duration::from_secs(180);
+pub use llrl_bootstrap::judge::{self, TIME_LIMIT, Twin};
 
 /// The root of the source tree.
 pub fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))
         .parent()
         .expect("this crate is inside the tree")
-}
-
-/// A compiler under test.
-pub struct Twin {
-    /// Its file's name: `llrl0` or `llrl`.
-    pub name: String,
-    pub path: PathBuf,
 }
 
 /// Stage 0 and stage 2, or the compilers in `LLRL_TEST_COMPILERS`, with colons between them.

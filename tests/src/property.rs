@@ -5,6 +5,8 @@ use anyhow::{Context, Result, ensure};
 use fastrand::Rng;
 use std::ops::Range;
 
+pub use llrl_bootstrap::generate::pick;
+
 /// `LLRL_SEEDS=FROM..TO`, or the first `count` seeds.
 fn seeds(count: u64) -> Range<u64> {
     let Ok(text) = std::env::var("LLRL_SEEDS") else {
@@ -28,10 +30,6 @@ pub fn for_each_seed(count: u64, check: impl Fn(&mut Rng, &Scratch) -> Result<()
         }
     }
     assert!(failed.is_empty(), "these seeds fail: {failed:?}");
-}
-
-pub fn pick<'a, T>(random: &mut Rng, items: &'a [T]) -> &'a T {
-    &items[random.usize(..items.len())]
 }
 
 /// Runs each twin with the same words. All must accept or refuse them, with the same text.

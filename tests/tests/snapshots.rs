@@ -40,7 +40,8 @@ fn check(case: &Case, kind: &str) -> Result<()> {
 
 fn snapshot(case: &Case, kind: &str, twin: &Twin) -> Result<Vec<u8>> {
     let is_dump = kind != "diagnostics";
-    let scratch = judge::copy_of(case)?;
+    let scratch = llrl_tests::Scratch::default();
+    judge::copy_files(case, &scratch.path(""))?;
     let mut command = scratch.command(&twin.path);
     command.args(if is_dump {
         ["--emit", kind]

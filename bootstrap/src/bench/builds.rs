@@ -56,7 +56,7 @@ fn table(title: &str, rows: &[(String, f64)], c_seconds: f64) -> Outcome {
 }
 
 pub fn bootstrap(mut builder: Builder) -> Result<Outcome> {
-    let outcome = builder.bootstrap()?;
+    let outcome = crate::bootstrap::bootstrap(&mut builder)?;
     if !outcome.success {
         return Ok(outcome);
     }

@@ -1,7 +1,9 @@
 //! `bench`: how fast the compiler and its programs are, each figure beside a baseline of the same run.
 
 mod builds;
+mod lsp;
 mod programs;
+pub mod scaling;
 
 use crate::Outcome;
 use crate::stages::Builder;
@@ -35,7 +37,7 @@ pub fn bench<'a>(
         parts.push(("rebuild", builds::rebuild(tree, compiler)?));
     }
     if wants("lsp") {
-        parts.push(("lsp", crate::bench_lsp::language_server(compiler)?));
+        parts.push(("lsp", lsp::language_server(compiler)?));
     }
     let names: Vec<_> = programs::names()
         .into_iter()

@@ -1,12 +1,29 @@
-//! The record of a bootstrap. Its fields are a public format: later releases must read format 1.
+//! The record of a bootstrap. Its fields are a public format: later releases must read every one.
 
 use crate::files;
-use crate::setup::Toolchain;
+use crate::setup::Identity;
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
 use std::path::Path;
 
-pub const FORMAT: u64 = 1;
+pub const FORMAT: u64 = 2;
+
+/// A compiler writes this, the hash of the code and a line feed into each compiler that it builds.
+const CODE_LABEL: &str = "llrl code_sha256 ";
+
+fn is_hash(text: &str) -> bool {
+    let is_digit = |byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f');
+    text.len() == 64 && text.bytes().all(is_digit)
+}
+
+pub fn code_sha256_in(executable: &[u8]) -> Option<String> {
+    memchr::memmem::find_iter(executable, CODE_LABEL).find_map(|at| {
+        let line = executable[at + CODE_LABEL.len()..].get(..65)?;
+        let hash = str::from_utf8(line).ok()?.strip_suffix('\n')?;
+        is_hash(hash).then(|| hash.to_owned())
+    })
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -16,7 +33,7 @@ pub enum Fixpoint {
     /// Stage 1 differs, stages 2 and 3 agree, and that was allowed.
     Converged,
     Failed,
-    /// A stage was kept whatever its inputs, so the hashes prove nothing.
+    /// Nothing shows that the last stage holds only what the sources give.
     Unverified,
 }
 
@@ -27,6 +44,9 @@ pub struct Stage {
     pub built_by: String,
     pub command: Vec<String>,
     pub sha256: String,
+    /// Of the LLVM IR that its builder generated. Stage 0 and format 1 have none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub code_sha256: Option<String>,
     pub bytes: u64,
     pub seconds: f64,
     pub peak_rss_bytes: u64,
@@ -37,16 +57,27 @@ pub struct Stage {
 pub struct Manifest {
     pub format: u64,
     pub fixpoint: Fixpoint,
+    /// Why the result is `unverified`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
     pub source_sha256: String,
-    pub toolchain: Toolchain,
+    pub runtime_sha256: Option<String>,
+    #[serde(flatten)]
+    pub identity: Identity,
     pub stages: Vec<Stage>,
+    /// The stages that the tree's own stage 0 led to, when another was given.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub witnesses: Vec<Stage>,
 }
 
 impl Manifest {
     pub fn load(path: &Path) -> Result<Manifest> {
+        Manifest::parse(&files::read(path)?, path)
+    }
+
+    pub fn parse(bytes: &[u8], path: &Path) -> Result<Manifest> {
         let damaged = || format!("{} is a damaged manifest", path.display());
-        let bytes = files::read(path)?;
-        let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
+        let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
         let json: serde_json::Value = serde_json::from_slice(text).with_context(damaged)?;
         let format = json["format"]
             .as_u64()
@@ -54,7 +85,7 @@ impl Manifest {
             .with_context(damaged)?;
         ensure!(
             format <= FORMAT,
-            "{} has format {format}, and this release reads format {FORMAT}; use a later release",
+            "{} has format {format}, and this release reads up to {FORMAT}; use a later release",
             path.display()
         );
         let manifest: Manifest = serde_json::from_value(json).with_context(damaged)?;
@@ -63,19 +94,23 @@ impl Manifest {
     }
 
     fn check_shape(&self) -> Result<()> {
-        let is_hash = |text: &str| {
-            text.len() == 64
-                && text
-                    .bytes()
-                    .all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
-        };
         ensure!(self.format > 0, "formats start at 1");
         ensure!(
             is_hash(&self.source_sha256),
             "source_sha256 is not a SHA-256 hash"
         );
         let mut previous = None;
-        for Stage { stage, sha256, .. } in &self.stages {
+        for Stage {
+            stage,
+            sha256,
+            code_sha256,
+            ..
+        } in &self.stages
+        {
+            ensure!(
+                code_sha256.as_deref().is_none_or(is_hash),
+                "the code_sha256 of stage {stage} is not a SHA-256 hash"
+            );
             ensure!(*stage <= 3, "there is no stage {stage}");
             ensure!(
                 previous < Some(stage),
@@ -115,6 +150,39 @@ impl Manifest {
         matches!(self.fixpoint, Fixpoint::Identical | Fixpoint::Converged)
     }
 
+    /// The hashes of the file and of its code, if this manifest has them.
+    fn hashes_of(&self, number: u32) -> [Option<&str>; 2] {
+        let stage = self.stage(number);
+        let code = stage.and_then(|stage| stage.code_sha256.as_deref());
+        [stage.map(|stage| stage.sha256.as_str()), code]
+    }
+
+    /// The numbers of the llrl stages that only one manifest has, or that have different hashes.
+    pub fn differing_stages(&self, theirs: &Manifest) -> BTreeSet<u32> {
+        let compared = if theirs.format > 1 { 2 } else { 1 };
+        let differs =
+            |it: &u32| self.hashes_of(*it)[..compared] != theirs.hashes_of(*it)[..compared];
+        let stages = self.llrl_stages().chain(theirs.llrl_stages());
+        stages.map(|stage| stage.stage).filter(differs).collect()
+    }
+
+    pub fn describe_differences(&self, theirs: &Manifest) -> String {
+        let describe = |number: u32| {
+            let (here, there) = (self.hashes_of(number), theirs.hashes_of(number));
+            let (what, at) = if here[0] != there[0] {
+                ("", 0)
+            } else {
+                ("the code hash of ", 1)
+            };
+            let [here, there] = [here[at], there[at]].map(|hash| hash.unwrap_or("(none)"));
+            format!("{what}stage {number} differs\n  here:  {here}\n  there: {there}\n")
+        };
+        self.differing_stages(theirs)
+            .into_iter()
+            .map(describe)
+            .collect()
+    }
+
     pub fn table(&self) -> String {
         let row = |stage: &str, built_by: &str, time: &str, memory: &str, sha256: &str| {
             format!("{stage:<5}  {built_by:<8}  {time:>7}  {memory:>11}  {sha256}\n")
@@ -140,6 +208,16 @@ impl Manifest {
                 &time,
                 &memory,
                 &stage.sha256,
+            );
+        }
+        let codes = self
+            .stages
+            .iter()
+            .filter_map(|it| Some((it.stage, it.code_sha256.as_ref()?)));
+        for (number, hash) in codes {
+            text += &format!(
+                "{:<39}{hash}\n",
+                format!("code of stage {number}, on any toolchain")
             );
         }
         text

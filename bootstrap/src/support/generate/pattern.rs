@@ -1,8 +1,8 @@
 //! Random `match` expressions, which cover every value and have no useless clause.
 
-use crate::expr::Generator;
-use crate::types::{BOOL, Constructor, INTEGERS, Type, applied, spaced};
-use llrl_tests::property::pick;
+use super::expr::Generator;
+use super::pick;
+use super::types::{BOOL, Constructor, INTEGERS, Type, applied, spaced};
 
 /// Its text, and whether it matches every value.
 type Pattern = (String, bool);

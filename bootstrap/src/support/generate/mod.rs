@@ -1,19 +1,27 @@
-//! Random well-typed programs. The twins must give the same IR, and `-O` the same output as none,
-//! also with a collection at every allocation.
+//! Random well-typed programs, for parity and for the tests.
 
 mod expr;
 mod pattern;
 mod types;
 
-use anyhow::ensure;
 use expr::{Generator, Signature};
-use llrl_tests::property::{agreed, for_each_seed, pick};
-use llrl_tests::{Run, judge, twins};
+use fastrand::Rng;
 use types::{Type, spaced};
 
 const DATA_TYPES: usize = 5;
 const FUNCTIONS: usize = 10;
 const WALKS: usize = 6;
+
+/// How many lines each program prints.
+pub const LINES: usize = FUNCTIONS + WALKS + 1;
+
+pub fn program(random: &mut Rng) -> String {
+    Generator::new(random).program()
+}
+
+pub fn pick<'a, T>(random: &mut Rng, items: &'a [T]) -> &'a T {
+    &items[random.usize(..items.len())]
+}
 
 impl Generator<'_> {
     fn function(&mut self) -> String {
@@ -78,26 +86,4 @@ impl Generator<'_> {
         let pair = spaced(self.several(2..3, |it| it.any_expr(1)));
         text + &format!("(println! (digest (ping rounds {pair})))\n")
     }
-}
-
-#[test]
-fn programs_mean_the_same_on_both_twins_and_with_optimisation() {
-    for_each_seed(2, |random, scratch| {
-        scratch.write("main.llrl", Generator::new(random).program());
-        let mut outputs = Vec::new();
-        for words in [&["main"][..], &["main", "-O"], &["main", "-O", "-fstress"]] {
-            let dump = agreed(scratch, &[words, &["--emit", "llvm-ir"]].concat())?;
-            ensure!(dump.status == Some(0), "{:.2000}", dump.stderr);
-            let run = Run::try_of(scratch.command(&twins()[0].path).args(words))?;
-            ensure!(run.status == Some(0), "{:?} {}", run.status, run.stderr);
-            ensure!(
-                run.stdout.lines().count() == FUNCTIONS + WALKS + 1,
-                "lines are lost"
-            );
-            outputs.push(run.stdout);
-        }
-        let [plain, optimized, stressed] = [0, 1, 2].map(|index| outputs[index].as_bytes());
-        judge::same(plain, optimized, "`-O` changes the output")?;
-        judge::same(plain, stressed, "collections change the output")
-    });
 }

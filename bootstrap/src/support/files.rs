@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 use sha2::{Digest, Sha256};
-use std::fs::{self, File, Permissions};
+use std::fs::{self, File, Permissions, TryLockError};
 use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
@@ -60,6 +60,34 @@ pub fn copy(from: &Path, to: &Path) -> Result<()> {
     create_folder(to.parent().context("a file has a parent folder")?)?;
     fs::copy(from, to).with_context(|| format!("cannot copy {}", from.display()))?;
     Ok(())
+}
+
+/// Makes `path` a symbolic link to `target`.
+pub fn link(target: impl AsRef<Path>, path: &Path) -> Result<()> {
+    if fs::read_link(path).is_ok_and(|old| old == target.as_ref()) {
+        return Ok(());
+    }
+    create_folder(path.parent().context("a link has a parent folder")?)?;
+    remove(path)?;
+    std::os::unix::fs::symlink(target, path)
+        .with_context(|| format!("cannot create {}", path.display()))
+}
+
+/// Waits for the lock, which lasts while the file is open anywhere.
+pub fn lock(path: &Path) -> Result<File> {
+    create_folder(path.parent().context("a lock has a parent folder")?)?;
+    let context = || format!("cannot lock {}", path.display());
+    let file = File::options()
+        .read(true)
+        .append(true)
+        .create(true)
+        .open(path);
+    let file = file.with_context(context)?;
+    if let Err(TryLockError::WouldBlock) = file.try_lock() {
+        eprintln!("waiting for another run to release {}", path.display());
+    }
+    file.lock().with_context(context)?;
+    Ok(file)
 }
 
 /// Removes a file or a folder, if it is there.

@@ -1,8 +1,8 @@
 //! Random expressions of a given type. Each ends: loops count, and calls go to earlier functions.
 
-use crate::types::{BOOL, Constructor, I32, INTEGERS, Type, applied, spaced};
+use super::pick;
+use super::types::{BOOL, Constructor, I32, INTEGERS, Type, applied, spaced};
 use fastrand::Rng;
-use llrl_tests::property::pick;
 use std::ops::Range;
 
 pub struct Signature {
@@ -111,6 +111,8 @@ impl<'a> Generator<'a> {
             "String" => &["\"\"", "\"a\"", "\"ab\"", "\"é\\n\""],
             "F32" | "F64" => &["0.0", "-0.0", "0.1", "1.5", "-3.25", "1e20"],
             "I8" | "U8" => &["0", "1", "2", "7", "127", "-128", "-1"],
+            "I16" => &["0", "1", "2", "-1", "17", "255", "32767", "-32768"],
+            "U32" => &["0", "1", "3", "65536", "2147483648", "4294967295"],
             "U16" => &["0", "1", "3", "256", "65535"],
             "I32" => &["0", "1", "2", "-1", "33", "2147483647", "-2147483648"],
             _ => &["0", "1", "5", "-1", "4294967296", "-9223372036854775808"],
@@ -124,13 +126,14 @@ impl<'a> Generator<'a> {
             ("String", _) => return format!("(string (digest {}))", self.any_expr(depth)),
             ("Bool", 0) => return format!("(odd-digest? {})", self.any_expr(depth)),
             ("Bool", 1) => (&["and", "or"], BOOL),
-            ("Bool", _) => (&["=", "ne?", "<", "<=", ">"], self.atom_type()),
+            ("Bool", _) => (&["=", "ne?", "<", "<=", ">", ">="], self.atom_type()),
             (_, 0) => return format!("(conv (digest {})) {{{of}}}", self.any_expr(depth)),
             (_, 1) if INTEGERS.contains(&name) => {
                 let operator = pick(self.random, &["/", "%", "bw<<", "bw>>"]);
                 let right = self.random.u8(1..70);
                 return format!("({operator} {} {right})", self.expr(&of, depth));
             }
+            (_, 2) if INTEGERS.contains(&name) => (&["bw&", "bw|", "bw^"], of),
             _ => (&["+", "-", "*", "min"], of),
         };
         let operator = pick(self.random, operators);

@@ -1,6 +1,6 @@
 //! Running a compiler or a program: with its resource use, or with its output and a time limit.
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use std::fs::File;
 use std::io::{self, Read, Seek, Write};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
@@ -20,6 +20,27 @@ fn spawn(command: &mut Command) -> Result<Child> {
     command
         .spawn()
         .with_context(|| format!("cannot run {}", command.get_program().display()))
+}
+
+/// The output of a tool that has to succeed. Its errors are shown only if it does not.
+pub fn succeed(command: &mut Command) -> Result<Vec<u8>> {
+    let name = command.get_program().display().to_string();
+    let output = command
+        .output()
+        .with_context(|| format!("cannot run {name}"))?;
+    let (status, errors) = (output.status, String::from_utf8_lossy(&output.stderr));
+    ensure!(
+        status.success(),
+        "{name} ended with {status}\n{}",
+        errors.trim_end()
+    );
+    Ok(output.stdout)
+}
+
+/// The first line that a tool prints, if it is there and succeeds.
+pub fn first_line(command: &mut Command) -> Option<String> {
+    let output = String::from_utf8(succeed(command).ok()?).ok()?;
+    output.lines().next().map(str::to_owned)
 }
 
 pub fn measure(command: &mut Command) -> Result<Usage> {

@@ -1,10 +1,10 @@
 //! Random types, and the declarations of data types.
 
-use crate::expr::Generator;
-use llrl_tests::property::pick;
+use super::expr::Generator;
+use super::pick;
 use std::fmt::{self, Display};
 
-pub const INTEGERS: [&str; 6] = ["I8", "I32", "I64", "U8", "U16", "U64"];
+pub const INTEGERS: [&str; 8] = ["I8", "I16", "I32", "I64", "U8", "U16", "U32", "U64"];
 pub const BOOL: Type = Type::Atom("Bool");
 pub const I32: Type = Type::Atom("I32");
 

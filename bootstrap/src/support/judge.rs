@@ -1,20 +1,50 @@
-//! Builds and runs a case, and holds the result against its `;;` lines. See cases/README.md.
+//! Builds and runs a case, and holds the result against its `;;` lines. See tests/cases/README.md.
 
-use crate::{Scratch, TIME_LIMIT, Twin};
+use crate::case::Case;
+use crate::difference::Difference;
+use crate::{files, process};
 use anyhow::{Context, Result, bail, ensure};
-use llrl_bootstrap::case::Case;
-use llrl_bootstrap::difference::Difference;
-use llrl_bootstrap::{files, process};
-use std::path::Path;
-use std::process::Output;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+use std::time::Duration;
+use tempfile::TempDir;
 
-/// A scratch folder with a copy of the case's files.
-pub fn copy_of(case: &Case) -> Result<Scratch> {
-    let scratch = Scratch::default();
+/// Only there to end a hang: no test depends on how fast the machine is.
+pub const TIME_LIMIT: Duration = Duration::from_secs(180);
+
+/// A compiler under test.
+pub struct Twin {
+    /// Its file's name: `llrl0` or `llrl`.
+    pub name: String,
+    pub path: PathBuf,
+}
+
+pub fn copy_files(case: &Case, folder: &Path) -> Result<()> {
     for file in files::list(&case.path)? {
-        files::copy(&file, &scratch.path(file.strip_prefix(case.folder())?))?;
+        files::copy(&file, &folder.join(file.strip_prefix(case.folder())?))?;
     }
-    Ok(scratch)
+    Ok(())
+}
+
+/// A copy of a case in `work`, and its executable beside that.
+struct Copy(TempDir);
+
+impl Copy {
+    fn of(case: &Case) -> Result<Copy> {
+        let folder = tempfile::tempdir()?;
+        copy_files(case, &folder.path().join("work"))?;
+        Ok(Copy(folder))
+    }
+
+    fn program(&self) -> PathBuf {
+        self.0.path().join("program")
+    }
+
+    fn command(&self, program: &Path) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(self.0.path().join("work"));
+        command
+    }
 }
 
 /// Checks the case on each twin. The twins must also agree in every byte of their diagnostics and
@@ -34,13 +64,13 @@ pub fn check(case: &Case, twins: &[Twin], optimize: bool, cache: &Path) -> Resul
 
     let mut builds = Vec::new();
     for twin in twins {
-        let scratch = copy_of(case)?;
+        let scratch = Copy::of(case)?;
         let mut command = scratch.command(&twin.path);
-        command.env("LLRL_CACHE", cache).args(&flags).args([
-            "-o",
-            "../program",
-            &case.entry_name(),
-        ]);
+        command
+            .env("LLRL_VERIFY", "1")
+            .env("LLRL_CACHE", cache)
+            .args(&flags)
+            .args(["-o", "../program", &case.entry_name()]);
         let output = process::capture(&mut command, b"", TIME_LIMIT)?;
         judge_build(case, &output).with_context(|| twin.name.clone())?;
         builds.push((twin, scratch, output));
@@ -59,14 +89,15 @@ pub fn check(case: &Case, twins: &[Twin], optimize: bool, cache: &Path) -> Resul
             &format!("{pair} print different text"),
         )?;
         ensure!(
-            expects("error") || scratch.read("../program") == other_scratch.read("../program"),
+            expects("error")
+                || files::read(&scratch.program())? == files::read(&other_scratch.program())?,
             "{pair} build different executables; `cargo xtask parity` on this case says where"
         );
     }
     if expects("error") {
         return Ok(());
     }
-    let mut command = scratch.command(scratch.path("../program"));
+    let mut command = scratch.command(&scratch.program());
     let input = case.sidecar("stdin")?.unwrap_or_default();
     judge_run(
         case,

@@ -3,13 +3,19 @@
 use crate::files;
 use anyhow::{Context, Result, ensure};
 use sha2::{Digest, Sha256};
-use std::fs::{File, TryLockError};
+use std::fs::File;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 pub const STAGE0: &str = "target/release/llrl0";
+pub const RUNTIME: &str = "target/bootstrap/runtime/libllrt.a";
 pub const MANIFEST: &str = "target/bootstrap/manifest.json";
 pub const COMPILER_ENTRY: &str = "llrl-src/compiler/main.llrl";
+
+pub const CARGO_SETTINGS: &str = ".cargo/config.toml";
+/// What `dist` adds to those. It only says where the crates of `Cargo.lock` are, and so is no source.
+pub const USE_VENDOR: &str = "\n[source.crates-io]\nreplace-with = \"vendored\"\n\n\
+                              [source.vendored]\ndirectory = \"vendor\"\n";
 
 /// What the stages are built from.
 const BUILD_INPUTS: [&str; 6] = [
@@ -38,6 +44,19 @@ const OTHER_PARTS: [&str; 9] = [
 /// The path of an llrl stage (1 and up), from the root of the tree.
 pub fn stage_path(stage: u32) -> String {
     format!("target/bootstrap/stage{stage}/llrl")
+}
+
+/// The same for the stages that check those of a given stage 0.
+pub fn witness_path(stage: u32) -> String {
+    format!("target/bootstrap/witness{stage}/llrl")
+}
+
+/// The Rust file and the llrl file of a module such as `lower/fold`.
+pub fn twin_files(module: &str) -> [String; 2] {
+    [
+        format!("rust-stage0/src/{module}.rs"),
+        format!("llrl-src/compiler/{module}.llrl"),
+    ]
 }
 
 pub struct Tree {
@@ -95,17 +114,31 @@ impl Tree {
         self.sha256_of(inputs)
     }
 
+    /// The same for the runtime.
+    pub fn runtime_source_sha256(&self) -> Result<String> {
+        self.sha256_of(self.files_of(&[".cargo", "Cargo.lock", "Cargo.toml", "runtime"])?)
+    }
+
+    /// The contents of a source file.
+    pub fn read(&self, file: &Path) -> Result<Vec<u8>> {
+        let mut bytes = files::read(&self.path(file))?;
+        if file == Path::new(CARGO_SETTINGS) && bytes.ends_with(USE_VENDOR.as_bytes()) {
+            bytes.truncate(bytes.len() - USE_VENDOR.len());
+        }
+        Ok(bytes)
+    }
+
     fn sha256_of(&self, inputs: Vec<PathBuf>) -> Result<String> {
         let mut hasher = Sha256::new();
         for file in inputs {
             hasher.update(file.as_os_str().as_bytes());
             hasher.update([0]);
-            hasher.update(files::sha256_of_file(&self.path(file))?);
+            hasher.update(files::sha256(&self.read(&file)?));
         }
         Ok(format!("{:x}", hasher.finalize()))
     }
 
-    fn files_of(&self, parts: &[&str]) -> Result<Vec<PathBuf>> {
+    pub fn files_of(&self, parts: &[&str]) -> Result<Vec<PathBuf>> {
         let mut found = Vec::new();
         for part in parts
             .iter()
@@ -120,21 +153,8 @@ impl Tree {
         Ok(found)
     }
 
-    /// Waits until no other run uses the stages. The lock lasts while the file is open anywhere.
+    /// Waits until no other run uses the stages.
     pub fn lock(&self) -> Result<File> {
-        files::create_folder(&self.path("target/bootstrap"))?;
-        let path = self.path("target/bootstrap/lock");
-        let context = || format!("cannot lock {}", path.display());
-        let file = File::options()
-            .read(true)
-            .append(true)
-            .create(true)
-            .open(&path);
-        let file = file.with_context(context)?;
-        if let Err(TryLockError::WouldBlock) = file.try_lock() {
-            eprintln!("waiting for another run to release {}", path.display());
-        }
-        file.lock().with_context(context)?;
-        Ok(file)
+        files::lock(&self.path("target/bootstrap/lock"))
     }
 }

@@ -1,17 +1,16 @@
 //! Says where two stages differ: in the first dump that differs, or else in their ELF contents.
 
+mod elf;
+
 use crate::parity::{self, Finding, Subject};
 use crate::progress::Progress;
-use crate::stages::Record;
+use crate::stages::record::Record;
 use crate::tree::{self, Tree};
 use crate::{Outcome, files};
 use anyhow::Result;
-use object::{Object, ObjectSection, ObjectSymbol};
+use elf::{Parts, differing, listing};
 use serde_json::json;
-use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-
-const SHOWN_NAMES: usize = 20;
 
 /// A stage's number stands for its file.
 pub fn resolve(tree: &Tree, word: &Path) -> Result<PathBuf> {
@@ -101,76 +100,10 @@ pub fn explain_builds([(tree, a), (other_tree, b)]: [(&Tree, &Path); 2]) -> Resu
 fn compare_dumps(sides: [(&Tree, &Path); 2]) -> Option<Finding> {
     let runs = parity::OWN_PHASES
         .iter()
-        .map(|phase| vec!["--emit", phase, "-O"]);
+        .map(|phase| vec!["--emit", phase, "-O", "--std", "llrl-src"]);
     let [a, b] = sides.map(|(tree, _)| Subject::compiler(tree).with_all_packages());
     parity::compare(
         [(sides[0].1, &a), (sides[1].1, &b)],
         &runs.collect::<Vec<_>>(),
     )
-}
-
-/// The bytes under each name. Local symbols may share one.
-type Named<'a> = BTreeMap<&'a str, Vec<&'a [u8]>>;
-
-#[derive(Default)]
-struct Parts<'a> {
-    sections: Named<'a>,
-    symbols: Named<'a>,
-}
-
-impl<'a> Parts<'a> {
-    fn of(bytes: &'a [u8]) -> object::Result<Parts<'a>> {
-        let file = object::File::parse(bytes)?;
-        let mut parts = Parts::default();
-        for section in file.sections() {
-            parts
-                .sections
-                .entry(section.name()?)
-                .or_default()
-                .push(section.data()?);
-        }
-        for symbol in file.symbols().filter(|symbol| symbol.size() > 0) {
-            if let Some(index) = symbol.section_index() {
-                let data = file
-                    .section_by_index(index)?
-                    .data_range(symbol.address(), symbol.size())?;
-                parts
-                    .symbols
-                    .entry(symbol.name()?)
-                    .or_default()
-                    .push(data.unwrap_or_default());
-            }
-        }
-        Ok(parts)
-    }
-}
-
-/// Those that changed in size come first: the others often differ only in shifted addresses.
-fn differing<'a>(a: &Named<'a>, b: &Named<'a>) -> Vec<&'a str> {
-    let names: BTreeSet<&str> = a.keys().chain(b.keys()).copied().collect();
-    let mut names: Vec<&str> = names
-        .into_iter()
-        .filter(|name| a.get(name) != b.get(name))
-        .collect();
-    let size = |parts: &Named, name: &str| {
-        parts
-            .get(name)
-            .map(|all| all.iter().map(|bytes| bytes.len()).sum::<usize>())
-    };
-    names.sort_by_key(|name| size(a, name) == size(b, name));
-    names
-}
-
-fn listing(what: &str, names: &[&str]) -> String {
-    let mut text = format!("{what} that differ: {}\n", names.len());
-    text.extend(
-        names
-            .iter()
-            .take(SHOWN_NAMES)
-            .map(|name| format!("  {name}\n")),
-    );
-    if names.len() > SHOWN_NAMES {
-        text += "  …\n";
-    }
-    text
 }

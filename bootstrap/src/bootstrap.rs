@@ -1,0 +1,141 @@
+//! The bootstrap: build the stages, compare their hashes, and write the manifest.
+
+use crate::stages::manifest::{Fixpoint, Stage};
+use crate::stages::{BuildFailure, Builder, cargo};
+use crate::{Outcome, dev, explain, files, tree};
+use anyhow::Result;
+
+/// A result, and the words for it.
+struct Verdict(Fixpoint, String);
+
+pub fn bootstrap(builder: &mut Builder) -> Result<Outcome> {
+    let Verdict(fixpoint, words) = match build_and_judge(builder) {
+        Ok(verdict) => verdict,
+        Err(error) => Verdict(
+            Fixpoint::Failed,
+            error.downcast::<BuildFailure>()?.to_string(),
+        ),
+    };
+    let (manifest, words) = (&mut builder.manifest, words.trim_end());
+    manifest.fixpoint = fixpoint;
+    manifest.reason = (fixpoint == Fixpoint::Unverified).then(|| words.to_owned());
+    let verdict = match fixpoint {
+        Fixpoint::Identical => format!("fixpoint verified: {words}"),
+        Fixpoint::Converged => format!("converged: {words}"),
+        Fixpoint::Unverified => format!("unverified: {words}"),
+        Fixpoint::Failed => format!("failed: {words}"),
+    };
+    let path = builder.tree.path(tree::MANIFEST);
+    files::write_atomically(&path, manifest.to_json().as_bytes(), 0o644)?;
+    if fixpoint == Fixpoint::Identical && builder.options.stage0.is_none() {
+        dev::note_twins_in_step(builder.tree)?;
+    }
+    let mut json = serde_json::to_value(&manifest)?;
+    json["verdict"] = verdict.as_str().into();
+    Ok(Outcome {
+        success: fixpoint != Fixpoint::Failed,
+        text: format!("{}\n{verdict}\n", manifest.table()),
+        json,
+    })
+}
+
+fn build_and_judge(builder: &mut Builder) -> Result<Verdict> {
+    // Stage 0 is the compiler written in Rust: the one that needs no llrl to build.
+    let stage0 = builder.build_stage0()?;
+    // Stage 1 is the compiler written in llrl, as stage 0 translates it.
+    let stage1 = builder.build_stage(&stage0)?;
+    // Stage 2 is the same source as it translates itself. Equal bytes mean the twins agree.
+    let stage2 = builder.build_stage(&stage1)?;
+    let identical = stage1.sha256 == stage2.sha256;
+    let kept = builder.options.keep_stage;
+    // Stage 3 tells a difference between the twins from a compiler that never settles.
+    let stage3 = if builder.options.stages == Some(3) || (!identical && kept.is_none()) {
+        Some(builder.build_stage(&stage2)?)
+    } else {
+        None
+    };
+    let verdict = match (kept, stage3) {
+        (Some(kept), _) => {
+            let relation = if identical { "are identical" } else { "differ" };
+            let words = format!("stages up to {kept} were kept; stages 1 and 2 {relation}");
+            return Ok(Verdict(Fixpoint::Unverified, words));
+        }
+        (None, Some(stage3)) if stage3.sha256 != stage2.sha256 => {
+            let words = "the compiler is unstable (stage 2 ≠ stage 3)";
+            return Ok(mismatch(builder, words, [&stage2, &stage3], ""));
+        }
+        (None, Some(_)) if identical => {
+            Verdict(Fixpoint::Identical, "stage 1 = stage 2 = stage 3".into())
+        }
+        _ if identical => Verdict(Fixpoint::Identical, "stage 1 = stage 2".into()),
+        _ if builder.options.allow_drift => {
+            Verdict(Fixpoint::Converged, "stage 1 ≠ stage 2 = stage 3".into())
+        }
+        _ => {
+            let words = "the twins disagree (stage 1 ≠ stage 2 = stage 3)";
+            let help = "help: if stage 0 is meant to lag behind llrl-src, give --allow-drift";
+            return Ok(mismatch(builder, words, [&stage1, &stage2], help));
+        }
+    };
+    match builder.options.stage0 {
+        Some(_) => witnessed(builder, verdict, &stage0, &stage2),
+        None => Ok(verdict),
+    }
+}
+
+/// A given compiler can put something into each compiler that it builds, and so reach a fixpoint
+/// that no source explains. So the tree's own stage 0 has to lead to the same bytes.
+fn witnessed(
+    builder: &mut Builder,
+    verdict: Verdict,
+    given: &Stage,
+    last: &Stage,
+) -> Result<Verdict> {
+    let Verdict(fixpoint, words) = &verdict;
+    let unverified = |cause: &str| {
+        let words = format!("{words}, but nothing shows that they hold only this tree: {cause}");
+        Ok(Verdict(Fixpoint::Unverified, words))
+    };
+    if let Some(cause) = &builder.without_cargo {
+        return unverified(&format!(
+            "without cargo, they have the runtime of --stage0\n{cause}"
+        ));
+    }
+    let witness = match last_witness(builder, given, last) {
+        Ok(None) => return Ok(verdict),
+        Ok(Some(witness)) => witness,
+        Err(error) => {
+            let failure = error.downcast::<BuildFailure>()?;
+            return unverified(&format!("its own stage 0 cannot check them\n{failure}"));
+        }
+    };
+    if witness.sha256 == last.sha256 {
+        let words = format!("{words}, and the tree's own stage 0 leads to the same bytes");
+        return Ok(Verdict(*fixpoint, words));
+    }
+    let words = "--stage0 has put something into the stages that the tree's sources do not give \
+                 (stage 2 ≠ witness 2)";
+    Ok(mismatch(builder, words, [&witness, last], ""))
+}
+
+/// None is needed if the given stage 0 is the tree's own.
+fn last_witness(builder: &mut Builder, given: &Stage, last: &Stage) -> Result<Option<Stage>> {
+    let own = builder.build_with_cargo(&cargo::STAGE0)?;
+    if own.sha256 == given.sha256 {
+        return Ok(None);
+    }
+    let first = builder.build_witness(&own)?;
+    if first.sha256 == last.sha256 {
+        return Ok(Some(first));
+    }
+    builder.build_witness(&first).map(Some)
+}
+
+fn mismatch(builder: &Builder, words: &str, stages: [&Stage; 2], help: &str) -> Verdict {
+    let [a, b] = stages.map(|stage| builder.tree.path(&stage.path));
+    let explanation = match explain::explain(builder.tree, &a, &b) {
+        Ok(outcome) => outcome.text,
+        Err(error) => format!("cannot explain the difference: {error:#}\n"),
+    };
+    Verdict(Fixpoint::Failed, format!("{words}\n{explanation}{help}"))
+}

@@ -1,0 +1,88 @@
+//! Which files of the llrl compiler have changed while their Rust twins have not.
+
+use crate::files;
+use crate::tree::{self, Tree};
+use anyhow::Result;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+use std::process::Command;
+
+const SNAPSHOT: &str = "target/bootstrap/twins.json";
+const FOLDERS: [&str; 2] = ["llrl-src/compiler", "rust-stage0/src"];
+
+fn hashes(tree: &Tree) -> Result<BTreeMap<String, String>> {
+    let mut hashes = BTreeMap::new();
+    for file in tree.files_of(&FOLDERS)? {
+        let hash = files::sha256_of_file(&tree.path(&file))?;
+        hashes.insert(file.display().to_string(), hash);
+    }
+    Ok(hashes)
+}
+
+pub fn note_twins_in_step(tree: &Tree) -> Result<()> {
+    let bytes = serde_json::to_vec(&hashes(tree)?)?;
+    files::write_atomically(&tree.path(SNAPSHOT), &bytes, 0o644)
+}
+
+fn changed_since_fixpoint(tree: &Tree) -> Result<BTreeSet<String>> {
+    let bytes = std::fs::read(tree.path(SNAPSHOT)).unwrap_or_default();
+    let Ok(then) = serde_json::from_slice::<BTreeMap<String, String>>(&bytes) else {
+        return Ok(BTreeSet::new());
+    };
+    let mut now = hashes(tree)?;
+    now.retain(|name, hash| then.get(name) != Some(hash));
+    Ok(now.into_keys().collect())
+}
+
+/// A form that the compiler does not use yet leaves the fixpoint standing, so git is asked too.
+fn changed_since_commit(tree: &Tree) -> BTreeSet<String> {
+    let mut changed = BTreeSet::new();
+    if !tree.path(".git").exists() {
+        return changed;
+    }
+    for words in [
+        "diff --name-only -z HEAD",
+        "ls-files --others --exclude-standard -z",
+    ] {
+        let mut git = Command::new("git");
+        git.args(words.split(' ')).arg("--").args(FOLDERS);
+        let output = git.current_dir(&tree.root).output();
+        let names = output.map(|output| output.stdout).unwrap_or_default();
+        changed.extend(
+            String::from_utf8_lossy(&names)
+                .split('\0')
+                .map(str::to_owned),
+        );
+    }
+    changed
+}
+
+/// Pairs of an llrl file and its twin.
+pub fn unported(tree: &Tree) -> Result<BTreeSet<[String; 2]>> {
+    let changes = [changed_since_fixpoint(tree)?, changed_since_commit(tree)];
+    let mut pairs = BTreeSet::new();
+    for changed in &changes {
+        for name in changed {
+            let stem = name.strip_prefix("llrl-src/compiler/");
+            let Some(stem) = stem.and_then(|name| name.strip_suffix(".llrl")) else {
+                continue;
+            };
+            let [rust, llrl] = tree::twin_files(stem);
+            // Where stage 0 has no such file, its part of the work may be in llrl alone.
+            let has_twin = tree.path(&rust).exists() || is_new_in_a_pass(tree, stem);
+            if has_twin && !changed.contains(&rust) {
+                pairs.insert([llrl, rust]);
+            }
+        }
+    }
+    Ok(pairs)
+}
+
+/// The files without twins are all in `base`, `cache`, `driver` and `llvm`.
+fn is_new_in_a_pass(tree: &Tree, stem: &str) -> bool {
+    let Some((folder, _)) = stem.split_once('/') else {
+        return false;
+    };
+    let is_twinned = tree.path(Path::new(FOLDERS[1]).join(folder)).is_dir();
+    is_twinned && !["base", "driver", "llvm"].contains(&folder)
+}

@@ -1,0 +1,100 @@
+//! Compares the dumps and diagnostics of two compilers, phase by phase, up to the first difference.
+
+mod compare;
+pub mod coverage;
+mod subject;
+
+use crate::Outcome;
+use crate::progress::Progress;
+use crate::tree::Tree;
+use anyhow::Result;
+use serde_json::json;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use subject::subjects_at;
+
+pub use compare::{Finding, compare};
+pub use subject::{Subject, source_files};
+
+/// In pipeline order.
+pub const PHASES: [&str; 7] = [
+    "read", "expanded", "types", "lowered", "llvm-ir", "asm", "obj",
+];
+/// The dumps that the twins write themselves. LLVM makes the others from `llvm-ir`.
+pub const OWN_PHASES: &[&str] = PHASES.split_at(5).0;
+
+/// The lists of options that show `phases`. Each option that changes the IR gets a run.
+fn runs_of<'a>(phases: &[&'a str]) -> Vec<Vec<&'a str>> {
+    let mut runs = Vec::new();
+    for phase in PHASES.into_iter().filter(|phase| phases.contains(phase)) {
+        let variants: &[&[&str]] = match phase {
+            "lowered" => &[&[], &["-O"]],
+            "llvm-ir" => &[&["-g"], &["-O"]],
+            "asm" | "obj" => &[&[], &["-O"]],
+            _ => &[&[]],
+        };
+        runs.extend(
+            variants
+                .iter()
+                .map(|variant| [&["--emit", phase], *variant].concat()),
+        );
+    }
+    runs
+}
+
+pub fn parity(
+    tree: &Tree,
+    compilers: [&Path; 2],
+    paths: &[PathBuf],
+    generated: u64,
+    phases: &[&str],
+    jobs: usize,
+) -> Result<Outcome> {
+    let scratch = tempfile::tempdir()?;
+    let mut subjects = Vec::new();
+    for path in paths {
+        subjects.extend(subjects_at(tree, path, scratch.path())?);
+    }
+    for seed in 0..generated {
+        subjects.push(Subject::generated(tree, seed)?);
+    }
+    let runs = runs_of(phases);
+    let progress = Progress::counting(&format!("comparing {}", phases.join(", ")), subjects.len());
+    let next = AtomicUsize::new(0);
+    let work = || {
+        let mut findings = Vec::new();
+        while let Some(subject) = subjects.get(next.fetch_add(1, Ordering::Relaxed)) {
+            if let Some(finding) = compare(compilers.map(|compiler| (compiler, subject)), &runs) {
+                progress.note(&format!("differs: {}", subject.name));
+                findings.push(finding);
+            }
+            progress.advance();
+        }
+        findings
+    };
+    let mut findings: Vec<Finding> = std::thread::scope(|scope| {
+        let workers: Vec<_> = (0..jobs).map(|_| scope.spawn(work)).collect();
+        workers
+            .into_iter()
+            .flat_map(|worker| worker.join().expect("a worker panicked"))
+            .collect()
+    });
+    findings.sort_by(|a, b| a.subject.cmp(&b.subject));
+
+    let mut text = String::new();
+    if !findings.is_empty() {
+        text += &format!(
+            "--- {}\n+++ {}\n",
+            tree.name_of(compilers[0]),
+            tree.name_of(compilers[1])
+        );
+    }
+    text.extend(findings.iter().map(|finding| finding.render() + "\n"));
+    let agree = subjects.len() - findings.len();
+    text += &format!("{agree} agree, {} differ\n", findings.len());
+    Ok(Outcome {
+        success: findings.is_empty(),
+        text,
+        json: json!({ "agree": agree, "findings": findings }),
+    })
+}

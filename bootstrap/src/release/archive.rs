@@ -1,0 +1,113 @@
+//! The archive of `dist`, whose bytes follow from the tree and the toolchain alone.
+
+use super::verified_compiler;
+use crate::stages::Builder;
+use crate::stages::manifest::{Manifest, Stage};
+use crate::{files, process, tree};
+use anyhow::{Result, ensure};
+use flate2::{Compression, read::GzDecoder, write::GzEncoder};
+use std::collections::BTreeMap;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use walkdir::WalkDir;
+
+pub const TOP: &str = concat!("llrl-", env!("CARGO_PKG_VERSION"), "-x86_64-linux");
+pub const COMPILER: &str = "bin/llrl";
+pub const MANIFEST: &str = "manifest.json";
+
+/// The start of the year 2000. Some tools take a time of zero for a missing file.
+const TIME: u64 = 946_684_800;
+/// Far more than a true archive holds. A forged one must not fill the memory.
+const LARGEST: u64 = 1 << 30;
+
+/// The files, by their paths below the top folder.
+pub type Contents = BTreeMap<PathBuf, Vec<u8>>;
+
+pub fn contents(builder: &Builder) -> Result<Contents> {
+    let tree = builder.tree;
+    let manifest = without_measurements(&builder.manifest).to_json();
+    let mut contents = Contents::from([
+        (COMPILER.into(), verified_compiler(builder)?),
+        (MANIFEST.into(), manifest.into_bytes()),
+        ("NOTICE".into(), tree.read("runtime/NOTICE".as_ref())?),
+    ]);
+    for file in tree.source_files()? {
+        contents.insert(Path::new("src").join(&file), tree.read(&file)?);
+    }
+    add_crates(builder, &mut contents)?;
+    Ok(contents)
+}
+
+fn add_crates(builder: &Builder, contents: &mut Contents) -> Result<()> {
+    let scratch = tempfile::tempdir()?;
+    let mut vendor = builder.toolchain.command("cargo");
+    vendor
+        .args(["vendor", "--quiet", "--locked", "--versioned-dirs"])
+        .arg("--respect-source-config")
+        .arg(scratch.path());
+    process::succeed(vendor.current_dir(&builder.tree.root))?;
+    for entry in WalkDir::new(scratch.path()) {
+        let entry = entry?;
+        if entry.file_type().is_file() {
+            let name = Path::new("src/vendor").join(entry.path().strip_prefix(scratch.path())?);
+            contents.insert(name, files::read(entry.path())?);
+        }
+    }
+    let settings = contents.entry(Path::new("src").join(tree::CARGO_SETTINGS));
+    settings.or_default().extend(tree::USE_VENDOR.as_bytes());
+    Ok(())
+}
+
+/// No time, owner or permission of the tree's files reaches the archive.
+pub fn pack(contents: &Contents) -> Result<Vec<u8>> {
+    let mut archive = tar::Builder::new(GzEncoder::new(Vec::new(), Compression::default()));
+    for (path, bytes) in contents {
+        let runs = path == Path::new(COMPILER) || bytes.starts_with(b"#!/");
+        let mut header = tar::Header::new_gnu();
+        header.set_size(bytes.len() as u64);
+        header.set_mode(if runs { 0o755 } else { 0o644 });
+        header.set_uid(0);
+        header.set_gid(0);
+        header.set_mtime(TIME);
+        archive.append_data(&mut header, Path::new(TOP).join(path), &bytes[..])?;
+    }
+    Ok(archive.into_inner()?.finish()?)
+}
+
+/// Reads an archive into memory. Nothing of it reaches the disk.
+pub fn unpack(bytes: &[u8]) -> Result<Contents> {
+    let mut plain = Vec::new();
+    GzDecoder::new(bytes)
+        .take(LARGEST)
+        .read_to_end(&mut plain)?;
+    ensure!((plain.len() as u64) < LARGEST, "it holds more than 1 GiB");
+    let mut contents = Contents::new();
+    for entry in tar::Archive::new(&plain[..]).entries()? {
+        let entry = entry?;
+        if entry.header().entry_type().is_file() {
+            let path = entry.path()?.iter().skip(1).collect();
+            let mut bytes = Vec::new();
+            { entry }.read_to_end(&mut bytes)?;
+            contents.insert(path, bytes);
+        }
+    }
+    Ok(contents)
+}
+
+/// Drops what varies between two runs: times, memory, job counts and stage 0.
+fn without_measurements(manifest: &Manifest) -> Manifest {
+    let stages = manifest.llrl_stages().map(|stage| {
+        let mut stage = Stage {
+            seconds: 0.0,
+            peak_rss_bytes: 0,
+            reused: false,
+            ..stage.clone()
+        };
+        stage.command.retain(|word| !word.starts_with("-j"));
+        stage
+    });
+    Manifest {
+        stages: stages.collect(),
+        ..manifest.clone()
+    }
+}

@@ -1,0 +1,138 @@
+//! `repro`: does a build under other conditions match ours?
+
+use crate::bootstrap::bootstrap;
+use crate::setup::Toolchain;
+use crate::stages::manifest::Manifest;
+use crate::stages::{Builder, Options};
+use crate::tree::{self, Tree};
+use crate::{Outcome, explain, files};
+use anyhow::{Context, Result};
+use std::fs::File;
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::Command;
+use std::time::{Duration, SystemTime};
+
+pub fn repro(tree: &Tree, toolchain: Toolchain, options: &Options) -> Result<Outcome> {
+    let mut builder = Builder::new(tree, toolchain, options)?;
+    let first = bootstrap(&mut builder)?;
+    if !builder.manifest.is_verified() {
+        return Ok(Outcome {
+            success: false,
+            ..first
+        });
+    }
+    // Outside the tree, so that cargo finds none of the original's files above the copy.
+    let scratch = tempfile::Builder::new().prefix("llrl-repro").tempdir()?;
+    let copy = Tree {
+        root: scratch.path().join("a côpy 写し"),
+    };
+    // On a disk, the order of a folder's entries often follows from their names alone. In memory it
+    // follows from the order of their creation. Only the folders of llrl-src are listed by a build.
+    let in_memory = tempfile::Builder::new()
+        .prefix("llrl-repro")
+        .tempdir_in("/dev/shm")?;
+    files::create_folder(&copy.root)?;
+    std::os::unix::fs::symlink(in_memory.path(), copy.path("llrl-src"))?;
+    copy_differently(tree, &copy)?;
+    eprintln!("bootstrapping a copy in {}", copy.root.display());
+    let status = second_bootstrap(&builder.manifest, &copy, scratch.path(), options)?
+        .stdout(std::io::stderr())
+        .status()
+        .context("cannot start the second bootstrap")?;
+
+    let mut outcome = if status.success() {
+        let (ours, theirs) = (
+            &builder.manifest,
+            Manifest::load(&copy.path(tree::MANIFEST))?,
+        );
+        match ours.differing_stages(&theirs).first() {
+            None => {
+                let details = "every llrl stage of the copy has the same hash";
+                Outcome::verdict(true, "reproduced", details)
+            }
+            Some(number) => {
+                let [a, b] = [tree, &copy].map(|tree| tree.path(tree::stage_path(*number)));
+                let explanation = explain::explain_builds([(tree, &a), (&copy, &b)])?.text;
+                let details = ours.describe_differences(&theirs) + &explanation;
+                Outcome::verdict(false, "mismatch", &details)
+            }
+        }
+    } else {
+        let details = format!("the bootstrap of the copy ended with {status}");
+        Outcome::verdict(false, "failed", &details)
+    };
+    if !outcome.success {
+        std::fs::remove_file(copy.path("llrl-src"))?;
+        copy_differently(tree, &copy)?;
+        outcome.text += &format!("the copy is kept in {}\n", scratch.keep().display());
+    }
+    Ok(outcome.after(&first))
+}
+
+/// Creates the files in reverse order, and with other times.
+fn copy_differently(from: &Tree, to: &Tree) -> Result<()> {
+    for (index, file) in from.source_files()?.iter().rev().enumerate() {
+        files::copy(&from.path(file), &to.path(file))?;
+        let time = SystemTime::UNIX_EPOCH + Duration::from_secs(1_000_000_000 + index as u64);
+        File::open(to.path(file))?.set_modified(time)?;
+    }
+    if from.path("vendor").is_dir() {
+        files::link(from.path("vendor"), &to.path("vendor"))?;
+    }
+    Ok(())
+}
+
+fn second_bootstrap(
+    first: &Manifest,
+    copy: &Tree,
+    scratch: &Path,
+    options: &Options,
+) -> Result<Command> {
+    let mut command = Command::new(std::env::current_exe()?);
+    command
+        .arg("bootstrap")
+        // The copy gets a pinned toolchain of its own, in another place.
+        .arg(if first.identity.pinned {
+            "--pinned"
+        } else {
+            "--no-install"
+        })
+        .arg("--source")
+        .arg(&copy.root)
+        .current_dir(scratch);
+    let usual_jobs = options
+        .jobs
+        .map_or(std::thread::available_parallelism()?.get(), |jobs| {
+            jobs as usize
+        });
+    command.arg(format!("-j{}", usual_jobs + 1));
+    command.args(first.stage(3).map(|_| "--stages=3"));
+    command.args(options.allow_drift.then_some("--allow-drift"));
+    if let Some(stage0) = &options.stage0 {
+        command.arg("--stage0").arg(std::path::absolute(stage0)?);
+    }
+    // Rust itself stays where it is when HOME moves.
+    for (variable, folder) in [("CARGO_HOME", ".cargo"), ("RUSTUP_HOME", ".rustup")] {
+        if let (None, Some(home)) = (std::env::var_os(variable), std::env::home_dir()) {
+            command.env(variable, home.join(folder));
+        }
+    }
+    let home = scratch.join("another home");
+    files::create_folder(&home)?;
+    let is_plain = std::env::var_os("LC_ALL").is_some_and(|locale| locale == "C");
+    command
+        .env("HOME", home)
+        .env("TZ", "ODD-13:45")
+        .env("LC_ALL", if is_plain { "C.UTF-8" } else { "C" });
+    // SAFETY: `umask` is async-signal-safe, and cannot fail.
+    unsafe {
+        command.pre_exec(|| {
+            if libc::umask(0o077) == 0o077 {
+                libc::umask(0o022);
+            }
+            Ok(())
+        })
+    };
+    Ok(command)
+}

@@ -1,0 +1,15 @@
+/* libgc for one thread, as llrl uses it. The runtime also suits a libgc that was built for threads,
+   and so calls these; here they have nothing to do. */
+
+#define ALL_INTERIOR_POINTERS
+#define NO_EXECUTE_PERMISSION
+#define USE_MMAP
+#define USE_MUNMAP
+#include "extra/gc.c"
+
+#undef GC_alloc_lock
+#undef GC_alloc_unlock
+void GC_alloc_lock(void) {}
+void GC_alloc_unlock(void) {}
+void GC_set_suspend_signal(int signal) {}
+void GC_set_thr_restart_signal(int signal) {}

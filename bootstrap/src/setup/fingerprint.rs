@@ -1,0 +1,100 @@
+//! The files of a toolchain that decide the bytes of a stage, and their hashes.
+
+use super::environment::Environment;
+use super::survey::{ask_llvm, libgc_archive};
+use crate::files;
+use anyhow::Result;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+/// What `cc` gives the linker, beside our objects.
+const LINKED: [&str; 12] = [
+    "crt1.o",
+    "Scrt1.o",
+    "crti.o",
+    "crtn.o",
+    "crtbegin.o",
+    "crtbeginS.o",
+    "crtend.o",
+    "crtendS.o",
+    "libgcc.a",
+    "libc.so.6",
+    "libc_nonshared.a",
+    "libm.so.6",
+];
+
+/// A part's role, and its file if this toolchain has one.
+type Found = (&'static str, Option<PathBuf>);
+
+fn rust_files(environment: &Environment) -> Vec<Found> {
+    let starting = |folder: &Path, start: &str, extension: &str| {
+        let paths = folder.read_dir().ok()?.flatten().map(|entry| entry.path());
+        let matches = |path: &PathBuf| {
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            name.starts_with(start) && name.contains(extension)
+        };
+        paths.filter(matches).min()
+    };
+    let folder = |what| environment.ask("rustc", &["--print", what]);
+    let (Some(root), Some(libraries)) = (folder("sysroot"), folder("target-libdir")) else {
+        return Vec::new();
+    };
+    let (shared, libraries) = (Path::new(&root).join("lib"), Path::new(&libraries));
+    vec![
+        ("rustc", starting(&shared, "librustc_driver-", ".so")),
+        ("rustc's LLVM", starting(&shared, "libLLVM.so.", "-rust-")),
+        ("libcore", starting(libraries, "libcore-", ".rlib")),
+        (
+            "libcompiler_builtins",
+            starting(libraries, "libcompiler_builtins-", ".rlib"),
+        ),
+    ]
+}
+
+fn c_files(environment: &Environment) -> Result<Vec<Found>> {
+    let helper = |name| environment.find(&environment.ask_cc(&format!("-print-prog-name={name}"))?);
+    let linker = helper("ld");
+    // Debian keeps most of the linker in this library.
+    let libraries = linker
+        .iter()
+        .flat_map(|it| loaded_libraries(environment, it));
+    let bfd = { libraries }.find(|file| file.to_string_lossy().contains("/libbfd"));
+    let mut found = vec![
+        ("cc", environment.find(&environment.cc()?[0])),
+        ("collect2", helper("collect2")),
+        ("ar", environment.find("ar")),
+        ("libbfd", bfd),
+        ("ld", linker),
+    ];
+    for name in LINKED {
+        let answer = environment.ask_cc(&format!("-print-file-name={name}"));
+        let file = answer.map(PathBuf::from);
+        found.push((name, file.filter(|file| file.is_absolute())));
+    }
+    Ok(found)
+}
+
+/// The shared libraries that the loader gives `program`.
+pub fn loaded_libraries(environment: &Environment, program: &Path) -> Vec<PathBuf> {
+    let listing = environment.command("ldd").arg(program).output();
+    let listing = listing.map(|output| output.stdout).unwrap_or_default();
+    let file = |line: &str| Some(line.split_once(" => ")?.1.rsplit_once(" (")?.0.into());
+    String::from_utf8_lossy(&listing)
+        .lines()
+        .filter_map(file)
+        .collect()
+}
+
+pub fn hashes(environment: &Environment) -> Result<BTreeMap<String, String>> {
+    let llvm = ask_llvm(environment, "--libdir").map(|it| Path::new(&it).join("libLLVM-22.so"));
+    let mut found = vec![("libLLVM", llvm), ("libgc.a", libgc_archive(environment))];
+    found.extend(rust_files(environment));
+    found.extend(c_files(environment)?);
+    let mut hashes = BTreeMap::new();
+    for (role, file) in found {
+        if let Some(file) = file.filter(|file| file.is_file()) {
+            hashes.insert(role.to_owned(), files::sha256_of_file(&file)?);
+        }
+    }
+    Ok(hashes)
+}

@@ -1,0 +1,11 @@
+//! What the commands and the integration tests share.
+
+pub mod case;
+pub mod difference;
+pub mod files;
+pub mod generate;
+pub mod judge;
+pub mod lsp_client;
+pub mod process;
+pub mod progress;
+pub mod tree;
