@@ -100,7 +100,7 @@ pub fn explain_builds([(tree, a), (other_tree, b)]: [(&Tree, &Path); 2]) -> Resu
 fn compare_dumps(sides: [(&Tree, &Path); 2]) -> Option<Finding> {
     let runs = parity::OWN_PHASES
         .iter()
-        .map(|phase| vec!["--emit", phase, "-O", "--std", "llrl-src"]);
+        .map(|phase| vec!["--emit", phase, "-O"]);
     let [a, b] = sides.map(|(tree, _)| Subject::compiler(tree).with_all_packages());
     parity::compare(
         [(sides[0].1, &a), (sides[1].1, &b)],

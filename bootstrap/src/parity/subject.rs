@@ -25,7 +25,9 @@ impl Subject {
     }
 
     fn compiler_module(tree: &Tree, entry: &str) -> Subject {
-        let arguments = ["--root", "llrl-src", entry].map(str::to_owned).into();
+        let arguments = ["--root", "llrl-src", "--std", "llrl-src", entry]
+            .map(str::to_owned)
+            .into();
         Subject {
             name: entry.to_owned(),
             folder: tree.root.clone(),
@@ -63,7 +65,8 @@ impl Subject {
         }
         let folder = scratch.join(files::sha256(source.as_bytes()));
         files::write_atomically(&folder.join("main.llrl"), source.as_bytes(), 0o644)?;
-        let arguments = vec!["main.llrl".into()];
+        let std = tree.path("llrl-src").display().to_string();
+        let arguments = vec!["--std".into(), std, "main.llrl".into()];
         Ok(Subject {
             name: tree.name_of(path),
             folder,
@@ -106,11 +109,9 @@ impl Subject {
             .arg("--no-cache")
             .args(options);
         // A case may bring an option of its own that is already there.
-        command.args(
-            self.arguments
-                .iter()
-                .filter(|word| !options.contains(&word.as_str())),
-        );
+        let is_repeated =
+            |word: &str| ["-O", "-g", "--emit-all"].contains(&word) && options.contains(&word);
+        command.args(self.arguments.iter().filter(|word| !is_repeated(word)));
         process::capture(&mut command, b"", TIME_LIMIT)
     }
 }

@@ -16,7 +16,7 @@ fn agreeing_twins_reach_the_fixpoint() {
     run.ends(0, &["fixpoint verified", "peak memory", &hash]);
     assert_eq!(tree.take_builders(), ["bin", "stage1"]);
     let manifest = tree.manifest();
-    assert_eq!(manifest["format"], 1);
+    assert_eq!(manifest["format"], 2);
     assert_eq!(manifest["fixpoint"], "identical");
     assert_eq!(manifest["toolchain"]["llvm"], "22.1.0");
     let stage2 = &manifest["stages"][2];
@@ -64,7 +64,8 @@ fn each_stage_has_an_empty_cache_of_its_own() {
 fn disagreeing_twins_are_explained() {
     let tree = Sandbox::new(&drifting());
     let explanation = [
-        "--emit lowered",
+        "first in pass late",
+        "open rust-stage0/src/lower/late.rs and llrl-src/compiler/lower/late.llrl",
         "in module ~/lower",
         "in function ~/lower:signed",
         "-  ret original\n+  ret changed",
@@ -140,7 +141,7 @@ fn stages_are_reused_by_their_inputs_and_not_by_time() {
     tree.tool("ld", "echo ld 2.0");
     assert_eq!(rebuilt_by("bootstrap"), ["bin", "stage1"]);
     tree.script("bin/llrl0", &with_hook("after", "# another stage 0"));
-    assert_eq!(rebuilt_by("bootstrap"), ["bin"]);
+    assert_eq!(rebuilt_by("bootstrap"), ["bin", "release"]);
 }
 
 #[test]
@@ -160,13 +161,6 @@ fn the_files_of_editors_are_no_inputs() {
 fn stage_0_goes_by_hashes_though_cargo_does_not() {
     const STAGE0: &str = "target/release/llrl0";
     let tree = Sandbox::new(COMPILER);
-    // A cargo that trusts whatever it has built.
-    tree.tool(
-        "cargo",
-        r#"[ $1 = clean ] && exec rm -f target/fresh target/release/llrl0
-           [ -e target/fresh ] && exit
-           sh -n rust-stage0/main && install -D rust-stage0/main target/release/llrl0 && touch target/fresh"#,
-    );
     let reuses_stage0 = |words: &str| {
         tree.run(words).ends(0, &["fixpoint verified"]);
         assert_eq!(tree.read(STAGE0), tree.read("rust-stage0/main"));
@@ -257,10 +251,8 @@ fn after_a_kill_the_next_run_waits_for_the_orphan_and_is_right() {
     std::fs::write(tree.path("resume"), "\n").unwrap();
     assert!(second.wait().unwrap().success());
     assert!(line.contains("waiting for another run"), "{line}");
-    assert_eq!(
-        tree.read(STAGE1),
-        format!("{COMPILER}# translated by original\n")
-    );
+    assert_eq!(tree.read(STAGE1), tree.read(STAGE2));
+    assert!(tree.read(STAGE1).starts_with(COMPILER));
 }
 
 #[test]

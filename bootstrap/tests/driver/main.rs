@@ -2,11 +2,13 @@
 //! Only `real` uses the real ones.
 
 mod bootstrap;
+mod dev;
 mod parity;
 mod real;
 mod release;
 mod reproduce;
 mod setup;
+mod trust;
 
 use llrl_bootstrap::files;
 use serde_json::Value;
@@ -15,6 +17,7 @@ use std::process::Command;
 use tempfile::TempDir;
 
 const COMPILER: &str = include_str!("../fixtures/compiler.sh");
+const CARGO: &str = include_str!("../fixtures/cargo.sh");
 const ENTRY: &str = "llrl-src/compiler/main.llrl";
 
 /// The stand-in compiler with another code generator.
@@ -48,6 +51,10 @@ impl Sandbox {
         };
         sandbox.write(ENTRY, source);
         sandbox.script("bin/llrl0", COMPILER);
+        sandbox.script("bin/cargo", CARGO);
+        for file in ["runtime/lib.rs", "runtime/NOTICE", ".cargo/config.toml"] {
+            sandbox.write(file, "");
+        }
         sandbox.write("include/llvm-c/Core.h", "");
         for tool in ["rustc", "cc", "ld", "getconf"] {
             sandbox.tool(tool, &format!("echo {tool} 1.0"));
@@ -61,6 +68,7 @@ impl Sandbox {
         // So that no test can reach the machine's own.
         sandbox.tool("apt-get", "exit 127");
         sandbox.tool("sudo", "exit 127");
+        sandbox.tool("micromamba", "exit 127");
         sandbox
     }
 
@@ -103,9 +111,8 @@ impl Sandbox {
         command
             .args(words.split(' '))
             .current_dir(self.path(""))
-            .env("PATH", path.unwrap());
-        command
-            .env_remove("LLVM_SYS_221_PREFIX")
+            .env_clear()
+            .env("PATH", path.unwrap())
             .env("TMPDIR", self.path(""));
         command
     }

@@ -18,7 +18,8 @@ fn compare(first: &str, second: &str, words: &str) -> Run {
 
 #[test]
 fn covers_the_cases_std_and_the_compiler() {
-    compare(COMPILER, COMPILER, "").ends(0, &["4 agree, 0 differ"]);
+    compare(COMPILER, COMPILER, "").ends(0, &["24 agree, 0 differ"]);
+    compare(COMPILER, COMPILER, "--generated 0").ends(0, &["4 agree, 0 differ"]);
 }
 
 #[test]
@@ -27,11 +28,25 @@ fn names_the_first_phase_that_differs() {
     run.ends(
         1,
         &[
-            "runs.llrl (--emit lowered): the dumps differ",
+            "runs.llrl (--dump-after late --emit-all): the dumps differ",
+            "or rust-stage0/src/lower/helper.rs and llrl-src/compiler/lower/helper.llrl",
             "0 agree, 1 differ",
         ],
     );
     compare(COMPILER, &drifting(), "--phase read,types").ends(0, &["4 agree"]);
+}
+
+#[test]
+fn finds_a_difference_that_only_optimisation_shows() {
+    let optimizing = drifting()
+        .replace("generator=changed", "generator=original")
+        .replace("    -o)", "    -O) generator=changed ;;\n    -o)");
+    compare(
+        COMPILER,
+        &optimizing,
+        "--phase lowered tests/cases/runs.llrl",
+    )
+    .ends(1, &["(--dump-after late --emit-all -O)"]);
 }
 
 #[test]
@@ -55,7 +70,7 @@ fn compares_diagnostics_in_both_formats() {
 fn equal_crashes_are_no_agreement() {
     for code in ["kill -SEGV $$", "echo unknown option >&2; exit 1"] {
         let broken = with_hook("before", code);
-        compare(&broken, &broken, "").ends(1, &["0 agree, 4 differ"]);
+        compare(&broken, &broken, "").ends(1, &["0 agree, 24 differ"]);
     }
 }
 

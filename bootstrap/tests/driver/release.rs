@@ -2,9 +2,9 @@
 
 use crate::{COMPILER, ENTRY, Run, Sandbox, drifting};
 use llrl_bootstrap::files;
+use llrl_bootstrap::release::archive::{self, TOP};
+use std::path::Path;
 use std::process::Command;
-
-pub const TOP: &str = concat!("llrl-", env!("CARGO_PKG_VERSION"), "-x86_64-linux");
 
 #[test]
 fn install_delivers_a_working_stage_2() {
@@ -59,4 +59,54 @@ fn dist_is_reproducible_and_verifies_itself() {
         "verify {top}/manifest.json --source {top}/src --stage0 {top}/bin/llrl"
     ))
     .ends(0, &["verified"]);
+}
+
+#[test]
+fn the_archive_has_the_crates_and_a_statement_of_what_was_seen() {
+    let tree = Sandbox::new(COMPILER);
+    tree.run("dist --out out").ends(0, &[]);
+    let bytes = files::read(&tree.path(format!("out/{TOP}.tar.gz").as_str())).unwrap();
+    let contents = archive::unpack(&bytes).unwrap();
+    let text = |name: &str| String::from_utf8_lossy(&contents[Path::new(name)]);
+    assert_eq!(text("src/vendor/crate-1.0.0/lib.rs"), "source\n");
+    assert!(text("src/.cargo/config.toml").contains("directory = \"vendor\""));
+
+    let statement = tree.read(&format!("out/{TOP}.intoto.json"));
+    let statement: serde_json::Value = serde_json::from_str(&statement).unwrap();
+    assert_eq!(statement["_type"], "https://in-toto.io/Statement/v1");
+    assert_eq!(statement["predicateType"], "https://slsa.dev/provenance/v1");
+    let subjects = [&bytes, &contents[Path::new("bin/llrl")]];
+    for (index, subject) in subjects.into_iter().enumerate() {
+        let digest = &statement["subject"][index]["digest"];
+        assert_eq!(digest["sha256"], files::sha256(subject));
+    }
+    let sources = &statement["predicate"]["buildDefinition"]["resolvedDependencies"][0];
+    assert_eq!(
+        sources["digest"]["sha256"],
+        tree.manifest()["source_sha256"]
+    );
+}
+
+#[test]
+fn verify_accepts_only_the_very_archive() {
+    let tree = Sandbox::new(COMPILER);
+    tree.run("dist --out out").ends(0, &[]);
+    let bytes = files::read(&tree.path(format!("out/{TOP}.tar.gz").as_str())).unwrap();
+    let verify = |bytes: &[u8]| {
+        std::fs::write(tree.path("theirs"), bytes).unwrap();
+        tree.run("verify theirs")
+    };
+    verify(&bytes).ends(0, &["verified: this tree gives the same archive"]);
+    // The time in gzip's header, which no checksum covers; the data; and the checksum.
+    for at in [5, bytes.len() / 2, bytes.len() - 6] {
+        let mut changed = bytes.clone();
+        changed[at] ^= 1;
+        verify(&changed).ends(1, &["mismatch"]);
+    }
+    for name in ["bin/llrl", "src/vendor/crate-1.0.0/lib.rs", "src/added"] {
+        let mut contents = archive::unpack(&bytes).unwrap();
+        contents.insert(name.into(), b"#!/bin/sh\ntouch ran\n".into());
+        verify(&archive::pack(&contents).unwrap()).ends(1, &["files that differ: 1", name]);
+    }
+    assert!(!tree.path("ran").exists());
 }

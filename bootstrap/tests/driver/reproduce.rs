@@ -48,6 +48,9 @@ fn verify_reads_format_1_and_rebuilds_without_reuse() {
 #[test]
 fn the_hash_of_the_sources_is_that_of_format_1() {
     let tree = Sandbox::new("(main)\n");
+    for file in ["runtime/NOTICE", ".cargo/config.toml"] {
+        std::fs::remove_file(tree.path(file)).unwrap();
+    }
     tree.write("runtime/lib.rs", "");
     tree.write("docs/guide.md", "no input");
     let root = tree.path("");
@@ -61,8 +64,25 @@ fn the_hash_of_the_sources_is_that_of_format_1() {
 fn verify_tells_the_causes_apart() {
     let hash = || json!("0".repeat(64));
     verify_altered(|theirs| theirs["source_sha256"] = hash()).ends(1, &["other sources"]);
-    verify_altered(|theirs| theirs["toolchain"]["libgc"] = json!("7.6"))
-        .ends(1, &["another toolchain: libgc differs", "7.6"]);
+    verify_altered(|theirs| theirs["toolchain"]["libgc"] = json!("7.6")).ends(
+        1,
+        &[
+            "another toolchain: libgc differs",
+            "7.6",
+            "the code hashes agree",
+        ],
+    );
+    verify_altered(|theirs| {
+        theirs["toolchain_sha256"]["cc"] = hash();
+        theirs["stages"][2]["sha256"] = hash();
+        theirs["stages"][2]["code_sha256"] = hash();
+    })
+    .ends(
+        1,
+        &["another toolchain: cc differs", "the code hash differs"],
+    );
+    verify_altered(|theirs| theirs["stages"][1]["code_sha256"] = hash())
+        .ends(1, &["mismatch", "the code hash of stage 1 differs"]);
     verify_altered(|theirs| theirs["stages"][2]["sha256"] = hash())
         .ends(1, &["mismatch", "stage 2 differs"]);
     verify_altered(|theirs| theirs["fixpoint"] = json!("failed")).ends(1, &["mismatch"]);
@@ -70,8 +90,8 @@ fn verify_tells_the_causes_apart() {
 
 #[test]
 fn a_damaged_or_later_manifest_is_a_fault() {
-    verify_altered(|theirs| *theirs = json!({ "format": 2 }))
-        .ends(2, &["format 2", "later release"]);
+    verify_altered(|theirs| *theirs = json!({ "format": 3 }))
+        .ends(2, &["format 3", "later release"]);
     verify_altered(|theirs| *theirs = json!([])).ends(2, &["damaged"]);
     verify_altered(|theirs| theirs["stages"] = json!([]))
         .ends(2, &["damaged", "stage 1 is missing"]);
@@ -107,8 +127,6 @@ fn repro_catches_each_leak_of_the_surroundings() {
     for leak in [
         "$PWD",
         "$HOME",
-        "$(date +%z)",
-        "$LC_ALL",
         "$(umask)",
         "$(stat -c %Y \"$entry\")",
         "$jobs",

@@ -20,6 +20,8 @@ fn without_llvm(user_id: u32) -> Sandbox {
             "generator=original PATH=/usr/bin:/bin",
         ),
     );
+    let cargo = crate::CARGO.replace("out=target/", "PATH=/usr/bin:/bin out=target/");
+    tree.script("bin/cargo", &cargo);
     tree.write(crate::ENTRY, &tree.read("bin/llrl0"));
     tree
 }
@@ -93,4 +95,49 @@ fn llvm_without_its_headers_is_missing() {
         run(&tree, "doctor --json").json()["install"][0],
         "llvm-22-dev"
     );
+}
+
+/// A lock of one package, and a micromamba whose download of it holds `contents`.
+fn with_micromamba(tree: &Sandbox, contents: &str) {
+    let hash = llrl_bootstrap::files::sha256(b"true\n");
+    let lock = format!("\u{feff}# note\r\nconda\trust 1.0 h0 {hash}\r\ncrate gc 1.0 - {hash}\r\n");
+    tree.write("bootstrap/pinned.lock", &lock);
+    let body = format!(
+        r#"[ $1 = --version ] && echo 2.9.0 && exit
+           echo "$*" >> micromamba.log
+           /bin/mkdir -p "$CONDA_PKGS_DIRS" && echo {contents} > "$CONDA_PKGS_DIRS/rust-1.0-h0.conda""#
+    );
+    tree.tool("micromamba", &body);
+}
+
+#[test]
+fn a_package_with_another_hash_is_not_installed() {
+    let tree = Sandbox::new(COMPILER);
+    with_micromamba(&tree, "false");
+    run(&tree, "bootstrap --pinned").ends(2, &["rust-1.0-h0.conda is not the package"]);
+    let log = tree.read("micromamba.log");
+    assert!(log.ends_with("--download-only rust==1.0=h0\n"), "{log}");
+    assert_eq!(log.lines().count(), 1);
+}
+
+#[test]
+fn the_pinned_toolchain_stands_in_where_apt_cannot_serve() {
+    let tree = without_llvm(0);
+    tree.tool("apt-get", "echo apt; [ $1 != install ]");
+    run(&tree, "doctor").ends(2, &["--pinned", "micromamba is one file"]);
+    run(&tree, BOOTSTRAP).ends(2, &["--pinned", "micromamba is one file"]);
+    with_micromamba(&tree, "false");
+    for words in ["bootstrap --no-install", "bootstrap --no-install --pinned"] {
+        run(&tree, words).ends(2, &[]);
+        assert!(!tree.path("micromamba.log").exists());
+    }
+    run(&tree, BOOTSTRAP).ends(2, &["using the pinned toolchain instead"]);
+    assert!(tree.path("micromamba.log").exists());
+}
+
+#[test]
+fn a_damaged_lock_is_named_with_its_line() {
+    let tree = Sandbox::new(COMPILER);
+    tree.write("bootstrap/pinned.lock", "# note\nconda rust 1.0\n");
+    run(&tree, "bootstrap --pinned").ends(2, &["bootstrap/pinned.lock:2: expected"]);
 }

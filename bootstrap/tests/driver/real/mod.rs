@@ -2,6 +2,7 @@
 
 mod planted;
 mod release;
+mod trust;
 
 use crate::Run;
 use llrl_bootstrap::files;
@@ -34,6 +35,20 @@ fn copy(name: &str) -> Tree {
     Tree { root }
 }
 
+fn read(tree: &Tree, file: &str) -> String {
+    String::from_utf8(files::read(&tree.path(file)).unwrap()).unwrap()
+}
+
+#[track_caller]
+fn replace(tree: &Tree, file: &str, anchor: &str, replacement: &str) {
+    let text = read(tree, file);
+    assert!(
+        text.matches(anchor).count() == 1,
+        "this test edits `{anchor}`, which must occur once in {file}: give it another anchor"
+    );
+    std::fs::write(tree.path(file), text.replace(anchor, replacement)).unwrap();
+}
+
 fn stage0() -> PathBuf {
     let path = original().path(tree::STAGE0);
     assert!(
@@ -52,6 +67,17 @@ fn command(folder: &Path, program: impl AsRef<OsStr>, words: &str) -> Command {
 
 fn run(folder: &Path, program: impl AsRef<OsStr>, words: &str) -> Run {
     Run::of(&mut command(folder, program, words))
+}
+
+/// Runs the driver on `tree` as if cargo were missing, which saves building stage 0 again.
+fn build_without_cargo(tree: &Tree, words: &str, stage0: &Path) -> Run {
+    let folder = tree.path("target/no-cargo");
+    files::link("/bin/false", &folder.join("cargo")).unwrap();
+    let path = std::env::var_os("PATH").unwrap();
+    let path = std::env::join_paths([folder].into_iter().chain(std::env::split_paths(&path)));
+    let mut command = command(&tree.root, DRIVER, words);
+    command.env("PATH", path.unwrap());
+    Run::of(command.args(["--no-install", "--stage0"]).arg(stage0))
 }
 
 /// Runs the driver on `tree`, starting from `stage0`.
@@ -74,6 +100,8 @@ fn assert_stands_alone(compiler: &Path) {
         .filter_map(|line| line.split(['[', ']']).nth(1))
         .collect();
     libraries.sort();
+    // Before glibc 2.34, this was a part of libc in a file of its own.
+    libraries.retain(|name| *name != "libdl.so.2");
     assert_eq!(libraries, ["libc.so.6", "libm.so.6"]);
 }
 

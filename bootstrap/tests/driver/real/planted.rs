@@ -2,27 +2,12 @@
 //!
 //! What can be is planted in a module of its own, so that little depends on the compiler's text.
 
-use super::{assert_stands_alone, build, command, copy, stage0};
+use super::{assert_stands_alone, build_without_cargo, command, copy, read, replace, stage0};
 use crate::Run;
-use llrl_bootstrap::files;
 use llrl_bootstrap::tree::{self, Tree};
 use std::sync::LazyLock;
 
 const MODULE: &str = "llrl-src/compiler/planted.llrl";
-
-fn read(tree: &Tree, file: &str) -> String {
-    String::from_utf8(files::read(&tree.path(file)).unwrap()).unwrap()
-}
-
-#[track_caller]
-fn replace(tree: &Tree, file: &str, anchor: &str, replacement: &str) {
-    let text = read(tree, file);
-    assert!(
-        text.matches(anchor).count() == 1,
-        "this test edits `{anchor}`, which must occur once in {file}: give it another anchor"
-    );
-    std::fs::write(tree.path(file), text.replace(anchor, replacement)).unwrap();
-}
 
 /// Adds a module to the compiler, which then prints `shown` if `PLANTED` is set.
 fn plant(tree: &Tree, declarations: &str, shown: &str) {
@@ -60,7 +45,7 @@ static DRIFTED: LazyLock<(Tree, Run)> = LazyLock::new(|| {
         r#"["if""#,
         r#"["if-not" (some (expr-form:if (operand 0) (operand 2) (operand 1)))] ["if""#,
     );
-    let run = build(&tree, "bootstrap", &stage0());
+    let run = build_without_cargo(&tree, "bootstrap", &stage0());
     (tree, run)
 });
 
@@ -72,6 +57,7 @@ fn a_difference_in_one_code_generator_is_caught_and_its_function_named() {
         &[
             "the twins disagree",
             "--emit llvm-ir",
+            "open rust-stage0/src/llvm/operation.rs and llrl-src/compiler/llvm/operation.llrl",
             "in module ~/compiler/planted\n",
         ],
     );
@@ -88,13 +74,10 @@ fn a_difference_in_one_code_generator_is_caught_and_its_function_named() {
     has_line("+  %", " = fdiv ");
 }
 
-/// The recipe of docs/bootstrap.md, up to the port to Rust.
 #[test]
 fn a_form_is_added_to_llrl_alone_and_then_used_in_the_compiler() {
     let (tree, _) = &*DRIFTED;
-    let next = tree.path("next/bin/llrl");
-    build(tree, "install --prefix next --allow-drift", &stage0())
-        .ends(0, &["converged", "reused", "wrote next/bin/llrl"]);
+    let next = tree.path(tree::stage_path(2));
     assert_stands_alone(&next);
 
     replace(
@@ -103,9 +86,9 @@ fn a_form_is_added_to_llrl_alone_and_then_used_in_the_compiler() {
         "(remainders (time))",
         r#"(if-not #f "taken" "skipped")"#,
     );
-    build(tree, "bootstrap --allow-drift", &stage0())
+    build_without_cargo(tree, "bootstrap", &stage0())
         .ends(1, &["stage 1 was not built", "`if-not`", "planted.llrl"]);
-    build(tree, "bootstrap --allow-drift", &next).ends(0, &["fixpoint verified"]);
+    build_without_cargo(tree, "bootstrap", &next).ends(0, &["unverified: stage 1 = stage 2"]);
     let mut stage2 = command(&tree.root, tree.path(tree::stage_path(2)), "--version");
     Run::of(stage2.env("PLANTED", "1")).ends(0, &["taken\n"]);
 }
@@ -118,7 +101,7 @@ fn a_macro_that_reads_the_clock_is_caught_and_its_caller_named() {
     std::fs::write(tree.path("llrl-src/compiler/planted_clock.llrl"), clock).unwrap();
     let declarations = r#"(import "~/compiler/planted_clock" now) (function built-at (now))"#;
     plant(&tree, declarations, "built-at");
-    build(&tree, "bootstrap --allow-drift", &stage0()).ends(
+    build_without_cargo(&tree, "bootstrap --allow-drift", &stage0()).ends(
         1,
         &[
             "the compiler is unstable",

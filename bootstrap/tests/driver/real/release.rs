@@ -4,9 +4,9 @@
 
 use super::{DRIVER, assert_stands_alone, build, command, copy, original, run, scratch, stage0};
 use crate::Run;
-use crate::release::TOP;
 use llrl_bootstrap::files;
-use llrl_bootstrap::manifest::Manifest;
+use llrl_bootstrap::release::archive::TOP;
+use llrl_bootstrap::stages::manifest::Manifest;
 use llrl_bootstrap::tree::{self, Tree};
 use serde_json::{Value, json};
 use std::io::{BufRead, BufReader};
@@ -16,14 +16,14 @@ use std::process::{Command, Stdio};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 /// The original tree, bootstrapped and kept from the other checks.
-struct Verified {
-    tree: Tree,
-    sha256: String,
+pub struct Verified {
+    pub tree: Tree,
+    pub sha256: String,
     _turn: MutexGuard<'static, ()>,
 }
 
 impl Verified {
-    fn new() -> Verified {
+    pub fn new() -> Verified {
         static TURN: Mutex<()> = Mutex::new(());
         let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
         let tree = original();
@@ -36,7 +36,7 @@ impl Verified {
         }
     }
 
-    fn run(&self, words: &str) -> Run {
+    pub fn run(&self, words: &str) -> Run {
         run(&self.tree.root, DRIVER, words)
     }
 
@@ -162,8 +162,21 @@ fn the_archive_holds_the_whole_tree_and_rebuilds_itself() {
         assert!(unpacked.path(file).is_file(), "the archive lacks {file}");
     }
     let llrl = out.join(TOP).join("bin/llrl");
-    build(&unpacked, "verify ../manifest.json", &llrl).ends(0, &["verified: every llrl stage"]);
-    build(&unpacked, "dist --out again", &llrl).ends(0, &[]);
+    // With an empty home and no network, cargo has only the crates of the archive.
+    let offline = |words: &str| {
+        let mut driver = command(&unpacked.root, DRIVER, words);
+        driver.env("CARGO_HOME", out.join("cargo"));
+        Run::of(driver.env("CARGO_NET_OFFLINE", "true"))
+    };
+    offline(&format!("verify ../../{TOP}.tar.gz")).ends(0, &["gives the same archive"]);
+    offline("dist --out again --stage0 ../bin/llrl").ends(0, &[]);
+    ours.run_on("verify", &llrl)
+        .ends(0, &["gives the same executable"]);
+    let mut changed = files::read(&llrl).unwrap();
+    changed[100_000] ^= 1;
+    std::fs::write(&llrl, changed).unwrap();
+    ours.run_on("verify", &llrl)
+        .ends(1, &["mismatch: the executable differs"]);
     let sums =
         [out, unpacked.path("again")].map(|out| std::fs::read_to_string(out.join("SHA256SUMS")));
     assert_eq!(sums[0].as_ref().unwrap(), sums[1].as_ref().unwrap());

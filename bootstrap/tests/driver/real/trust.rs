@@ -1,0 +1,88 @@
+//! The part of the release check that tries to get something past the verdict.
+
+use super::release::Verified;
+use super::{DRIVER, assert_stands_alone, command, copy, read, replace, run, scratch};
+use crate::Run;
+use llrl_bootstrap::files;
+use llrl_bootstrap::stages::manifest::Manifest;
+use llrl_bootstrap::tree::{self, Tree};
+
+/// A text of the runtime, and what the tests turn it into.
+const PLAIN: &str = "panic at ";
+const MARKED: &str = "pAnIc at ";
+
+fn stage2(tree: &Tree) -> Vec<u8> {
+    files::read(&tree.path(tree::stage_path(2))).unwrap()
+}
+
+/// One copy serves all steps, since its stage 0 is dear.
+#[test]
+#[ignore = "release check"]
+fn only_the_tree_decides_the_bytes() {
+    let (ours, tree) = (Verified::new(), copy("trust"));
+    let driver = |words: &str| command(&tree.root, DRIVER, words);
+    let honest = ["fixpoint verified", &ours.sha256];
+
+    files::link("nowhere", &tree.path("llrl-src/std/.#vector.llrl")).unwrap();
+    Run::of(driver("bootstrap").env("LD_RUN_PATH", "/nowhere/lib")).ends(0, &honest);
+
+    let mut altered = stage2(&tree);
+    let places: Vec<_> = memchr::memmem::find_iter(&altered, PLAIN).collect();
+    assert!(!places.is_empty());
+    for at in places {
+        altered[at..][..MARKED.len()].copy_from_slice(MARKED.as_bytes());
+    }
+    files::write_atomically(&tree.path("altered"), &altered, 0o755).unwrap();
+    Run::of(&mut driver("bootstrap --stage0 altered --allow-drift")).ends(0, &honest);
+
+    let is_marked = || memchr::memmem::find(&stage2(&tree), MARKED.as_bytes()).is_some();
+    files::copy(&tree.path(tree::stage_path(2)), &tree.path("honest")).unwrap();
+    let panic = read(&tree, "runtime/src/panic.rs").replace(PLAIN, MARKED);
+    std::fs::write(tree.path("runtime/src/panic.rs"), panic).unwrap();
+    let target = "x86_64-unknown-linux-gnu";
+    Run::of(driver("bootstrap").env("CARGO_BUILD_TARGET", target)).ends(0, &["fixpoint verified"]);
+    assert!(is_marked());
+    Run::of(&mut driver("bootstrap --stage0 honest")).ends(0, &["fixpoint verified"]);
+    assert!(is_marked());
+
+    let word = "(export new-word)\n(function new-word {String} \"\")\n";
+    std::fs::write(tree.path("llrl-src/std/new-word.llrl"), word).unwrap();
+    let entry = read(&tree, tree::COMPILER_ENTRY) + "(import \"std/new-word\" _) (ignore new-word)";
+    std::fs::write(tree.path(tree::COMPILER_ENTRY), entry).unwrap();
+    Run::of(&mut driver("dev tests/cases/language/numbers")).ends(0, &[" passed, 0 failed"]);
+
+    // The compiler's own source folds no constant of this size.
+    let fold = "llrl-src/compiler/lower/fold.llrl";
+    let wrong = r#"[(op:arithmetic "mul") :when (= (shape/size shape) 2) (+ (operand 0)? (operand 1)?)]
+                   [(op:arithmetic (let name))"#;
+    replace(&tree, fold, "[(op:arithmetic (let name))", wrong);
+    Run::of(&mut driver("dev")).ends(0, &["fold.llrl -> rust-stage0/src/lower/fold.rs"]);
+    let words = "parity --llrl target/dev/llrl tests/cases/language/numbers";
+    Run::of(&mut driver(words)).ends(1, &["first in pass", &format!("fold.rs and {fold}")]);
+}
+
+#[test]
+#[ignore = "release check"]
+fn the_pinned_toolchain_gives_one_file_anywhere_and_the_same_code() {
+    let ours = Verified::new();
+    let (tree, prefix) = (copy("pinned"), scratch("pinned-prefix"));
+    run(&tree.root, DRIVER, "repro --pinned").ends(0, &["reproduced: "]);
+    let [plain, pinned] = [&ours.tree, &tree].map(|tree| {
+        let manifest = Manifest::load(&tree.path(tree::MANIFEST)).unwrap();
+        manifest.stage(2).unwrap().code_sha256.clone().unwrap()
+    });
+    assert_eq!(plain, pinned);
+    Run::of(command(&tree.root, DRIVER, "install --pinned --prefix").arg(&prefix)).ends(0, &[]);
+    let llrl = prefix.join("bin/llrl");
+    Run::of(command(&tree.root, DRIVER, "verify").arg(&llrl)).ends(0, &["the same executable"]);
+    files::remove(&tree.root).unwrap();
+    assert_stands_alone(&llrl);
+}
+
+#[test]
+#[ignore = "release check"]
+fn parity_holds_and_runs_nearly_all_of_the_back_end() {
+    let result = Verified::new().run("parity --coverage --json");
+    let percent = result.ends(0, &[]).json()["coverage"]["percent"].as_f64();
+    assert!(percent.unwrap() >= 95.0, "{}", result.stdout);
+}
