@@ -29,10 +29,11 @@ const BUILD_INPUTS: [&str; 6] = [
 /// The parts of those that stage 0 is not built from.
 const LLRL_COMPILER: [&str; 2] = ["llrl-src/compiler", "llrl-src/tools"];
 /// The rest of a whole source tree.
-const OTHER_PARTS: [&str; 9] = [
+const OTHER_PARTS: [&str; 10] = [
     ".ci",
     ".gitignore",
     "CHANGELOG.md",
+    "CONTRIBUTING.md",
     "LICENSE",
     "README.md",
     "bootstrap",
