@@ -11,7 +11,7 @@ use core::ptr::null_mut;
 
 use boehm_gc_sys as gc;
 
-use crate::host::guard::{Failure, stop_any_macro};
+use crate::escape::{Failure, stop_any_macro};
 use crate::panic::fail;
 use crate::{Global, libc};
 

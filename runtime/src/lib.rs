@@ -11,6 +11,8 @@
 #![no_std]
 #![allow(clippy::missing_safety_doc, unsafe_op_in_unsafe_fn)]
 
+mod digits;
+mod escape;
 pub mod heap;
 pub mod host;
 pub mod libc;
@@ -19,6 +21,7 @@ pub mod panic;
 mod pipes;
 pub mod process;
 mod signal;
+mod slice;
 pub mod start;
 pub mod streams;
 pub mod string;

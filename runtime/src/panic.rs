@@ -3,16 +3,16 @@
 use core::ffi::{CStr, c_char};
 use core::ptr::{null, null_mut};
 
-use crate::host::guard::{self, Failure};
+use crate::escape::{self, Failure};
 use crate::libc;
-use crate::string::Str;
+use crate::slice::Str;
 
 const PANIC_STATUS: i32 = 101;
 
 /// `site` is `file:line` in the user's code, or null.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn llrt_panic_at(message: Str, site: *const c_char) -> ! {
-    guard::stop_any_macro(Failure::Panic(message, site));
+    escape::stop_any_macro(Failure::Panic(message, site));
     libc::fflush(null_mut());
     for part in describe_panic(message, site) {
         write_error(part);
@@ -49,6 +49,6 @@ pub(crate) fn fail(message: &'static str) -> ! {
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn llrt_exit(status: i32) -> ! {
-    guard::stop_any_macro(Failure::Exit(status));
+    escape::stop_any_macro(Failure::Exit(status));
     libc::exit(status)
 }

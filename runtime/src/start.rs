@@ -3,8 +3,8 @@
 use core::ffi::{c_char, c_int};
 use core::ptr::{null, null_mut};
 
+use crate::escape;
 use crate::heap::{llrt_alloc_array, start_collector};
-use crate::host::guard;
 use crate::libc::{self, Context, SignalInfo};
 use crate::panic::fail;
 use crate::string::Str;
@@ -70,7 +70,7 @@ pub unsafe extern "C" fn llrt_init(argc: c_int, argv: *const *const c_char) {
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn llrt_args() -> Arguments {
-    if guard::is_in_macro() {
+    if escape::is_in_macro() {
         return NO_ARGUMENTS;
     }
     ARGUMENTS.get()

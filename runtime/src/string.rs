@@ -1,30 +1,14 @@
-//! The `String` of llrl, and its ops.
+//! The ops on strings.
 
 use core::ffi::{CStr, c_char};
 
 use crate::Global;
+use crate::digits::Digits;
+use crate::escape;
 use crate::heap::alloc_padded;
-use crate::host::guard;
-use crate::number::Digits;
-
-/// Bytes that are UTF-8 by convention. If there are none, the pointer may be null.
-#[repr(C)]
-#[derive(Clone, Copy)]
-pub struct Str {
-    pub bytes: *const u8,
-    pub length: usize,
-}
+pub use crate::slice::Str;
 
 impl Str {
-    pub const EMPTY: Self = Self::borrow(b"");
-
-    pub const fn borrow(bytes: &[u8]) -> Self {
-        Self {
-            bytes: bytes.as_ptr(),
-            length: bytes.len(),
-        }
-    }
-
     /// A new string on the collected heap.
     pub unsafe fn join(parts: &[&[u8]]) -> Self {
         let length = parts.iter().map(|part| part.len()).sum();
@@ -39,13 +23,6 @@ impl Str {
 
     pub(crate) unsafe fn copy_c_string(text: *const c_char) -> Self {
         Self::join(&[CStr::from_ptr(text).to_bytes()])
-    }
-
-    pub unsafe fn as_slice<'a>(self) -> &'a [u8] {
-        if self.length == 0 {
-            return &[];
-        }
-        core::slice::from_raw_parts(self.bytes, self.length)
     }
 }
 
@@ -72,11 +49,11 @@ pub unsafe extern "C" fn llrt_string_concat(left: Str, right: Str) -> Str {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn llrt_string_genid() -> Str {
     static DRAWS: Global<u64> = Global::new(0);
-    if !guard::is_in_macro() {
+    if !escape::is_in_macro() {
         return Str::join(&[b"@", Digits::decimal(DRAWS.increment()).as_slice()]);
     }
-    let draw = Digits::decimal(guard::SYMBOL_DRAWS.increment());
-    let module = Digits::decimal(guard::MODULE_HASH.get());
+    let draw = Digits::decimal(escape::SYMBOL_DRAWS.increment());
+    let module = Digits::decimal(escape::MODULE_HASH.get());
     let padding = &[b'0'; 20][module.as_slice().len()..];
     Str::join(&[b"@", draw.as_slice(), padding, module.as_slice()])
 }

@@ -4,7 +4,7 @@ use core::ffi::c_void;
 use core::ptr::null_mut;
 
 use crate::Global;
-use crate::host::guard;
+use crate::escape;
 use crate::libc;
 use crate::string::Str;
 
@@ -46,8 +46,8 @@ pub unsafe extern "C" fn llrt_time() -> f64 {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn llrt_xxh_seed() -> u64 {
     static DRAWS: Global<u64> = Global::new(0);
-    if guard::is_in_macro() {
-        return guard::SEED_DRAWS.increment();
+    if escape::is_in_macro() {
+        return escape::SEED_DRAWS.increment();
     }
     DRAWS.increment()
 }

@@ -1,10 +1,11 @@
 //! The verifier rejects each kind of broken IR. `llrl-src/tests/compiler/verify.llrl` is the twin.
 
+use llrl_stage0::layout::shape::{Scalar, scalar_shape};
 use llrl_stage0::lower::ir::*;
 use llrl_stage0::lower::verify::{Verdict, verify_closed, verify_linear};
-use llrl_stage0::resolve::tree::ModuleId;
+use llrl_stage0::model::tree::ModuleId;
 use llrl_stage0::specialize::op::{FuncId, Op, Place};
-use llrl_stage0::specialize::shape::{Scalar, scalar_shape};
+use llrl_stage0::specialize::operators::Arithmetic;
 use llrl_stage0::specialize::tree::{self, Node, Var};
 
 const PLACE: Place = Place {
@@ -52,7 +53,7 @@ fn verdict(statement: Statement, kind: ExitKind, targets: &[u32]) -> Verdict {
 #[test]
 fn broken_blocks_are_rejected() {
     use {ExitKind::*, Scalar::*};
-    let add = |scalar, args| statement(Op::Arithmetic("add"), scalar, args);
+    let add = |scalar, args| statement(Op::Arithmetic(Arithmetic::Add), scalar, args);
     let wide = || statement(Op::Bits(0), I64, &[]);
     let call = || Op::Call(FuncId(0));
     assert_eq!(verdict(add(I32, &[0, 0]), Return, &[]), Ok(()));

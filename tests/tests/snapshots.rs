@@ -1,12 +1,13 @@
 //! Dumps and diagnostics, pinned byte for byte with one expectation for both twins.
 //!
 //! `snapshots/KIND/NAME.llrl` is compared with `NAME.expected`. KIND is a phase of `--emit`, or
-//! `diagnostics`. With `LLRL_BLESS=1` the first twin rewrites the expectations.
+//! `after-PASS` for `--dump-after`, or `diagnostics`. With `LLRL_BLESS=1` the first twin rewrites the expectations.
 
 use anyhow::{Context, Result, ensure};
 use llrl_bootstrap::case::Case;
 use llrl_bootstrap::{files, process};
 use llrl_tests::{TIME_LIMIT, Twin, judge, root, run_trials, trial, twins};
+use std::path::Path;
 use std::process::ExitCode;
 
 fn main() -> Result<ExitCode> {
@@ -21,7 +22,20 @@ fn main() -> Result<ExitCode> {
             .to_owned();
         trials.push(trial(name, move || check(&case, &kind)));
     }
+    trials.push(trial("every pass has some".into(), move || {
+        cover_passes(&folder)
+    }));
     Ok(run_trials(trials))
+}
+
+fn cover_passes(folder: &Path) -> Result<()> {
+    let listed = llrl_tests::Scratch::default().compile(&twins()[0], &["--list-passes"]);
+    for line in listed.succeeds().lines() {
+        let pass = line.split_whitespace().next().context("an empty line")?;
+        let found = folder.join(format!("after-{pass}")).is_dir();
+        ensure!(found, "the pass `{pass}` has no snapshots");
+    }
+    Ok(())
 }
 
 fn check(case: &Case, kind: &str) -> Result<()> {
@@ -43,10 +57,10 @@ fn snapshot(case: &Case, kind: &str, twin: &Twin) -> Result<Vec<u8>> {
     let scratch = llrl_tests::Scratch::default();
     judge::copy_files(case, &scratch.path(""))?;
     let mut command = scratch.command(&twin.path);
-    command.args(if is_dump {
-        ["--emit", kind]
-    } else {
-        ["-o", "../program"]
+    command.args(match kind.strip_prefix("after-") {
+        Some(pass) => ["--dump-after", pass],
+        None if is_dump => ["--emit", kind],
+        None => ["-o", "../program"],
     });
     command.args(case.words("flags")?).arg(case.entry_name());
     let output = process::capture(&mut command, b"", TIME_LIMIT)?;

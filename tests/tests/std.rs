@@ -99,9 +99,15 @@ fn modules_export_exactly_the_listed_names() {
         let mut arguments = vec!["--check".to_string()];
         for (path, names) in &expected {
             assert!(names.is_subset(&everything), "{:?}", names - &everything);
-            let (listed, others) = (words(names), words(everything.difference(names)));
-            let probe =
-                format!("(no-implicit-std)\n(import {path:?} _ {listed})\n(data Probe {others})\n");
+            // With a prefix, since a declaration may take a name that the prelude has.
+            let others: Names = (&everything - names)
+                .iter()
+                .map(|it| format!("p/{it}"))
+                .collect();
+            let (listed, others) = (words(names), words(&others));
+            let probe = format!(
+                "(no-implicit-std)\n(import {path:?} [p/_ _] {listed})\n(data Probe {others})\n"
+            );
             let file = format!("{path}.llrl").replace('/', "-");
             scratch.write(&file, probe);
             arguments.push(file);

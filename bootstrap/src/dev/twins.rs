@@ -78,11 +78,11 @@ pub fn unported(tree: &Tree) -> Result<BTreeSet<[String; 2]>> {
     Ok(pairs)
 }
 
-/// The files without twins are all in `base`, `cache`, `driver` and `llvm`.
+/// The files without twins are in `base`, `cache`, `driver`, `llvm` and `os`, or only gather imports.
 fn is_new_in_a_pass(tree: &Tree, stem: &str) -> bool {
-    let Some((folder, _)) = stem.split_once('/') else {
+    let Some((folder, name)) = stem.split_once('/') else {
         return false;
     };
     let is_twinned = tree.path(Path::new(FOLDERS[1]).join(folder)).is_dir();
-    is_twinned && !["base", "driver", "llvm"].contains(&folder)
+    is_twinned && name != "state" && !["base", "driver", "llvm", "os"].contains(&folder)
 }

@@ -27,7 +27,7 @@ const BUILD_INPUTS: [&str; 6] = [
     "rust-stage0",
 ];
 /// The parts of those that stage 0 is not built from.
-const LLRL_COMPILER: [&str; 2] = ["llrl-src/compiler", "llrl-src/tools"];
+const LLRL_COMPILER: [&str; 3] = ["llrl-src/compiler", "llrl-src/query", "llrl-src/tools"];
 /// The rest of a whole source tree.
 const OTHER_PARTS: [&str; 10] = [
     ".ci",

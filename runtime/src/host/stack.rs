@@ -7,7 +7,8 @@ use core::ptr::null_mut;
 use boehm_gc_sys as gc;
 
 use super::cleanup;
-use super::guard::{self, Failure};
+use super::guard;
+use crate::escape::{self, Failure};
 use crate::libc::{self, Context, SignalInfo};
 use crate::panic::{fail, write_error};
 use crate::string::Str;
@@ -98,7 +99,7 @@ unsafe extern "C" fn run_on_new_stack(
     gc::GC_add_roots(old_top as *mut c_void, old_bottom as *mut c_void);
     set_stack_bottom(BOTTOM.get());
     call_closure(environment, code);
-    if !guard::has_failed() {
+    if !escape::has_failed() {
         set_stack_bottom(old_bottom);
         gc::GC_remove_roots(old_top as *mut c_void, old_bottom as *mut c_void);
     }
@@ -122,13 +123,13 @@ unsafe extern "C" fn call_closure(environment: *mut c_void, code: Code) {
 unsafe extern "C" fn on_fault(number: c_int, info: &SignalInfo, context: &mut Context) {
     let overflowed =
         number == libc::SIGSEGV && signal::is_stack_overflow(info, context, BOTTOM.get());
-    if guard::is_in_macro() {
+    if escape::is_in_macro() {
         let failure = if overflowed {
             Failure::Overflow
         } else {
             Failure::Fault(number)
         };
-        return guard::stop_macro_after_signal(failure, context);
+        return escape::stop_macro_after_signal(failure, context);
     }
     cleanup::llrt_remove_temporaries();
     if overflowed {

@@ -66,7 +66,7 @@ pub struct Diagnostic {
 }
 
 /// The result of a step that stops at its first error.
-pub type Checked<T> = Result<T, Box<Diagnostic>>;
+pub type Fallible<T> = Result<T, Box<Diagnostic>>;
 
 impl Diagnostic {
     pub fn new(code: Code, span: Span, message: impl Into<String>) -> Self {
@@ -118,5 +118,10 @@ impl Diagnostic {
 
 /// `count` and `noun`, in the plural if need be.
 pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// Such as "1 field" or "2 fields".
+pub fn count_of(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

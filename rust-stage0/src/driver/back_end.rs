@@ -1,16 +1,14 @@
-//! Runs the passes from checked modules to LLVM's text, for the program and for its macros.
+//! Runs the passes from checked modules to LLVM's text.
 
-use crate::base::Name;
-use crate::base::diagnostic::Checked;
-use crate::llvm::entries::Entries;
+use crate::abi::entries::Entries;
+use crate::base::diagnostic::Fallible;
 use crate::llvm::printer::Target;
-use crate::llvm::unit::{Unit, print_unit, program_units};
+use crate::llvm::unit::{Unit, program_units};
 use crate::lower::dump::dump_function;
 use crate::lower::dump_tree::{dump_captures, dump_tree};
 use crate::lower::ir::Lowered;
 use crate::lower::passes::{Output, Pass, Plan, run_passes};
-use crate::modules::program::Program;
-use crate::resolve::tree::EntityId;
+use crate::model::program::Program;
 use crate::specialize::functions::Specializer;
 use crate::specialize::op::{FuncId, Place};
 
@@ -32,7 +30,7 @@ fn plan(options: &BackEndOptions, last: Option<&'static str>) -> Plan {
     }
 }
 
-pub fn lower_program(program: &Program, options: &BackEndOptions) -> Checked<Lowered> {
+pub fn lower_program(program: &Program, options: &BackEndOptions) -> Fallible<Lowered> {
     let batch = Specializer::default().program(program)?;
     let mut lowered = Lowered::default();
     run_passes(program, batch, &mut lowered, plan(options, None));
@@ -49,7 +47,7 @@ pub fn dump_after(
     options: &BackEndOptions,
     pass: &Pass,
     all: bool,
-) -> Checked<String> {
+) -> Fallible<String> {
     let batch = Specializer::default().program(program)?;
     let mut lowered = Lowered::default();
     let work = run_passes(program, batch, &mut lowered, plan(options, Some(pass.name)));
@@ -94,56 +92,4 @@ pub fn print_units(program: &Program, lowered: &Lowered, options: &BackEndOption
         for_macros: false,
     };
     program_units(&target, &reached, PROGRAM_ROOT)
-}
-
-/// What a macro needs beyond the units of earlier macros.
-#[derive(Debug)]
-pub struct MacroUnit {
-    pub ir: String,
-    /// The symbol of a C function `void (Result *out, Syntax call)`.
-    pub entry: String,
-    pub c_symbols: Vec<Name>,
-}
-
-#[derive(Debug, Default)]
-pub struct MacroCompiler {
-    specializer: Specializer,
-    lowered: Lowered,
-    entries: Entries,
-    verify: bool,
-}
-
-impl MacroCompiler {
-    pub fn new(verify: bool) -> Self {
-        Self {
-            verify,
-            ..Self::default()
-        }
-    }
-
-    pub fn compile(&mut self, program: &Program, id: EntityId) -> Checked<MacroUnit> {
-        let batch = self.specializer.macro_call(program, id)?;
-        let root = FuncId(batch.first);
-        let plan = Plan {
-            verify: self.verify,
-            ..Plan::default()
-        };
-        run_passes(program, batch, &mut self.lowered, plan);
-        let reached = self.entries.reach(&self.lowered, root);
-        let target = Target {
-            program,
-            lowered: &self.lowered,
-            entries: &self.entries,
-            optimize: false,
-            debug_info: false,
-            for_macros: true,
-        };
-        let (ir, c_symbols) = print_unit(&target, &reached, None);
-        let entry = self.lowered.function(root).symbol.to_string();
-        Ok(MacroUnit {
-            ir,
-            entry,
-            c_symbols,
-        })
-    }
 }

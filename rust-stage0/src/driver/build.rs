@@ -3,20 +3,20 @@
 use super::back_end::{BackEndOptions, dump_after, dump_lowered, lower_program, print_units};
 use super::dep_file::{included_headers, print_dependencies, witness};
 use super::entries::Entries;
-use super::files::{self, EXECUTABLE, PLAIN, write_standard_error};
 use super::front_end::{Analysis, DumpRequest, Phase, front_end};
 use super::library::embedded_library;
 use super::link::{link_executable, link_object, run_program};
 use super::options::{Goal, Options};
 use super::timings::Timings;
-use crate::base::diagnostic::Checked;
+use crate::base::diagnostic::Fallible;
 use crate::base::render::{Format, render_all};
 use crate::llvm::api::{EmitOptions, emit_units};
 use crate::llvm::payload::{needs_payload, payload_unit};
 use crate::llvm::unit::Unit;
 use crate::macros::runner::MacroRunner;
+use crate::model::program::Program;
 use crate::modules::loader::{Inputs, Package};
-use crate::modules::program::Program;
+use crate::os::files::{self, EXECUTABLE, PLAIN, write_standard_error};
 
 enum Product {
     Nothing,
@@ -90,7 +90,7 @@ fn join_units(units: &[Unit], comment: &str, texts: &[impl AsRef<[u8]>]) -> Vec<
     dump
 }
 
-fn generate(options: &Options, program: &Program, timings: &mut Timings) -> Checked<Product> {
+fn generate(options: &Options, program: &Program, timings: &mut Timings) -> Fallible<Product> {
     let verify = wants_verification();
     let back_end = BackEndOptions {
         optimize: options.optimize,
@@ -165,7 +165,7 @@ fn generate(options: &Options, program: &Program, timings: &mut Timings) -> Chec
     Ok(product)
 }
 
-fn deliver(options: &Options, product: &Product, inputs: &[String]) -> Checked<()> {
+fn deliver(options: &Options, product: &Product, inputs: &[String]) -> Fallible<()> {
     if let Some(path) = &options.dep_file {
         let rules = print_dependencies(options.output.as_ref().unwrap_or(path), inputs)?;
         files::write_output(path, rules.as_bytes(), PLAIN)?;
@@ -185,7 +185,7 @@ fn finish(
     analysis: &Analysis,
     inputs: &[String],
     timings: &mut Timings,
-) -> Checked<i32> {
+) -> Fallible<i32> {
     let mut inputs = inputs.to_vec();
     if options.dep_file.is_some() && options.goal == Goal::Executable {
         inputs.extend(included_headers(&options.link_words)?);

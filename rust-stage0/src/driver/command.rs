@@ -9,12 +9,12 @@ use llrl_runtime::string::Str;
 
 use super::build::build;
 use super::entries::find_entries;
-use super::files::{write_standard_error, write_standard_output};
 use super::options::{Goal, Options, Parsed, parse_options};
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::render::{Format, render};
 use crate::base::span::Sources;
 use crate::lower::passes::PASSES;
+use crate::os::files::{write_standard_error, write_standard_output};
 
 const NAME: &str = "llrl0";
 const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -2,9 +2,9 @@
 
 use std::collections::HashSet;
 
-use super::files::{exists, folder_of, follow_links, make_scratch_folder, read_file};
 use super::link::run_cc;
-use crate::base::diagnostic::{Checked, Code, Diagnostic};
+use crate::base::diagnostic::{Code, Diagnostic, Fallible};
+use crate::os::files::{exists, folder_of, follow_links, make_scratch_folder, read_file};
 
 /// What changes when a missing file appears: the nearest folder on its way that exists.
 pub fn witness(missing: &str) -> String {
@@ -25,7 +25,7 @@ fn is_c_source(word: &str) -> bool {
 }
 
 /// The headers, other than the system's, that the C files among the words for `cc` include.
-pub fn included_headers(link_words: &[String]) -> Checked<Vec<String>> {
+pub fn included_headers(link_words: &[String]) -> Fallible<Vec<String>> {
     let (sources, mut words): (Vec<_>, Vec<_>) =
         link_words.iter().cloned().partition(|it| is_c_source(it));
     words.extend(["-MM", "-MT", "target", "-w"].map(String::from));
@@ -42,7 +42,7 @@ pub fn included_headers(link_words: &[String]) -> Checked<Vec<String>> {
     Ok(headers)
 }
 
-fn refuse(path: &str, what: &str) -> Checked<String> {
+fn refuse(path: &str, what: &str) -> Fallible<String> {
     let message = format!("a dependency file cannot name a path that has {what}");
     let note = format!("the path is `{path}`");
     Err(Diagnostic::unplaced(Code::Io, message)
@@ -51,7 +51,7 @@ fn refuse(path: &str, what: &str) -> Checked<String> {
 }
 
 /// Refuses what Make reads as syntax, where no escape also suits Ninja.
-fn escape_path(path: &str) -> Checked<String> {
+fn escape_path(path: &str) -> Fallible<String> {
     if path.contains(['\n', '\r']) {
         return refuse(path, "a line break");
     }
@@ -76,7 +76,7 @@ fn escape_path(path: &str) -> Checked<String> {
 }
 
 /// Each input also gets an empty rule, so that Make goes on when one has been deleted.
-pub fn print_dependencies(target: &str, inputs: &[String]) -> Checked<String> {
+pub fn print_dependencies(target: &str, inputs: &[String]) -> Fallible<String> {
     if target.contains('%') {
         return refuse(target, "`%` as its target");
     }

@@ -1,7 +1,7 @@
 //! From the files on the command line to module paths and the root of the current package.
 
-use super::files::{exists, folder_of, real_path};
 use super::options::Parsed;
+use crate::os::files::{exists, folder_of, real_path};
 
 pub struct Entries {
     /// Empty for the working directory.

@@ -8,13 +8,13 @@ use std::path::PathBuf;
 
 use crate::base::Name;
 use crate::base::diagnostic::{Code, Diagnostic};
+use crate::model::program::{Module, Program};
+use crate::model::tree::{EntityId, EntityKind, Tree};
 use crate::modules::exporters::std_exporters;
 use crate::modules::loader::{Inputs, LoadedModule, load_modules};
 use crate::modules::path::{CURRENT_PACKAGE, PRELUDE, split_package};
-use crate::modules::program::{Module, Program};
 use crate::modules::table::{Table, export_names, import_names};
 use crate::resolve::declare::resolve_module;
-use crate::resolve::tree::{EntityId, EntityKind, Tree};
 use crate::syntax::dump::{dump_expanded, dump_read};
 use crate::syntax::expand::expand_module;
 use crate::syntax::host::MacroHost;
@@ -99,34 +99,36 @@ fn analyse(
 ) -> bool {
     let program = &mut analysis.program;
     let id = program.next_id();
-    let mut faults = Vec::new();
-    let mut table = import_names(&module.header, exports, &mut faults);
-    let expanded = expand_module(program, module, &table, host, &mut faults);
+    // Only expansion tells what a module declares. If that turns out to be the name of a macro of
+    // the prelude which it has called, those calls were meant for the declaration.
+    let mut taken = HashSet::new();
+    let (table, expanded, resolved, mut faults) = loop {
+        let mut faults = Vec::new();
+        let mut table = import_names(&module.header, exports, &mut faults);
+        let expanded = expand_module(program, module, &table, &taken, host, &mut faults);
+        let forms = &expanded.forms;
+        let resolved = resolve_module(program, &module.path, forms, &mut table, &mut faults);
+        let mistaken = |name| table.displaced.contains_key(name);
+        if expanded.stopped || !expanded.prelude_calls.iter().any(mistaken) {
+            break (table, expanded, resolved, faults);
+        }
+        taken.extend(table.displaced.into_keys());
+    };
     if dumped == Some(Phase::Expanded) {
         analysis.dump += &dump_expanded(program, &expanded.forms);
     }
-    let resolved = resolve_module(
-        program,
-        &module.path,
-        &expanded.forms,
-        &mut table,
-        &mut faults,
-    );
     drop(expanded.forms);
     let exported = export_names(&module.header, &table, &mut faults);
     if resolved.typeable {
         let tree = resolved.tree;
-        let (typing, type_faults) = check_module(
-            program,
-            id,
-            &tree,
-            &visible_instances(program, &tree, &table),
-        );
+        let visible = instances_in(&table, program, &tree);
+        let (typing, type_faults) = check_module(program, id, &tree, &visible);
         faults.extend(type_faults);
         if faults.is_empty() {
             program.add_module(Module {
                 path: module.path.clone(),
                 file: module.file,
+                instances: instances_in(&exported, program, &tree),
                 tree,
                 typing,
             });
@@ -141,19 +143,21 @@ fn analyse(
     !expanded.stopped
 }
 
-fn visible_instances(program: &Program, tree: &Tree, table: &Table) -> Vec<EntityId> {
-    let is_instance = |id: &EntityId| {
+/// Each with its class. `tree` is that of the next module.
+fn instances_in(table: &Table, program: &Program, tree: &Tree) -> Vec<(EntityId, EntityId)> {
+    let with_class = |id: EntityId| {
         let entity = match id.module == program.next_id() {
             true => &tree.entities[id.index as usize],
-            false => program.entity(*id),
+            false => program.entity(id),
         };
-        matches!(entity.kind, EntityKind::Instance(_))
+        match &entity.kind {
+            EntityKind::Instance(instance) => Some((id, instance.head.class)),
+            _ => None,
+        }
     };
-    table
-        .entries
-        .iter()
-        .map(|entry| entry.entity)
-        .filter(is_instance)
+    let entries = table.entries.iter();
+    entries
+        .filter_map(|entry| with_class(entry.entity))
         .collect()
 }
 

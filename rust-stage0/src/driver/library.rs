@@ -2,9 +2,9 @@
 
 use std::fs;
 
-use super::files::{read_file, system_error};
 use crate::base::diagnostic::Code;
 use crate::modules::loader::LibraryFile;
+use crate::os::files::{read_file, system_error};
 
 pub fn embedded_library() -> Vec<LibraryFile> {
     let owned = |&(name, bytes): &(&str, &[u8])| (name.to_string(), bytes.to_vec());

@@ -7,10 +7,10 @@ use std::process::Command;
 
 use llrl_runtime::host::cleanup::{llrt_expect_child, llrt_supervise};
 
-use super::files::{
+use crate::base::diagnostic::{Code, Diagnostic, Fallible};
+use crate::os::files::{
     read_file, scratch_path, system_error, write_scratch_file, write_standard_error,
 };
-use crate::base::diagnostic::{Checked, Code, Diagnostic};
 
 /// The exit status, or 128 and the signal.
 fn run_to_end(command: &mut Command) -> io::Result<i32> {
@@ -24,7 +24,7 @@ fn run_to_end(command: &mut Command) -> io::Result<i32> {
 }
 
 /// Runs `cc` with the words, and gives the path of its output and what it said.
-pub fn run_cc(scratch: &str, words: &[String]) -> Checked<(String, String)> {
+pub fn run_cc(scratch: &str, words: &[String]) -> Fallible<(String, String)> {
     let output = scratch_path(scratch, "program");
     let log_path = write_scratch_file(scratch, "link.log", b"")?;
     let start = || {
@@ -52,7 +52,7 @@ pub fn run_cc(scratch: &str, words: &[String]) -> Checked<(String, String)> {
     Ok((output, log))
 }
 
-fn run_linker(scratch: &str, words: &[String]) -> Checked<String> {
+fn run_linker(scratch: &str, words: &[String]) -> Fallible<String> {
     let (output, log) = run_cc(scratch, words)?;
     write_standard_error(&log);
     Ok(output)
@@ -64,7 +64,7 @@ pub fn link_executable(
     objects: &[String],
     runtime: &[u8],
     link_words: &[String],
-) -> Checked<String> {
+) -> Fallible<String> {
     let mut words = objects.to_vec();
     words.push(write_scratch_file(scratch, "libllrt.a", runtime)?);
     words.push("-Wl,--gc-sections,--no-as-needed".to_string());
@@ -74,13 +74,13 @@ pub fn link_executable(
 }
 
 /// Joins the units in one object file, without the runtime.
-pub fn link_object(scratch: &str, objects: &[String]) -> Checked<String> {
+pub fn link_object(scratch: &str, objects: &[String]) -> Fallible<String> {
     let mut words = objects.to_vec();
     words.extend(["-r", "-nostdlib"].map(String::from));
     run_linker(scratch, &words)
 }
 
-pub fn run_program(path: &str, arguments: &[OsString]) -> Checked<i32> {
+pub fn run_program(path: &str, arguments: &[OsString]) -> Fallible<i32> {
     let file = if path.contains('/') {
         path.to_string()
     } else {

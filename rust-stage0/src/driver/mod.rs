@@ -5,7 +5,6 @@ pub mod build;
 pub mod command;
 pub mod dep_file;
 pub mod entries;
-pub mod files;
 pub mod front_end;
 mod library;
 pub mod link;

@@ -3,11 +3,11 @@
 
 use std::ffi::OsString;
 
-use super::files::read_file;
 use super::library::read_library;
 use crate::lower::passes::{PASSES, Pass};
 use crate::modules::loader::{LibraryFile, Package};
 use crate::modules::path::is_package_name;
+use crate::os::files::read_file;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Goal {

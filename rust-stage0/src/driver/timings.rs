@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use super::files::write_standard_error;
+use crate::os::files::write_standard_error;
 
 pub struct Timings {
     shown: bool,

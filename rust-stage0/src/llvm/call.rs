@@ -1,12 +1,13 @@
 //! Prints calls between llrl functions, returns, and the environments of closures.
 
 use super::code::{Operand, operand_list, pieces};
-use super::convention::{convention_keyword, result_registers, result_type};
-use super::entries::Entry;
-use super::globals::symbol_name;
+use super::globals::global_name;
+use super::names::{convention_keyword, result_type};
 use super::printer::Printer;
+use crate::abi::convention::{environment_parts, is_own_environment, result_registers};
+use crate::abi::entries::Entry;
+use crate::layout::shape::{Scalar, Shape};
 use crate::specialize::op::Op;
-use crate::specialize::shape::{Part, Scalar, Shape};
 
 /// A call, but for the address of its result.
 struct Callee {
@@ -15,22 +16,12 @@ struct Callee {
     is_tail_callable: bool,
 }
 
-/// An environment has a word for each scalar.
-fn environment_parts(scalars: &[Scalar]) -> Vec<Part> {
-    let part = |(index, &scalar)| Part {
-        offset: 8 * index as u64,
-        scalar,
-    };
-    scalars.iter().enumerate().map(part).collect()
-}
-
 impl Printer<'_> {
-    /// A lone pointer is its own environment.
     pub fn environment(&mut self, mut captures: Vec<Operand>) -> Operand {
         let scalars: Vec<Scalar> = captures.iter().map(|capture| capture.scalar).collect();
         match scalars[..] {
             [] => Operand::constant(Scalar::Pointer, 0),
-            [Scalar::Pointer] => captures.remove(0),
+            _ if is_own_environment(&scalars) => captures.remove(0),
             _ => {
                 let address = self.code.allocate(8 * scalars.len() as u64);
                 let all = pieces(&environment_parts(&scalars), 0, &captures);
@@ -41,7 +32,7 @@ impl Printer<'_> {
     }
 
     pub fn captures(&mut self, environment: Operand, scalars: &[Scalar]) -> Vec<Operand> {
-        if scalars == [Scalar::Pointer] {
+        if is_own_environment(scalars) {
             return vec![environment];
         }
         self.code
@@ -54,7 +45,7 @@ impl Printer<'_> {
             let signature = self.target.signature(entry, &[]);
             self.code.globals.declarations += &format!("declare {signature}\n");
         }
-        Operand::new(Scalar::Pointer, symbol_name(&symbol))
+        Operand::new(Scalar::Pointer, global_name(&symbol))
     }
 
     /// Takes the closure, if there is one, off the arguments.

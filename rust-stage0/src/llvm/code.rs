@@ -1,10 +1,10 @@
 //! Prints instructions, and moves values between scalars and memory.
 
-use super::convention::{result_type, scalar_list};
 use super::globals::Globals;
+use super::names::{result_type, scalar_list, scalar_type};
 use crate::base::Name;
+use crate::layout::shape::{Part, Scalar, Shape, round_up};
 use crate::specialize::op::Routine;
-use crate::specialize::shape::{Part, Scalar, Shape, round_up};
 
 /// A scalar in a register, or a constant.
 #[derive(Clone, Debug)]
@@ -45,7 +45,7 @@ impl Operand {
     }
 
     pub fn typed(&self) -> String {
-        format!("{} {}", self.scalar.name(), self.text)
+        format!("{} {}", scalar_type(self.scalar), self.text)
     }
 }
 
@@ -144,7 +144,7 @@ impl<'a> Code<'a> {
     }
 
     pub fn cast(&mut self, instruction: &str, operand: &Operand, to: Scalar) -> Operand {
-        let text = format!("{instruction} {} to {}", operand.typed(), to.name());
+        let text = format!("{instruction} {} to {}", operand.typed(), scalar_type(to));
         self.compute(to, &text)
     }
 
@@ -282,7 +282,7 @@ impl<'a> Code<'a> {
     pub fn load_parts(&mut self, parts: &[Part], address: &Operand, offset: u64) -> Vec<Operand> {
         let load = |part: &Part| {
             let at = self.offset(address, offset + part.offset);
-            let text = format!("load {}, {}", part.scalar.name(), at.typed());
+            let text = format!("load {}, {}", scalar_type(part.scalar), at.typed());
             self.compute(part.scalar, &text)
         };
         parts.iter().map(load).collect()

@@ -2,7 +2,7 @@
 
 use crate::lower::dump::quoted_bytes;
 use crate::lower::ir::Function;
-use crate::modules::program::Program;
+use crate::model::program::Program;
 use crate::specialize::op::{Place, logical_file};
 
 /// The records of functions follow those of the unit.

@@ -1,14 +1,15 @@
 //! Prints one entry of a function: its head, its blocks and the jumps between them.
 
 use super::code::{Code, Operand};
-use super::convention::{entry_scalars, parameter_scalars, result_registers};
 use super::debug;
-use super::entries::Entry;
 use super::globals::Globals;
+use super::names::scalar_type;
 use super::printer::{Printer, Target};
+use crate::abi::convention::{entry_scalars, parameter_scalars, result_registers};
+use crate::abi::entries::Entry;
+use crate::layout::shape::Scalar;
 use crate::lower::ir::{Exit, ExitKind, Value};
 use crate::specialize::op::{Op, Place};
-use crate::specialize::shape::Scalar;
 
 /// Blocks are cut after this many statements: LLVM's fast register allocator is quadratic in them.
 const LONGEST_BLOCK: usize = 1000;
@@ -120,7 +121,7 @@ impl Printer<'_> {
                     format!("[{}, %b{from}]", args[position].text)
                 };
                 let sources: Vec<String> = self.incoming[index].iter().map(source).collect();
-                let ty = phi.scalar.name();
+                let ty = scalar_type(phi.scalar);
                 text += &format!("  {} = phi {ty} {}\n", phi.text, sources.join(", "));
             }
             text += &instructions;
@@ -144,7 +145,7 @@ impl Printer<'_> {
                 let subject = self.value(exit.args[0]).remove(0);
                 let mut text = format!("switch {}, {} [", subject.typed(), label(cases.len()));
                 for (index, case) in cases.iter().enumerate() {
-                    text += &format!(" {} {case}, {}", subject.scalar.name(), label(index));
+                    text += &format!(" {} {case}, {}", scalar_type(subject.scalar), label(index));
                 }
                 self.code.run(&(text + " ]"));
             }
@@ -162,7 +163,7 @@ impl Printer<'_> {
 
     fn branch(&mut self, subject: Value, case: u64, equal: &str, other: &str) {
         let mut test = self.values[subject.0 as usize][0].clone();
-        let is_bit = matches!(self.function.body.value(subject).op, Op::Compare(_));
+        let is_bit = matches!(self.function.body.value(subject).op, Op::Compare(..));
         if !is_bit || case > 1 {
             let text = format!("icmp eq {}, {case}", self.value(subject)[0].typed());
             test = self.code.compute(Scalar::I8, &text);

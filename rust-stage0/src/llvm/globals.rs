@@ -3,11 +3,10 @@
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
+use crate::abi::datum::{DatumNode, NODE_SIZE, Word, datum_nodes};
 use crate::base::Name;
 use crate::lower::dump::quoted_bytes;
-use crate::read::sexp::{Location, Sexp, Syntax};
-
-const NODE_SIZE: usize = 32;
+use crate::read::sexp::Syntax;
 
 #[derive(Default)]
 pub struct Globals {
@@ -20,7 +19,7 @@ pub struct Globals {
     symbols: HashSet<String>,
 }
 
-pub fn symbol_name(symbol: &str) -> String {
+pub fn global_name(symbol: &str) -> String {
     // The leading byte keeps LLVM from taking the symbol for one of its intrinsics.
     let escape = if symbol.starts_with("llvm.") {
         "\x01"
@@ -28,13 +27,6 @@ pub fn symbol_name(symbol: &str) -> String {
         ""
     };
     format!("@{}", quoted_bytes(format!("{escape}{symbol}").as_bytes()))
-}
-
-fn word(bits: u64) -> String {
-    match bits {
-        0 => "null".into(),
-        _ => format!("inttoptr (i64 {bits} to ptr)"),
-    }
 }
 
 impl Globals {
@@ -62,25 +54,23 @@ impl Globals {
         format!("@{number}")
     }
 
-    /// The address of a `(Syntax Sexp)`. Its nodes are one array, in breadth-first order.
+    /// The address of a `(Syntax Sexp)`.
     pub fn quote(&mut self, root: &Syntax) -> String {
-        let mut nodes = vec![root];
-        let mut index = 0;
-        while index < nodes.len() {
-            match &nodes[index].sexp {
-                Sexp::Cons(head, tail) => nodes.extend([head, tail]),
-                Sexp::Symbol(name) => _ = self.string(name.as_bytes()),
-                Sexp::String(bytes) => _ = self.string(bytes),
-                _ => {}
+        let nodes = datum_nodes(root);
+        // The strings come first, so that the number of the array is known.
+        for field in nodes.iter().flat_map(|node| &node.fields) {
+            if let Word::Bytes(bytes) = field {
+                self.string(bytes);
             }
-            index += 1;
         }
-        let mut placed = 1;
         let mut rows = Vec::new();
-        for node in &nodes {
-            let (tag, first, second) = self.quoted_fields(&node.sexp, placed);
-            placed += if let Sexp::Cons(..) = node.sexp { 2 } else { 0 };
-            let location = u64::from(node.location == Location::DECIMAL);
+        for DatumNode {
+            location,
+            tag,
+            fields,
+        } in &nodes
+        {
+            let [first, second] = fields.each_ref().map(|field| self.word(field));
             rows.push(format!(
                 "%node {{i64 {location}, i64 {tag}, ptr {first}, ptr {second}}}"
             ));
@@ -89,25 +79,16 @@ impl Globals {
         format!("@{}", self.define_constant(&contents, 8))
     }
 
-    /// The tag and the two words after it. The children of a pair go at `placed`.
-    fn quoted_fields(&mut self, sexp: &Sexp, placed: usize) -> (u32, String, String) {
-        let array = self.constant_count;
-        let child = |index| {
-            format!(
-                "getelementptr (i8, ptr @{array}, i64 {})",
-                index * NODE_SIZE
-            )
-        };
-        match sexp {
-            Sexp::Integer { signed, bits } => (0, word(u64::from(*signed)), word(*bits)),
-            Sexp::Float(value) => (1, word(value.to_bits()), word(0)),
-            Sexp::Bool(value) => (2, word(u64::from(*value)), word(0)),
-            Sexp::Symbol(name) => (3, self.string(name.as_bytes()), word(name.len() as u64)),
-            Sexp::String(bytes) => (4, self.string(bytes), word(bytes.len() as u64)),
-            Sexp::Char(scalar) => (5, word(u64::from(*scalar)), word(0)),
-            Sexp::Cons(..) => (6, child(placed), child(placed + 1)),
-            Sexp::Nil => (7, word(0), word(0)),
-            Sexp::Use(captured) => (8, word(captured.module), word(captured.index)),
+    /// A word of the constant that is defined next.
+    fn word(&mut self, word: &Word) -> String {
+        match word {
+            Word::Bits(0) => "null".into(),
+            Word::Bits(bits) => format!("inttoptr (i64 {bits} to ptr)"),
+            Word::Bytes(bytes) => self.string(bytes),
+            Word::Node(index) => {
+                let (array, offset) = (self.constant_count, index * NODE_SIZE);
+                format!("getelementptr (i8, ptr @{array}, i64 {offset})")
+            }
         }
     }
 }

@@ -1,11 +1,14 @@
 //! Prints the statements of a function.
 
 use super::code::{Operand, operand_list, pieces};
-use super::entries::Entry;
+use super::names::{
+    arithmetic_instruction, cast_instruction, compare_instruction, intrinsic_function,
+};
 use super::printer::Printer;
+use crate::abi::entries::Entry;
+use crate::layout::shape::{Scalar, Shape};
 use crate::lower::ir::{Statement, Value};
 use crate::specialize::op::Op;
-use crate::specialize::shape::{Scalar, Shape};
 
 impl Printer<'_> {
     pub fn statement(&mut self, statement: &Statement) -> Vec<Operand> {
@@ -39,8 +42,8 @@ impl Printer<'_> {
                 self.end_access(args[0]);
                 value
             }
-            Op::Store => {
-                self.fill(self.begin_access(args[1]), &[0], &args[..1]);
+            Op::Store(offset) => {
+                self.fill(self.begin_access(args[1]), &[*offset], &args[..1]);
                 self.end_access(args[1]);
                 Vec::new()
             }
@@ -63,6 +66,7 @@ impl Printer<'_> {
     fn operation(&mut self, op: &Op, shape: &Shape, operands: Vec<Operand>) -> Vec<Operand> {
         let scalars = shape.registers();
         let code = &mut self.code;
+        let binary = |name: &str| format!("{name} {}, {}", operands[0].typed(), operands[1].text);
         match op {
             Op::Bits(bits) => {
                 let constant = |&scalar| Operand::constant(scalar, *bits);
@@ -74,12 +78,20 @@ impl Printer<'_> {
                 [address, length][..scalars.len()].to_vec()
             }
             Op::Quote(syntax) => vec![Operand::new(Scalar::Pointer, code.globals.quote(syntax))],
-            Op::Arithmetic(name) | Op::Compare(name) => {
-                let text = format!("{name} {}, {}", operands[0].typed(), operands[1].text);
-                vec![code.compute(scalars[0], &text)]
+            Op::Arithmetic(operator) => {
+                vec![code.compute(scalars[0], &binary(arithmetic_instruction(*operator)))]
             }
-            Op::Convert(name) => vec![code.cast(name, &operands[0], scalars[0])],
-            Op::Intrinsic(name) => {
+            Op::Compare(relation, domain) => {
+                vec![code.compute(
+                    scalars[0],
+                    &binary(&compare_instruction(*relation, *domain)),
+                )]
+            }
+            Op::Convert(operator) => {
+                vec![code.cast(cast_instruction(*operator), &operands[0], scalars[0])]
+            }
+            Op::Intrinsic(operator) => {
+                let name = intrinsic_function(*operator);
                 let rest = format!("@llvm.{name}({})", operand_list(&operands));
                 code.call("call ", &scalars, &rest)
             }

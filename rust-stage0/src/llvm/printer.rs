@@ -1,15 +1,14 @@
 //! The state of printing one entry.
 
 use super::code::{Code, Operand, operand_list};
-use super::convention::{
-    convention_keyword, entry_scalars, result_registers, result_type, scalar_list,
-};
-use super::entries::{Entries, Entry};
-use super::globals::symbol_name;
+use super::globals::global_name;
+use super::names::{convention_keyword, result_type, scalar_list};
+use crate::abi::convention::{entry_scalars, result_registers};
+use crate::abi::entries::{Entries, Entry};
+use crate::layout::shape::{Scalar, Shape};
 use crate::lower::ir::{Function, Lowered, Value};
-use crate::modules::program::Program;
+use crate::model::program::Program;
 use crate::specialize::op::{FuncId, Op};
-use crate::specialize::shape::{Scalar, Shape};
 
 /// What holds for all the units of a program, or of its macros.
 pub struct Target<'a> {
@@ -49,7 +48,7 @@ impl Target<'_> {
         let keyword = convention_keyword(self.entries.is_tail_callable(entry));
         let results = result_registers(&function.result, self.optimize);
         let result = result_type(&results.unwrap_or_default());
-        let name = symbol_name(&entry.symbol(self.lowered));
+        let name = global_name(&entry.symbol(self.lowered));
         let params = match params {
             [] => scalar_list(&entry_scalars(function, entry.is_closure, self.optimize)),
             _ => operand_list(params),
@@ -64,7 +63,7 @@ impl Printer<'_> {
     pub fn value(&mut self, value: Value) -> Vec<Operand> {
         let operands = self.values[value.0 as usize].clone();
         match (&self.function.body.value(value).op, &operands[..]) {
-            (Op::Compare(_), [bit]) => {
+            (Op::Compare(..), [bit]) => {
                 let text = format!("zext i1 {} to i8", bit.text);
                 vec![self.code.compute(Scalar::I8, &text)]
             }

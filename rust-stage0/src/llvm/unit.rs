@@ -3,10 +3,10 @@
 //! Entries go in the order of their symbols, and the split depends on the program alone.
 
 use super::debug;
-use super::entries::Entry;
 use super::function::print_entry;
-use super::globals::{Globals, symbol_name};
+use super::globals::{Globals, global_name};
 use super::printer::Target;
+use crate::abi::entries::Entry;
 use crate::base::Name;
 use crate::specialize::op::FuncId;
 
@@ -75,7 +75,7 @@ fn main_function(root: &str) -> String {
         "define i32 @main(i32 %0, ptr %1) #0 {{\nb0:\n  \
          %2 = call i32 @llrt_start(i32 %0, ptr %1, ptr {})\n  ret i32 %2\n}}\n\n\
          declare i32 @llrt_start(i32, ptr, ptr)\n",
-        symbol_name(root)
+        global_name(root)
     )
 }
 

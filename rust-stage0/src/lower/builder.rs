@@ -6,8 +6,8 @@
 use super::fold::{known_bits, known_value};
 use super::ir::{Block, Body, Exit, ExitKind, Label, Statement, Value};
 use crate::base::Name;
+use crate::layout::shape::{Shape, unit_shape};
 use crate::specialize::op::{Op, Place};
-use crate::specialize::shape::{Shape, unit_shape};
 
 /// A point that control can jump to, before it has a block.
 #[derive(Clone, Copy, Debug)]

@@ -5,9 +5,9 @@
 //! used as a value becomes a closure, where it is mentioned. Outside std, the site is a constant.
 
 use super::ir::Lowered;
-use crate::modules::program::Program;
+use crate::layout::shape::{Scalar, scalar_shape};
+use crate::model::program::Program;
 use crate::specialize::op::{FuncId, Op, logical_file};
-use crate::specialize::shape::{Scalar, scalar_shape};
 use crate::specialize::tree::{Batch, Form, Node, Var};
 
 struct Converter<'a> {

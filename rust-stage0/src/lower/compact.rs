@@ -136,7 +136,7 @@ fn promote_cells(body: &mut Body, order: &[Label]) {
             let statement = body.value(value);
             match statement.op {
                 Op::Load(_) => &[],
-                Op::Store => &statement.args[..1],
+                Op::Store(_) => &statement.args[..1],
                 _ => &statement.args[..],
             }
         });

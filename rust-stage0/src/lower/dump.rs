@@ -4,10 +4,10 @@ use std::collections::HashMap;
 
 use super::ir::{Exit, ExitKind, Function, Label, Lowered, Value};
 use crate::base::Name;
-use crate::modules::program::Program;
+use crate::layout::shape::{Scalar, Shape};
+use crate::model::program::Program;
 use crate::read::print::print_syntax;
 use crate::specialize::op::{FuncId, Op, Place, logical_file};
-use crate::specialize::shape::{Scalar, Shape};
 
 struct Dumper<'a> {
     program: &'a Program,
@@ -68,16 +68,17 @@ pub fn operation_head(op: &Op, symbol: impl Fn(FuncId) -> Name) -> String {
         Op::Parameter | Op::Bits(_) | Op::Text(_) | Op::Quote(_) => {
             unreachable!("these are no statements")
         }
-        Op::Arithmetic(name) | Op::Compare(name) | Op::Convert(name) | Op::Intrinsic(name) => {
-            (*name).into()
-        }
+        Op::Arithmetic(operator) => operator.name().into(),
+        Op::Compare(relation, domain) => format!("{}.{}", relation.name(), domain.suffix()),
+        Op::Convert(operator) => operator.name().into(),
+        Op::Intrinsic(operator) => operator.name().into(),
         Op::Reinterpret => "reinterpret".into(),
         Op::Pack(offsets) => format!("pack[{}]", list(offsets)),
         Op::Extract(offset) => format!("extract[{offset}]"),
         Op::Cell(contents) => format!("cell[{}]", list(&contents.offsets)),
         Op::Slot(contents) => format!("slot[{}]", list(&contents.offsets)),
         Op::Load(offset) => format!("load[{offset}]"),
-        Op::Store => "store".into(),
+        Op::Store(offset) => format!("store[{offset}]"),
         Op::Element(size) => format!("element[{size}]"),
         Op::Copy {
             size,

@@ -1,8 +1,8 @@
 //! Prints the specialised tree for `--dump-after`: a line for each node, above its children.
 
 use super::dump::{constant_text, operation_head, shape_text};
+use crate::layout::shape::{Scalar, Shape, scalar_shape};
 use crate::specialize::op::{FuncId, Op};
-use crate::specialize::shape::{Scalar, Shape, scalar_shape};
 use crate::specialize::tree::{Batch, Form, Function, Node, Pattern, Test, Var};
 
 /// Without a bound, the dump of a deep tree would be quadratic.

@@ -1,8 +1,9 @@
 //! What an operation gives, where that can be seen without running it.
 
 use super::ir::{Body, Value};
+use crate::layout::shape::Shape;
 use crate::specialize::op::Op;
-use crate::specialize::shape::Shape;
+use crate::specialize::operators::{Arithmetic, Conversion, Domain, Relation};
 
 /// The value that the operation would only repeat.
 pub fn known_value(body: &Body, op: &Op, shape: &Shape, args: &[Value]) -> Option<Value> {
@@ -27,35 +28,36 @@ pub fn known_value(body: &Body, op: &Op, shape: &Shape, args: &[Value]) -> Optio
 pub fn known_bits(body: &Body, op: &Op, shape: &Shape, args: &[Value]) -> Option<u64> {
     let bits = |index: usize| body.bits(args[index]);
     let result = match op {
-        Op::Convert("zext" | "trunc") => bits(0)?,
-        Op::Arithmetic(name) => arithmetic(name, bits(0)?, bits(1)?)?,
-        Op::Compare(name) => compare(name, bits(0)?, bits(1)?, body.value(args[0]).shape.size)?,
+        Op::Convert(Conversion::ZeroExtend | Conversion::Truncate) => bits(0)?,
+        Op::Arithmetic(operator) => arithmetic(*operator, bits(0)?, bits(1)?)?,
+        Op::Compare(relation, domain @ (Domain::Signed | Domain::Unsigned)) => {
+            // With their sign bits flipped, signed integers are in unsigned order.
+            let size = body.value(args[0]).shape.size;
+            let sign = u64::from(*domain == Domain::Signed) << (8 * size - 1);
+            holds(*relation, bits(0)? ^ sign, bits(1)? ^ sign).into()
+        }
         _ => return None,
     };
     Some(shape.scalar()?.truncate(result))
 }
 
-fn arithmetic(name: &str, left: u64, right: u64) -> Option<u64> {
-    match name {
-        "add" => Some(left.wrapping_add(right)),
-        "sub" => Some(left.wrapping_sub(right)),
-        "mul" => Some(left.wrapping_mul(right)),
-        "and" => Some(left & right),
+fn arithmetic(operator: Arithmetic, left: u64, right: u64) -> Option<u64> {
+    match operator {
+        Arithmetic::Add => Some(left.wrapping_add(right)),
+        Arithmetic::Sub => Some(left.wrapping_sub(right)),
+        Arithmetic::Mul => Some(left.wrapping_mul(right)),
+        Arithmetic::And => Some(left & right),
         _ => None,
     }
 }
 
-fn compare(name: &str, left: u64, right: u64, size: u64) -> Option<u64> {
-    // With their sign bits flipped, signed integers are in unsigned order.
-    let sign = u64::from(name.starts_with("icmp s")) << (8 * size - 1);
-    let (left, right) = (left ^ sign, right ^ sign);
-    Some(u64::from(match name {
-        "icmp eq" => left == right,
-        "icmp ne" => left != right,
-        "icmp slt" | "icmp ult" => left < right,
-        "icmp sle" | "icmp ule" => left <= right,
-        "icmp sgt" | "icmp ugt" => left > right,
-        "icmp sge" | "icmp uge" => left >= right,
-        _ => return None,
-    }))
+fn holds(relation: Relation, left: u64, right: u64) -> bool {
+    match relation {
+        Relation::Eq => left == right,
+        Relation::Ne => left != right,
+        Relation::Lt => left < right,
+        Relation::Le => left <= right,
+        Relation::Gt => left > right,
+        Relation::Ge => left >= right,
+    }
 }

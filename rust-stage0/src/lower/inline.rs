@@ -10,8 +10,8 @@ use super::compact::compact;
 use super::ir::{Body, ExitKind, Lowered, Value};
 use super::spread::spread_closures;
 use super::thread::thread_jumps;
+use crate::layout::shape::Shape;
 use crate::specialize::op::{FuncId, Op};
-use crate::specialize::shape::Shape;
 
 /// The costs up to which a callee is inlined: always; while the caller has room; when it takes or
 /// gives a closure; and when nothing else mentions it.

@@ -1,8 +1,8 @@
 //! The linear IR: blocks with parameters, in static single assignment form.
 
 use crate::base::Name;
+use crate::layout::shape::Shape;
 use crate::specialize::op::{FuncId, Op, Place};
-use crate::specialize::shape::Shape;
 
 /// An index into [`Body::values`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

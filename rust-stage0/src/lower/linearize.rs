@@ -8,8 +8,8 @@ use std::collections::HashMap;
 
 use super::builder::{Builder, Destination, Join};
 use super::ir::{self, ExitKind, Value};
+use crate::layout::shape::{Shape, unit_shape};
 use crate::specialize::op::{FuncId, Op};
-use crate::specialize::shape::{Shape, unit_shape};
 use crate::specialize::tree::{Batch, Form, Function, Node, Var};
 
 pub struct Linearizer<'a> {

@@ -9,13 +9,14 @@
 //! of the clause (Le Fessant and Maranget, Optimizing Pattern Matching, 2001). If that rest can
 //! fail, it must go on with the rows below, so these begin a new section.
 
+use crate::specialize::operators::{Domain, Relation};
 use std::collections::HashMap;
 
 use super::builder::{Destination, Join};
 use super::ir::{ExitKind, Value};
 use super::linearize::Linearizer;
+use crate::layout::shape::{Scalar, scalar_shape};
 use crate::specialize::op::{Op, Place, Routine};
-use crate::specialize::shape::{Scalar, scalar_shape};
 use crate::specialize::tree::{Case, Form, Node, Pattern, Test, Var};
 
 /// What a row does once it has matched.
@@ -311,15 +312,18 @@ impl Linearizer<'_> {
             Test::NonNull(_) => {
                 let null = self.builder.emit(Op::Bits(0), shape, Vec::new());
                 (
-                    self.builder
-                        .emit(Op::Compare("icmp ne"), boolean, vec![subject, null]),
+                    self.builder.emit(
+                        Op::Compare(Relation::Ne, Domain::Unsigned),
+                        boolean,
+                        vec![subject, null],
+                    ),
                     2,
                 )
             }
             Test::Equals(constant) => {
                 let op = match constant {
                     Op::Text(_) => Op::Runtime(Routine::StringEq),
-                    _ => Op::Compare("fcmp oeq"),
+                    _ => Op::Compare(Relation::Eq, Domain::Float),
                 };
                 let constant = self.builder.emit(constant.clone(), shape, Vec::new());
                 let equal = self.builder.emit(op, boolean, vec![subject, constant]);

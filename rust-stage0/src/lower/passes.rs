@@ -7,7 +7,7 @@ use super::inline::inline;
 use super::ir::Lowered;
 use super::linearize::linearize;
 use super::verify::{Verdict, verify_closed, verify_linear};
-use crate::modules::program::Program;
+use crate::model::program::Program;
 use crate::specialize::op::FuncId;
 use crate::specialize::tree::{Batch, Var};
 
@@ -43,7 +43,7 @@ pub const PASSES: [Pass; 6] = [
     Pass {
         name: "specialize",
         files: "specialize/expr specialize/builtin specialize/builtin_table specialize/pattern \
-                specialize/layout specialize/shape specialize/construct specialize/c_values \
+                specialize/layout layout/shape layout/variants specialize/construct specialize/c_values \
                 specialize/functions specialize/callee specialize/symbol",
         output: Output::Tree,
         optimizes: false,

@@ -6,8 +6,8 @@
 //! again from its captures, in sight of the call.
 
 use super::ir::{Body, Statement, Value};
+use crate::layout::shape::{Scalar, Shape, scalar_shape, unit_shape};
 use crate::specialize::op::{Contents, Op};
-use crate::specialize::shape::{Scalar, Shape, scalar_shape, unit_shape};
 
 /// Each read of a holder repeats the captures, so their number is bounded.
 const MOST_CAPTURES: usize = 16;
@@ -166,7 +166,12 @@ impl Editor {
             };
             let pointer = scalar_shape(Scalar::Pointer);
             let slot = self.insert(holder.slot, Op::Slot(contents), pointer, Vec::new());
-            self.insert(holder.filler, Op::Store, unit_shape(), vec![capture, slot]);
+            self.insert(
+                holder.filler,
+                Op::Store(0),
+                unit_shape(),
+                vec![capture, slot],
+            );
             slots.push(slot);
         }
         for &fetch in &holder.fetches {

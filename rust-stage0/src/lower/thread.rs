@@ -26,7 +26,7 @@ struct Threader<'a> {
 fn only_asks(body: &Body, block: &Block) -> bool {
     let is_question = |&value: &Value| {
         let op = &body.value(value).op;
-        matches!(op, Op::Bits(_) | Op::Extract(_) | Op::Compare(_))
+        matches!(op, Op::Bits(_) | Op::Extract(_) | Op::Compare(..))
     };
     matches!(block.exit.kind, ExitKind::Branch | ExitKind::Switch(_))
         && !block.params.is_empty()

@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 
 use super::ir::{Body, ExitKind, Function, Label, Lowered, Value};
+use crate::layout::shape::{Scalar, Shape, closure_shape};
 use crate::specialize::op::Op;
-use crate::specialize::shape::{Scalar, Shape, closure_shape};
 use crate::specialize::tree::{self, Form, Node, Pattern, Var};
 
 pub type Verdict = Result<(), &'static str>;
@@ -108,14 +108,14 @@ fn verify_operation(lowered: &Lowered, op: &Op, args: &[Shape], result: &Shape) 
     let fits = match op {
         Op::Parameter => false,
         Op::Arithmetic(_) => args[0] == *result && args[1] == *result,
-        Op::Compare(_) => args[0] == args[1],
+        Op::Compare(..) => args[0] == args[1],
         Op::Pack(offsets) => offsets
             .iter()
             .zip(args)
             .all(|(offset, field)| offset + field.size <= result.size),
         Op::Extract(offset) => offset + result.size <= args[0].size,
         Op::Load(_) => is_address(0),
-        Op::Store | Op::Element(_) => is_address(1),
+        Op::Store(_) | Op::Element(_) => is_address(1),
         Op::CallClosure => args.last() == Some(&closure_shape()),
         Op::Call(id) => {
             let callee = lowered.function(*id);

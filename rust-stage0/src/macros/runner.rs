@@ -8,16 +8,16 @@ use llrl_runtime::host::guard::{self, Entry};
 use llrl_runtime::host::linkage;
 use llrl_runtime::string::Str;
 
+use super::compile::MacroCompiler;
 use super::marshal::Marshaller;
 use super::mirror::MacroResult;
-use crate::base::diagnostic::Checked;
+use crate::base::diagnostic::Fallible;
 use crate::base::hash::stable_hash;
-use crate::driver::back_end::MacroCompiler;
 use crate::llvm::api::{EmitOptions, Jit, Machine, emit_unit};
 use crate::llvm::unit::Unit;
-use crate::modules::program::Program;
+use crate::model::program::Program;
+use crate::model::tree::EntityId;
 use crate::read::sexp::Syntax;
-use crate::resolve::tree::EntityId;
 use crate::syntax::host::{MacroCall, MacroFailure, MacroHost, macro_error};
 
 /// It must be made and used inside `llrt_run_compiler`.
@@ -97,7 +97,7 @@ impl MacroRunner {
         jit.load(&emit_unit(machine, unit, options), entry)
     }
 
-    fn compile(&mut self, program: &Program, call: &MacroCall) -> Checked<Entry> {
+    fn compile(&mut self, program: &Program, call: &MacroCall) -> Fallible<Entry> {
         let compiled = self.compiler.compile(program, call.entity)?;
         for name in &compiled.c_symbols {
             // SAFETY: the name outlives the call.

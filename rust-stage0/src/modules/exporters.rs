@@ -55,6 +55,7 @@ fn declared_names(form: &Syntax) -> Vec<Name> {
         | "c-function"
         | "builtin-op"
         | "builtin-type"
+        | "type-alias"
         | "instance" => 1,
         _ => 0,
     };

@@ -1,8 +1,8 @@
 //! The `import`, `export` and `no-implicit-std` forms at the top level of a file.
 
-use super::path::{BUILTIN, canonical_path};
+use super::path::{BUILTIN, PRELUDE, canonical_path};
 use crate::base::Name;
-use crate::base::diagnostic::{Checked, Code, Diagnostic};
+use crate::base::diagnostic::{Code, Diagnostic, Fallible};
 use crate::base::span::{FileId, Span};
 use crate::read::sexp::{Sexp, Syntax, list_items, symbol_name};
 
@@ -10,6 +10,15 @@ pub struct Header {
     pub imports: Vec<Import>,
     pub exports: Vec<Item>,
     pub implicit_std: bool,
+}
+
+impl Header {
+    /// Whether the module sees the whole prelude, of itself or by `(import "std" _)`.
+    pub fn has_prelude(&self) -> bool {
+        let takes_all = |item: &Item| &*item.old == "_" && item.new == item.old;
+        let is_whole = |it: &Import| &*it.path == PRELUDE && it.items.iter().any(takes_all);
+        self.implicit_std || self.imports.iter().any(is_whole)
+    }
 }
 
 pub struct Import {
@@ -103,7 +112,7 @@ fn parse_import_path(
     file: FileId,
     form: &Syntax,
     operands: &[&Syntax],
-) -> Checked<Name> {
+) -> Fallible<Name> {
     let operand = operands.first().unwrap_or(&form);
     let span = operand.location.in_file(file);
     let Sexp::String(bytes) = &operand.sexp else {

@@ -10,7 +10,7 @@ use std::path::PathBuf;
 use super::header::{Header, parse_header};
 use super::path::{BUILTIN, PRELUDE, split_package};
 use crate::base::Name;
-use crate::base::diagnostic::{Checked, Code, Diagnostic};
+use crate::base::diagnostic::{Code, Diagnostic, Fallible};
 use crate::base::similar::nearest_name;
 use crate::base::span::{FileId, Sources, Span};
 use crate::read::preprocess::preprocess;
@@ -143,7 +143,7 @@ impl Loader<'_> {
         success
     }
 
-    fn read(&mut self, path: &str, span: Option<Span>) -> Checked<(FileId, Vec<Syntax>)> {
+    fn read(&mut self, path: &str, span: Option<Span>) -> Fallible<(FileId, Vec<Syntax>)> {
         let (package, rest) = split_package(path);
         let missing = placed(Code::Import, span, format!("there is no module `{path}`"));
         if package == "std" || package == BUILTIN {

@@ -4,5 +4,4 @@ pub mod exporters;
 pub mod header;
 pub mod loader;
 pub mod path;
-pub mod program;
 pub mod table;

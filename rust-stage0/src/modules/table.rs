@@ -8,7 +8,7 @@ use crate::base::Name;
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::similar::nearest_name;
 use crate::base::span::Span;
-use crate::resolve::tree::EntityId;
+use crate::model::tree::EntityId;
 
 /// A search for a near name goes through a whole table, so later errors go without.
 pub const MAX_SUGGESTIONS: usize = 50;
@@ -16,7 +16,7 @@ pub const MAX_SUGGESTIONS: usize = 50;
 pub struct Entry {
     pub name: Name,
     pub entity: EntityId,
-    /// What put the name here; `None` for the implicit std.
+    /// What put the name here; `None` for the prelude, whose names give way to any other.
     pub span: Option<Span>,
 }
 
@@ -29,6 +29,8 @@ pub struct Table {
     pub lost: HashSet<Name>,
     /// Whether a fault may have cost names that we do not know.
     pub incomplete: bool,
+    /// The names of the prelude that declarations have taken, with what they meant.
+    pub displaced: HashMap<Name, EntityId>,
 }
 
 impl Table {
@@ -36,6 +38,11 @@ impl Table {
         self.indices
             .get(name)
             .map(|&index| self.entries[index].entity)
+    }
+
+    pub fn is_from_prelude(&self, name: &str) -> bool {
+        let index = self.indices.get(name);
+        index.is_some_and(|&index| self.entries[index].span.is_none())
     }
 
     pub fn names(&self) -> Vec<Name> {
@@ -62,34 +69,37 @@ impl Table {
         let Some(&index) = self.indices.get(&name) else {
             return self.push(name, entity, Some(span));
         };
-        let earlier = &self.entries[index];
-        if earlier.entity == entity {
-            return;
+        let earlier = &mut self.entries[index];
+        match earlier.span {
+            None => {
+                self.displaced.insert(name, earlier.entity);
+                (earlier.entity, earlier.span) = (entity, Some(span));
+            }
+            Some(_) if earlier.entity == entity => {}
+            Some(first) => {
+                let message = format!("`{name}` cannot be {verb}: the name is taken");
+                let fault = Diagnostic::new(Code::Duplicate, span, message);
+                diagnostics.push(fault.with_related(first, "it got another meaning here"));
+                self.lost.insert(name);
+            }
         }
-        let message = format!("`{name}` cannot be {verb}: the name is taken");
-        let fault = Diagnostic::new(Code::Duplicate, span, message);
-        diagnostics.push(match earlier.span {
-            Some(first) => fault.with_related(first, "it got another meaning here"),
-            None => fault
-                .with_note(format!(
-                    "std exports `{name}` to every module without `(no-implicit-std)`"
-                ))
-                .with_help("choose another name"),
-        });
-        self.lost.insert(name);
     }
 
     /// Adds what `item` selects from `source`. Returns false if that is a name which is not there.
+    /// A pattern passes over what `prelude` has, which may have grown since it was written.
     fn select(
         &mut self,
         source: &Table,
         item: &Item,
+        prelude: Option<&Table>,
         verb: &str,
         diagnostics: &mut Vec<Diagnostic>,
     ) -> bool {
         if item.is_pattern() {
             for entry in &source.entries {
-                if let Some(name) = item.rename(&entry.name) {
+                if let Some(name) = item.rename(&entry.name)
+                    && prelude.and_then(|it| it.find(&name)) != Some(entry.entity)
+                {
                     self.add(name, entry.entity, item.span, verb, diagnostics);
                 }
             }
@@ -110,21 +120,20 @@ pub fn import_names(
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Table {
     let mut table = Table::default();
+    let prelude = header.has_prelude().then(|| &exports[PRELUDE]);
     for import in &header.imports {
         let source = &exports[&import.path];
         for item in &import.items {
-            if !table.select(source, item, "imported", diagnostics) {
+            if !table.select(source, item, prelude, "imported", diagnostics) {
                 let message = format!("`{}` does not export `{}`", import.path, item.old);
                 diagnostics.push(missing_item(source, item, message, diagnostics.len()));
                 table.lost.insert(item.new.clone());
             }
         }
     }
-    if header.implicit_std {
-        for entry in &exports[PRELUDE].entries {
-            if table.find(&entry.name).is_none() {
-                table.push(entry.name.clone(), entry.entity, None);
-            }
+    for entry in prelude.iter().flat_map(|it| &it.entries) {
+        if table.find(&entry.name).is_none() {
+            table.push(entry.name.clone(), entry.entity, None);
         }
     }
     table
@@ -133,7 +142,7 @@ pub fn import_names(
 pub fn export_names(header: &Header, table: &Table, diagnostics: &mut Vec<Diagnostic>) -> Table {
     let mut exports = Table::default();
     for item in &header.exports {
-        let found = exports.select(table, item, "exported", diagnostics);
+        let found = exports.select(table, item, None, "exported", diagnostics);
         if !found && !table.incomplete && !table.lost.contains(&item.old) {
             let message = format!("cannot export the unknown name `{}`", item.old);
             diagnostics.push(missing_item(table, item, message, diagnostics.len()));

@@ -7,7 +7,7 @@
 use super::print::describe;
 use super::sexp::{Sexp, Syntax, dotted_list, list_items, node, split_list, symbol_name};
 use crate::base::Name;
-use crate::base::diagnostic::{Checked, Code, Diagnostic, counted};
+use crate::base::diagnostic::{Code, Diagnostic, Fallible, counted};
 use crate::base::scope::Scope;
 use crate::base::span::FileId;
 
@@ -68,7 +68,7 @@ impl Preprocessor<'_> {
             .into()
     }
 
-    fn spend(&mut self, at: &Syntax, steps: usize) -> Checked<()> {
+    fn spend(&mut self, at: &Syntax, steps: usize) -> Fallible<()> {
         self.steps += steps;
         if self.steps > MAX_STEPS {
             let message = format!("the directives of this file make more than {MAX_STEPS} data");
@@ -79,7 +79,7 @@ impl Preprocessor<'_> {
         Ok(())
     }
 
-    fn expand(&mut self, datum: &Syntax, out: &mut Vec<Syntax>) -> Checked<()> {
+    fn expand(&mut self, datum: &Syntax, out: &mut Vec<Syntax>) -> Fallible<()> {
         if self.scope.mark() > 0 {
             self.spend(datum, 1)?;
         }
@@ -120,11 +120,11 @@ impl Preprocessor<'_> {
         }
     }
 
-    fn expand_all(&mut self, data: &[&Syntax], out: &mut Vec<Syntax>) -> Checked<()> {
+    fn expand_all(&mut self, data: &[&Syntax], out: &mut Vec<Syntax>) -> Fallible<()> {
         data.iter().try_for_each(|datum| self.expand(datum, out))
     }
 
-    fn one(&mut self, datum: &Syntax) -> Checked<Syntax> {
+    fn one(&mut self, datum: &Syntax) -> Fallible<Syntax> {
         let mut out = Vec::with_capacity(1);
         self.expand(datum, &mut out)?;
         if out.len() != 1 {
@@ -134,12 +134,12 @@ impl Preprocessor<'_> {
         Ok(out.remove(0))
     }
 
-    fn elements(&self, at: &Syntax, list: &Syntax) -> Checked<Vec<Syntax>> {
+    fn elements(&self, at: &Syntax, list: &Syntax) -> Fallible<Vec<Syntax>> {
         let items = list_items(list).ok_or_else(|| self.expected(at, "a list", list))?;
         Ok(items.into_iter().cloned().collect())
     }
 
-    fn condition(&mut self, datum: &Syntax) -> Checked<bool> {
+    fn condition(&mut self, datum: &Syntax) -> Fallible<bool> {
         let value = self.one(datum)?;
         match value.sexp {
             Sexp::Bool(value) => Ok(value),
@@ -147,7 +147,7 @@ impl Preprocessor<'_> {
         }
     }
 
-    fn binder(&self, datum: &Syntax) -> Checked<Name> {
+    fn binder(&self, datum: &Syntax) -> Fallible<Name> {
         match symbol_name(datum) {
             Some(name) if name.starts_with('$') || &**name == "_" => Ok(name.clone()),
             _ => Err(self.expected(datum, "a name that starts with `$`, or `_`", datum)),
@@ -161,7 +161,7 @@ impl Preprocessor<'_> {
         values: Vec<Syntax>,
         body: &[&Syntax],
         out: &mut Vec<Syntax>,
-    ) -> Checked<()> {
+    ) -> Fallible<()> {
         let mark = self.scope.mark();
         for (binder, value) in binders.iter().zip(values) {
             self.scope.bind(binder.clone(), value);
@@ -177,7 +177,7 @@ impl Preprocessor<'_> {
         (name, shape): (&str, &str),
         operands: &[&Syntax],
         out: &mut Vec<Syntax>,
-    ) -> Checked<()> {
+    ) -> Fallible<()> {
         match (name, operands) {
             ("$let", [bindings, body @ ..]) => {
                 let (mut binders, mut values) = (Vec::new(), Vec::new());
@@ -202,7 +202,7 @@ impl Preprocessor<'_> {
                 let binders = names
                     .iter()
                     .map(|name| self.binder(name))
-                    .collect::<Checked<Vec<_>>>()?;
+                    .collect::<Fallible<Vec<_>>>()?;
                 let table = self.one(rows)?;
                 for row in self.elements(rows, &table)? {
                     let values = self.elements(&row, &row)?;
@@ -250,7 +250,7 @@ impl Preprocessor<'_> {
         Ok(())
     }
 
-    fn symbol(&mut self, datum: &Syntax, operands: &[&Syntax]) -> Checked<Syntax> {
+    fn symbol(&mut self, datum: &Syntax, operands: &[&Syntax]) -> Fallible<Syntax> {
         let mut text = String::new();
         for operand in operands {
             let mut parts = Vec::new();

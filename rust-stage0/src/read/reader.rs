@@ -6,7 +6,7 @@
 
 use super::sexp::{Location, Sexp, Syntax, dotted_list, node, proper_list};
 use super::token::{Lexer, Token};
-use crate::base::diagnostic::{Checked, Code, Diagnostic};
+use crate::base::diagnostic::{Code, Diagnostic, Fallible};
 use crate::base::span::{FileId, SourceFile, Sources};
 
 const MAX_NESTING: u32 = 2000;
@@ -14,7 +14,7 @@ const MAX_NESTING: u32 = 2000;
 /// Keeps offsets well within 32 bits.
 const MAX_FILE_BYTES: u64 = 1 << 30;
 
-pub fn check_size(path: &str, bytes: u64) -> Checked<()> {
+pub fn check_size(path: &str, bytes: u64) -> Fallible<()> {
     if bytes > MAX_FILE_BYTES {
         let message = format!("`{path}` is larger than 1 GiB");
         return Err(Diagnostic::unplaced(Code::Limit, message).into());
@@ -27,7 +27,7 @@ pub fn read_file(
     sources: &mut Sources,
     path: String,
     bytes: &[u8],
-) -> Checked<(FileId, Vec<Syntax>)> {
+) -> Fallible<(FileId, Vec<Syntax>)> {
     check_size(&path, bytes.len() as u64)?;
     let bytes = normalize(bytes);
     let text = String::from_utf8_lossy(&bytes).into_owned();
@@ -54,7 +54,7 @@ fn normalize(bytes: &[u8]) -> Vec<u8> {
         .collect()
 }
 
-pub fn read_text(file: FileId, text: &str) -> Checked<Vec<Syntax>> {
+pub fn read_text(file: FileId, text: &str) -> Fallible<Vec<Syntax>> {
     let mut reader = Reader {
         lexer: Lexer::new(file, text),
         token: Token::End,
@@ -88,7 +88,7 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     /// Returns the token that it passes.
-    fn advance(&mut self) -> Checked<Token> {
+    fn advance(&mut self) -> Fallible<Token> {
         self.previous_end = self.lexer.location().end;
         let next = self.lexer.next_token()?;
         Ok(std::mem::replace(&mut self.token, next))
@@ -109,7 +109,7 @@ impl Reader<'_> {
         Diagnostic::new(Code::Read, location.in_file(self.lexer.file), message)
     }
 
-    fn reach(&mut self, depth: u32) -> Checked<()> {
+    fn reach(&mut self, depth: u32) -> Fallible<()> {
         self.deepest = self.deepest.max(depth);
         if depth > MAX_NESTING {
             let span = self.lexer.location().in_file(self.lexer.file);
@@ -120,7 +120,7 @@ impl Reader<'_> {
     }
 
     /// Passes a token that opens a list.
-    fn enter(&mut self) -> Checked<()> {
+    fn enter(&mut self) -> Fallible<()> {
         self.depth += 1;
         self.reach(self.depth)?;
         self.advance().map(drop)
@@ -133,7 +133,7 @@ impl Reader<'_> {
         )
     }
 
-    fn datum(&mut self) -> Checked<Syntax> {
+    fn datum(&mut self) -> Fallible<Syntax> {
         let start = self.lexer.location();
         let outer = std::mem::replace(&mut self.deepest, self.depth);
         let mut datum = self.primary()?;
@@ -163,7 +163,7 @@ impl Reader<'_> {
         Ok(datum)
     }
 
-    fn primary(&mut self) -> Checked<Syntax> {
+    fn primary(&mut self) -> Fallible<Syntax> {
         let start = self.lexer.location();
         if !self.at_datum() {
             return Err(self.misplaced_token().into());
@@ -193,7 +193,7 @@ impl Reader<'_> {
     }
 
     /// The datum that the prefix or dot at `mark` needs.
-    fn operand(&mut self, mark: Location) -> Checked<Syntax> {
+    fn operand(&mut self, mark: Location) -> Fallible<Syntax> {
         if !self.at_datum() {
             let message = format!("a datum must follow `{}`", self.spelling(mark));
             return Err(self.fault(mark, message).into());
@@ -202,7 +202,7 @@ impl Reader<'_> {
     }
 
     /// The elements of a list, and what follows its dot.
-    fn body(&mut self, open: Location) -> Checked<(Vec<Syntax>, Option<Syntax>)> {
+    fn body(&mut self, open: Location) -> Fallible<(Vec<Syntax>, Option<Syntax>)> {
         let mut items = Vec::new();
         while self.at_datum() {
             items.push(self.datum()?);
@@ -232,7 +232,7 @@ impl Reader<'_> {
         }
     }
 
-    fn close(&mut self, open: Location, expected: u8) -> Checked<()> {
+    fn close(&mut self, open: Location, expected: u8) -> Fallible<()> {
         let file = self.lexer.file;
         let fault = match self.token {
             Token::Close(found) if found == expected => {

@@ -1,7 +1,7 @@
 //! The lexer: from text to tokens, one at a time.
 
 use super::sexp::{Location, Sexp};
-use crate::base::diagnostic::{Checked, Code, Diagnostic};
+use crate::base::diagnostic::{Code, Diagnostic, Fallible};
 use crate::base::span::FileId;
 
 #[derive(Debug)]
@@ -48,7 +48,7 @@ impl<'a> Lexer<'a> {
         }
     }
 
-    pub fn next_token(&mut self) -> Checked<Token> {
+    pub fn next_token(&mut self) -> Fallible<Token> {
         self.skip_space();
         self.start = self.end;
         let Some(byte) = self.peek() else {
@@ -138,7 +138,7 @@ impl<'a> Lexer<'a> {
         }
     }
 
-    fn string(&mut self) -> Checked<Sexp> {
+    fn string(&mut self) -> Fallible<Sexp> {
         let mut bytes = Vec::new();
         while let Some(byte) = self.peek() {
             self.end += 1;
@@ -153,7 +153,7 @@ impl<'a> Lexer<'a> {
     }
 
     /// What follows a backslash.
-    fn escape(&mut self) -> Checked<char> {
+    fn escape(&mut self) -> Fallible<char> {
         let start = self.end - 1;
         match self.next_char() {
             Some('n') => Ok('\n'),
@@ -170,7 +170,7 @@ impl<'a> Lexer<'a> {
     }
 
     /// What follows `\u`.
-    fn unicode_escape(&mut self, start: usize) -> Checked<char> {
+    fn unicode_escape(&mut self, start: usize) -> Fallible<char> {
         let digits = match self.accept(b'{') {
             true => self.word_from(self.end),
             false => "",
@@ -187,7 +187,7 @@ impl<'a> Lexer<'a> {
         })
     }
 
-    fn hash_form(&mut self) -> Checked<Sexp> {
+    fn hash_form(&mut self) -> Fallible<Sexp> {
         match self.next_char() {
             Some('t') => Ok(Sexp::Bool(true)),
             Some('f') => Ok(Sexp::Bool(false)),
@@ -209,7 +209,7 @@ impl<'a> Lexer<'a> {
     }
 
     /// What follows `#x`, `#o` or `#b`.
-    fn radix_integer(&mut self, radix: u32) -> Checked<Sexp> {
+    fn radix_integer(&mut self, radix: u32) -> Fallible<Sexp> {
         let word = self.word_from(self.end);
         if !are_digits(radix, word.strip_prefix('-').unwrap_or(word)) {
             let message = format!("this is not an integer in base {radix}");

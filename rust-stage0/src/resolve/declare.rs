@@ -4,14 +4,15 @@
 //! Out: the core tree, and the finished table. Every declaration first gets its name, so that
 //! their order does not matter. Then each is checked for its shape and defined.
 
+use super::define::{constructor_of, declaration_shape};
 use super::expr::split_head;
-use super::resolver::{Exits, Resolver, Sort};
-use super::tree::*;
+use super::resolver::{Declaration, Exits, Resolver, Sort};
 use crate::base::diagnostic::Diagnostic;
 use crate::base::hash::stable_hash;
 use crate::base::scope::Scope;
+use crate::model::program::Program;
+use crate::model::tree::*;
 use crate::modules::header::malformed_import;
-use crate::modules::program::Program;
 use crate::modules::table::Table;
 use crate::read::sexp::Sexp;
 use crate::syntax::form::{Form, Shape};
@@ -23,16 +24,12 @@ pub struct Resolved {
     pub typeable: bool,
 }
 
-/// A top-level form, with what it declares.
-pub struct Declaration<'a> {
-    pub form: &'a Form,
-    pub id: EntityId,
-    /// The constructors of a type, or the methods of a class.
-    pub members: Vec<(EntityId, &'a Form)>,
-}
-
 #[derive(Default)]
 struct Outline<'a> {
+    /// These are defined first, since each use is replaced by the body.
+    aliases: Vec<Declaration<'a>>,
+    /// These come next, since expressions and patterns need the labels of their fields.
+    types: Vec<Declaration<'a>>,
     declarations: Vec<Declaration<'a>>,
     /// These are defined last, since they need the methods of their classes.
     instances: Vec<Declaration<'a>>,
@@ -69,7 +66,10 @@ pub fn resolve_module(
         resolver.declare(form, &mut outline);
     }
     typeable &= !resolver.table.incomplete;
-    for declaration in outline.declarations.iter().chain(&outline.instances) {
+    let aliases = resolver.order_aliases(&outline.aliases);
+    typeable &= aliases.len() == outline.aliases.len();
+    let others = [&outline.types, &outline.declarations, &outline.instances];
+    for declaration in aliases.into_iter().chain(others.into_iter().flatten()) {
         resolver.begin_declaration();
         let kind = resolver.define(declaration).filter(|_| !resolver.damaged);
         let index = declaration.id.index as usize;
@@ -110,7 +110,7 @@ impl Resolver<'_> {
         let sort = match form.keyword() {
             "function" | "transparent-function" | "c-function" | "builtin-op" => Sort::Value,
             "macro" => Sort::Macro,
-            "data" | "value-data" | "c-data" | "builtin-type" => Sort::Type,
+            "data" | "value-data" | "c-data" | "builtin-type" | "type-alias" => Sort::Type,
             "class" | "sealed-class" => Sort::Class,
             "instance" => Sort::Instance,
             "begin" => {
@@ -141,10 +141,11 @@ impl Resolver<'_> {
         for part in rest {
             members.extend(self.declare_member(sort, part).map(|id| (id, part)));
         }
-        let list = if sort == Sort::Instance {
-            &mut outline.instances
-        } else {
-            &mut outline.declarations
+        let list = match sort {
+            Sort::Type if form.keyword() == "type-alias" => &mut outline.aliases,
+            Sort::Type => &mut outline.types,
+            Sort::Instance => &mut outline.instances,
+            _ => &mut outline.declarations,
         };
         list.push(Declaration { form, id, members });
     }
@@ -198,28 +199,5 @@ impl Resolver<'_> {
             kind: EntityKind::Invalid,
         });
         Some(id)
-    }
-}
-
-/// In a `builtin-type`, the constructor is the first of a pair.
-pub fn constructor_of(form: &Form) -> &Form {
-    match form.items().first() {
-        Some(first) if form.position == Position::BuiltinConstructor => first,
-        _ => form,
-    }
-}
-
-pub fn declaration_shape(keyword: &str) -> &'static str {
-    match keyword {
-        "function" | "transparent-function" => "(function (name parameter ...) {scheme} expr ...)",
-        "macro" => "(macro (name parameter) expr ...)",
-        "c-function" => "(c-function name {type} \"symbol\")",
-        "builtin-op" => "(builtin-op name {scheme} \"op\")",
-        "builtin-type" => "(builtin-type name \"representation\" (constructor \"op\") ...)",
-        "class" | "sealed-class" => {
-            "(class (name parameter ...) (where constraint ...) method ...)"
-        }
-        "instance" => "(instance name (forall ...) constraint (where ...) method ...)",
-        _ => "(data (name parameter ...) constructor ...)",
     }
 }

@@ -2,13 +2,12 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::declare::{Declaration, constructor_of, declaration_shape};
 use super::expr::{Head, split_head};
-use super::resolver::Resolver;
+use super::resolver::{Declaration, Resolver};
 use super::scheme::take_clause;
-use super::tree::*;
 use crate::base::Name;
 use crate::base::diagnostic::{Code, Diagnostic};
+use crate::model::tree::*;
 use crate::modules::table::{MAX_SUGGESTIONS, suggest};
 use crate::read::sexp::Sexp;
 use crate::syntax::form::Form;
@@ -51,6 +50,7 @@ impl Resolver<'_> {
                 let representation = self.string(representation)?;
                 Some(self.type_decl(declaration, TypeForm::Builtin(representation)))
             }
+            ("type-alias", _, _, [body]) => self.alias(first, body),
             ("class" | "sealed-class", ..) => Some(self.class(declaration)),
             ("instance", _, _, [part, more @ ..])
                 if part.position != Position::Forall || !more.is_empty() =>
@@ -88,11 +88,8 @@ impl Resolver<'_> {
         let mut constructors = Vec::new();
         for &(id, member) in &declaration.members {
             let written = constructor_of(member);
-            let fields = written
-                .symbol()
-                .is_none()
-                .then(|| self.type_exprs(written.operands()));
-            self.damaged |= !self.check_arity(written.span, written.operands().len(), "fields");
+            let (labels, types) = self.declared_fields(written);
+            let fields = written.symbol().is_none().then_some(types);
             let op = match (member.position, member.items()) {
                 (Position::BuiltinConstructor, [_, op]) => self.string(op),
                 (Position::BuiltinConstructor, _) => {
@@ -106,6 +103,7 @@ impl Resolver<'_> {
                 owner: declaration.id,
                 tag: constructors.len() as u32,
                 fields,
+                labels,
                 op,
             };
             self.tree.entities[id.index as usize].kind = EntityKind::Constructor(constructor);
@@ -249,5 +247,29 @@ impl Resolver<'_> {
             }
         }
         (self.diagnostics.len() == before).then_some(methods)
+    }
+}
+
+/// In a `builtin-type`, the constructor is the first of a pair.
+pub fn constructor_of(form: &Form) -> &Form {
+    match form.items().first() {
+        Some(first) if form.position == Position::BuiltinConstructor => first,
+        _ => form,
+    }
+}
+
+pub fn declaration_shape(keyword: &str) -> &'static str {
+    match keyword {
+        "function" | "transparent-function" => "(function (name parameter ...) {scheme} expr ...)",
+        "macro" => "(macro (name parameter) expr ...)",
+        "c-function" => "(c-function name {type} \"symbol\")",
+        "builtin-op" => "(builtin-op name {scheme} \"op\")",
+        "builtin-type" => "(builtin-type name \"representation\" (constructor \"op\") ...)",
+        "type-alias" => "(type-alias (name parameter ...) type)",
+        "class" | "sealed-class" => {
+            "(class (name parameter ...) (where constraint ...) method ...)"
+        }
+        "instance" => "(instance name (forall ...) constraint (where ...) method ...)",
+        _ => "(data (name parameter ...) constructor ...)",
     }
 }

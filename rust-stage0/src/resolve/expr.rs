@@ -1,10 +1,10 @@
 //! Functions and expressions.
 
-use super::resolver::{Exits, LoopScope, Meaning, Resolver, Sort};
-use super::tree::*;
+use super::resolver::{Exits, LoopScope, MAX_ARITY, Meaning, Resolver, Sort};
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::hash::stable_hash;
 use crate::base::span::Span;
+use crate::model::tree::*;
 use crate::read::sexp::{CapturedUse, Location, Sexp, node};
 use crate::syntax::form::{Form, Shape};
 
@@ -161,6 +161,12 @@ impl Resolver<'_> {
                 let subject = self.expr(subject).into();
                 ExprForm::Match(subject, clauses.iter().map(|it| self.clause(it)).collect())
             }
+            ("return", [value, word, other]) if word.is_symbol(":top-level") => {
+                match self.exits.function {
+                    true => ExprForm::Return(self.expr(value).into()),
+                    false => self.expr(other).form,
+                }
+            }
             ("return", value @ ([] | [_])) => {
                 let value = self.body(value, span);
                 if !self.exits.function {
@@ -250,10 +256,57 @@ impl Resolver<'_> {
         if matches!(callee.form, ExprForm::Invalid) && head.is_reference() && has_syntax(form) {
             return None;
         }
+        let mut most = MAX_ARITY;
+        if let ExprForm::Global(id, _) = callee.form
+            && self.sort(Meaning::Entity(id)) == Sort::Constructor
+        {
+            if self.starts_with_label(form.operands(), Sort::Value) {
+                return self.labelled_call(id, callee, form);
+            }
+            most = most.max(self.labels(id).len());
+        }
         let args = self.exprs(form.operands());
-        self.check_arity(form.span, args.len(), "arguments")
+        self.check_count(form.span, args.len(), most, "arguments")
             .then_some(())?;
         Some(ExprForm::Call(callee.into(), args, self.site()))
+    }
+
+    /// The fields are evaluated as they are written, so in another order each gets a variable.
+    fn labelled_call(&mut self, id: EntityId, callee: Expr, form: &Form) -> Option<ExprForm> {
+        let fields = self.labelled_fields(id, form, Sort::Value)?;
+        self.check_complete(id, &fields, form.span).then_some(())?;
+        let in_order = fields.is_sorted_by_key(|&(index, _)| index);
+        let (mut definitions, mut args) = (Vec::new(), Vec::new());
+        for (index, field) in fields {
+            let mut arg = self.expr(field.value?);
+            if !in_order {
+                let variable = self.new_variable(Binder {
+                    name: format!("@{}", field.label).into(),
+                    span: form.span,
+                    hidden_at: None,
+                });
+                let mention = Expr {
+                    span: arg.span,
+                    form: ExprForm::Variable(variable),
+                };
+                definitions.push(Definition {
+                    variable,
+                    annotation: None,
+                    init: std::mem::replace(&mut arg, mention),
+                });
+            }
+            args.push((index, arg));
+        }
+        args.sort_by_key(|&(index, _)| index);
+        let args = args.into_iter().map(|(_, arg)| arg).collect();
+        let call = Expr {
+            span: form.span,
+            form: ExprForm::Call(callee.into(), args, self.site()),
+        };
+        Some(match in_order {
+            true => call.form,
+            false => ExprForm::Let(Vec::new(), definitions, call.into()),
+        })
     }
 
     fn capture(&mut self, name: &Form) -> Option<ExprForm> {

@@ -4,9 +4,9 @@
 //! keeps the call for inference and for specialisation.
 
 use super::resolver::{Meaning, Resolver};
-use super::tree::{Binder, EntityKind};
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::span::Span;
+use crate::model::tree::{Binder, EntityKind};
 use crate::syntax::form::Form;
 
 const KEYWORDS: [&str; 10] = [

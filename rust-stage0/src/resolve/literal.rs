@@ -1,8 +1,8 @@
 //! Literals. A datum does not say how its number was spelt, so that is read from the source.
 
 use super::resolver::Resolver;
-use super::tree::Literal;
 use crate::base::span::{FileId, Span};
+use crate::model::tree::Literal;
 use crate::read::sexp::{Location, Sexp, Syntax, dotted_list, node, split_list};
 use crate::read::token::are_digits;
 use crate::syntax::form::{Form, Shape};

@@ -2,9 +2,12 @@
 
 use std::collections::HashMap;
 
+use super::labels::Field;
 use super::resolver::{Resolver, Sort};
-use super::tree::{Alternative, Pattern, PatternForm, VariableId};
 use crate::base::diagnostic::{Code, Diagnostic};
+use crate::model::tree::{
+    Alternative, Binder, EntityId, EntityKind, Pattern, PatternForm, VariableId,
+};
 use crate::syntax::form::Form;
 
 impl Resolver<'_> {
@@ -47,6 +50,9 @@ impl Resolver<'_> {
             }
             (_, [head, fields @ ..]) if head.is_reference() => {
                 let constructor = self.look_up_entity(head, Sort::Constructor);
+                if self.starts_with_label(fields, Sort::Constructor) {
+                    return self.labelled_pattern(constructor?, form, bound);
+                }
                 let fields = self.patterns(fields, bound);
                 match constructor {
                     Some(id) => PatternForm::Constructor(id, Some(fields), self.site()),
@@ -60,8 +66,58 @@ impl Resolver<'_> {
         })
     }
 
+    fn labelled_pattern(
+        &mut self,
+        id: EntityId,
+        form: &Form,
+        bound: &mut Vec<VariableId>,
+    ) -> Option<PatternForm> {
+        let wildcard = |_| Pattern {
+            span: form.span,
+            form: PatternForm::Wildcard,
+        };
+        let mut fields: Vec<_> = self.labels(id).iter().map(wildcard).collect();
+        for (index, field) in self.labelled_fields(id, form, Sort::Constructor)? {
+            fields[index] = match field.value {
+                Some(pattern) => self.pattern(pattern, bound),
+                None => self.punned_field(&field, bound),
+            };
+        }
+        Some(PatternForm::Constructor(id, Some(fields), self.site()))
+    }
+
+    /// `:x` alone is `:x (let x)`.
+    fn punned_field(&mut self, field: &Field, bound: &mut Vec<VariableId>) -> Pattern {
+        let span = field.span;
+        let variable = self.new_variable(Binder {
+            name: field.label[1..].into(),
+            span,
+            hidden_at: None,
+        });
+        bound.push(variable);
+        let pattern = |form| Pattern { span, form };
+        pattern(PatternForm::Bind(
+            variable,
+            pattern(PatternForm::Wildcard).into(),
+        ))
+    }
+
+    fn is_bare_constructor(&self, name: &Form) -> bool {
+        let kind = self.find_entity(name).map(|id| &self.entity(id).kind);
+        matches!(kind, Some(EntityKind::Constructor(it)) if it.fields.is_none())
+    }
+
     fn binding_pattern(&mut self, form: &Form, bound: &mut Vec<VariableId>) -> Option<PatternForm> {
-        let ([name] | [name, _]) = form.operands() else {
+        let operands = match form.operands() {
+            [name, _, word] if word.is_symbol(":or-constructor") => {
+                if self.is_bare_constructor(name) {
+                    return self.pattern_form(name, bound);
+                }
+                &form.operands()[..2]
+            }
+            operands => operands,
+        };
+        let ([name] | [name, _]) = operands else {
             self.malformed(form, "(let name)` or `(let name pattern)");
             return None;
         };

@@ -1,24 +1,24 @@
 //! The state of resolution: scopes, look-up of names, ids and the reporting of faults.
 
-use super::tree::*;
 use crate::base::Name;
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::scope::Scope;
 use crate::base::span::Span;
-use crate::modules::program::Program;
+use crate::model::program::Program;
+use crate::model::tree::*;
 use crate::modules::table::{MAX_SUGGESTIONS, Table, suggest};
 use crate::read::sexp::Sexp;
 use crate::read::token::are_digits;
 use crate::syntax::form::{Form, Shape};
 
 /// The most parameters, arguments, elements or fields.
-const MAX_ARITY: usize = 16;
+pub const MAX_ARITY: usize = 16;
 
 const EXPR_KEYWORDS: [&str; 9] = [
     "begin", "if", "while", "break", "continue", "let", "match", "return", "unit",
 ];
 
-pub const DECLARATION_KEYWORDS: [&str; 14] = [
+pub const DECLARATION_KEYWORDS: [&str; 15] = [
     "function",
     "transparent-function",
     "macro",
@@ -28,6 +28,7 @@ pub const DECLARATION_KEYWORDS: [&str; 14] = [
     "value-data",
     "c-data",
     "builtin-type",
+    "type-alias",
     "class",
     "sealed-class",
     "instance",
@@ -93,6 +94,14 @@ pub enum LoopScope {
 pub struct Exits {
     pub function: bool,
     pub loop_scope: LoopScope,
+}
+
+/// A top-level form, with what it declares.
+pub struct Declaration<'a> {
+    pub form: &'a Form,
+    pub id: EntityId,
+    /// The constructors of a type, or the methods of a class.
+    pub members: Vec<(EntityId, &'a Form)>,
 }
 
 pub struct Resolver<'a> {
@@ -174,14 +183,15 @@ impl Resolver<'_> {
 
     /// Reports, and returns false, if there are too many `things`.
     pub fn check_arity(&mut self, span: Span, count: usize, things: &str) -> bool {
-        if count > MAX_ARITY {
-            self.report(
-                Code::Limit,
-                span,
-                format!("there are {count} {things}, and at most {MAX_ARITY} are supported"),
-            );
+        self.check_count(span, count, MAX_ARITY, things)
+    }
+
+    pub fn check_count(&mut self, span: Span, count: usize, most: usize, things: &str) -> bool {
+        if count > most {
+            let message = format!("there are {count} {things}, and at most {most} are supported");
+            self.report(Code::Limit, span, message);
         }
-        count <= MAX_ARITY
+        count <= most
     }
 
     /// The name that `form` declares or binds.
@@ -224,7 +234,7 @@ impl Resolver<'_> {
         }
     }
 
-    fn sort(&self, meaning: Meaning) -> Sort {
+    pub fn sort(&self, meaning: Meaning) -> Sort {
         match meaning {
             Meaning::Variable(_) | Meaning::Function(_) => Sort::Value,
             Meaning::Param(_) => Sort::Type,
@@ -233,7 +243,7 @@ impl Resolver<'_> {
             }
             Meaning::Entity(id) => match self.program.entity(id).kind {
                 EntityKind::Macro(_) => Sort::Macro,
-                EntityKind::Type(_) => Sort::Type,
+                EntityKind::Type(_) | EntityKind::Alias(_) => Sort::Type,
                 EntityKind::Constructor(_) => Sort::Constructor,
                 EntityKind::Class(_) => Sort::Class,
                 EntityKind::Instance(_) => Sort::Instance,
@@ -250,6 +260,18 @@ impl Resolver<'_> {
         }
     }
 
+    /// The entity that a symbol or captured use means, if it means one. Nothing is reported.
+    pub fn find_entity(&self, form: &Form) -> Option<EntityId> {
+        match form.sexp()? {
+            Sexp::Symbol(name) => match self.find(name)? {
+                Meaning::Entity(id) => Some(id),
+                _ => None,
+            },
+            &Sexp::Use(captured) => self.program.captured_entity(captured),
+            _ => None,
+        }
+    }
+
     /// Whether `form` is the symbol `word`, and that names nothing of the `wanted` sort.
     pub fn is_keyword(&self, word: &str, form: &Form, wanted: Sort) -> bool {
         form.is_symbol(word)
@@ -262,6 +284,12 @@ impl Resolver<'_> {
     /// What a symbol or captured use means. Reports it if that is nothing of the `wanted` sort.
     pub fn look_up(&mut self, form: &Form, wanted: Sort) -> Option<Meaning> {
         let (meaning, name) = match form.sexp() {
+            // A module may have a `load` of its own, and still read cells.
+            Some(Sexp::Symbol(name))
+                if self.table.displaced.contains_key(name) && self.spelling(form.span) == "~" =>
+            {
+                (Meaning::Entity(self.table.displaced[name]), name.clone())
+            }
             Some(Sexp::Symbol(name)) => match self.find(name) {
                 Some(meaning) => (meaning, name.clone()),
                 None => {

@@ -1,8 +1,8 @@
 //! Kinds, types, constraints and schemes.
 
 use super::resolver::{Meaning, Resolver, Sort};
-use super::tree::*;
 use crate::base::diagnostic::Code;
+use crate::model::tree::*;
 use crate::syntax::form::Form;
 use crate::syntax::position::Position;
 
@@ -91,7 +91,7 @@ impl Resolver<'_> {
             }
             return match self.look_up(form, Sort::Type)? {
                 Meaning::Param(id) => Some(TypeExprForm::Param(id)),
-                Meaning::Entity(id) => Some(TypeExprForm::Con(TypeCon::Declared(id))),
+                Meaning::Entity(id) => self.named_type(id, &[], form.span),
                 Meaning::Variable(_) | Meaning::Function(_) => None,
             };
         };
@@ -105,7 +105,10 @@ impl Resolver<'_> {
             }
             "->" if !self.check_arity(form.span, count - 1, "parameters") => return None,
             "->" => TypeExprForm::Con(TypeCon::Function(count as u8 - 1)),
-            _ => self.type_expr(head).form,
+            _ => match self.alias_with_params(head) {
+                Some(id) => return self.named_type(id, operands, form.span),
+                None => self.type_expr(head).form,
+            },
         };
         if count == 0 {
             return Some(head_form);

@@ -1,16 +1,19 @@
 //! Builds the tree for a call of a builtin op.
 
+use super::operators::{Arithmetic, Conversion, Domain, Relation};
 use std::rc::Rc;
 
 use super::builtin_table::{Recipe, fits, look_up};
 use super::context::Context;
+use super::layout::type_declaration;
 use super::op::{Contents, Op, Place, Routine};
 use super::pattern::SYNTAX_BODY;
-use super::shape::{Scalar, Shape, scalar_shape, slice_shape, unit_shape};
 use super::term::TermId;
 use super::tree::{Form, Node, Var};
-use crate::base::diagnostic::{Checked, Code, Diagnostic};
+use crate::base::diagnostic::{Code, Diagnostic, Fallible};
 use crate::base::span::Span;
+use crate::layout::shape::{Scalar, Shape, scalar_shape, slice_shape, unit_shape};
+use crate::model::tree::{TypeCon, TypeForm};
 
 pub struct Call<'a> {
     pub name: &'a str,
@@ -48,7 +51,7 @@ impl Call<'_> {
         Diagnostic::new(Code::Type, self.declared, message).into()
     }
 
-    fn recipe(&self) -> Checked<Recipe> {
+    fn recipe(&self) -> Fallible<Recipe> {
         let count = self.shapes.len();
         let unknown = || {
             let message = format!(
@@ -123,12 +126,7 @@ fn element(place: Place, size: u64, index: Node, array: Node) -> Node {
     )
 }
 
-fn resize(
-    call: &Call,
-    wider: &'static str,
-    narrower: &'static str,
-    mut operands: Vec<Node>,
-) -> Node {
+fn resize(call: &Call, wider: Conversion, narrower: Conversion, mut operands: Vec<Node>) -> Node {
     match call.result.size.cmp(&call.shapes[0].size) {
         std::cmp::Ordering::Less => call.give(Op::Convert(narrower), operands),
         std::cmp::Ordering::Equal => operands.remove(0),
@@ -136,18 +134,21 @@ fn resize(
     }
 }
 
-fn shift(call: &Call, instruction: &'static str, mut operands: Vec<Node>) -> Node {
+fn shift(call: &Call, operator: Arithmetic, mut operands: Vec<Node>) -> Node {
     let mask = 8 * call.result.size - 1;
     let count = operands.remove(1);
     operands.push(match constant_bits(&count) {
         Some(bits) => call.constant(bits & mask),
-        None => call.give(Op::Arithmetic("and"), vec![count, call.constant(mask)]),
+        None => call.give(
+            Op::Arithmetic(Arithmetic::And),
+            vec![count, call.constant(mask)],
+        ),
     });
-    call.give(Op::Arithmetic(instruction), operands)
+    call.give(Op::Arithmetic(operator), operands)
 }
 
 impl Context<'_> {
-    pub fn builtin(&mut self, call: &Call, mut operands: Vec<Node>) -> Checked<Node> {
+    pub fn builtin(&mut self, call: &Call, mut operands: Vec<Node>) -> Fallible<Node> {
         let place = call.place;
         let only = |size| Contents {
             size,
@@ -155,15 +156,24 @@ impl Context<'_> {
         };
         Ok(match call.recipe()? {
             Recipe::Direct(op) => call.give(op, operands),
-            Recipe::Divide(signed, instruction) => self.divide(call, signed, instruction, operands),
-            Recipe::Shift(instruction) => shift(call, instruction, operands),
+            Recipe::Divide(signed, operator) => self.divide(call, signed, operator, operands),
+            Recipe::Shift(operator) => shift(call, operator, operands),
             Recipe::Resize(signed) => resize(
                 call,
-                if signed { "sext" } else { "zext" },
-                "trunc",
+                if signed {
+                    Conversion::SignExtend
+                } else {
+                    Conversion::ZeroExtend
+                },
+                Conversion::Truncate,
                 operands,
             ),
-            Recipe::ResizeFloat => resize(call, "fpext", "fptrunc", operands),
+            Recipe::ResizeFloat => resize(
+                call,
+                Conversion::FloatWiden,
+                Conversion::FloatNarrow,
+                operands,
+            ),
             Recipe::Reinterpret if call.shapes[0] == call.result => operands.remove(0),
             Recipe::Reinterpret => call.give(Op::Reinterpret, operands),
             Recipe::SizeOf => call.constant(self.first_shape(call, &call.variables)?.size),
@@ -176,7 +186,7 @@ impl Context<'_> {
             Recipe::Or => choose(operands.remove(0), call.constant(1), operands.remove(0)),
             Recipe::Complement => {
                 operands.push(call.constant(u64::MAX));
-                call.give(Op::Arithmetic("xor"), operands)
+                call.give(Op::Arithmetic(Arithmetic::Xor), operands)
             }
             Recipe::Panic => panic(place, operands.remove(0)),
             Recipe::Cell => call.give(Op::Cell(only(call.shapes[0].size)), operands),
@@ -225,8 +235,14 @@ impl Context<'_> {
                     Node::variable(place, index),
                     operands.remove(1),
                 );
-                steps.push(call.give(Op::Store, vec![operands.remove(0), address]));
+                steps.push(call.give(Op::Store(0), vec![operands.remove(0), address]));
                 Node::sequence(place, steps)
+            }
+            Recipe::FieldStore(index) => {
+                let offset = self
+                    .field_offset(call, index)?
+                    .ok_or_else(|| call.misfit())?;
+                call.give(Op::Store(offset), operands)
             }
             Recipe::CallC => call.give(
                 Op::CallCAddress,
@@ -236,13 +252,25 @@ impl Context<'_> {
     }
 
     /// The shape of the first of some type arguments.
-    fn first_shape(&mut self, call: &Call, types: &[TermId]) -> Checked<Shape> {
+    fn first_shape(&mut self, call: &Call, types: &[TermId]) -> Fallible<Shape> {
         match types.first() {
             Some(&ty) if self.tables.terms.is_value_type(self.program, ty) => {
                 self.shape(ty, call.span)
             }
             _ => Err(call.misfit()),
         }
+    }
+
+    /// `None` unless the second operand points to a field at `index` that is like the first.
+    fn field_offset(&mut self, call: &Call, index: usize) -> Fallible<Option<u64>> {
+        let is_data = |id| type_declaration(self.program, id).form == TypeForm::Data;
+        if !matches!(self.tables.terms.get(call.types[1]).head, TypeCon::Declared(id) if is_data(id))
+        {
+            return Ok(None);
+        }
+        let layout = self.layout(call.types[1], call.span)?;
+        let fields = &layout.variants[0];
+        Ok((fields.shapes.get(index) == Some(&call.shapes[0])).then(|| fields.offsets[index]))
     }
 
     /// Evaluates an operand now, for use later.
@@ -256,13 +284,13 @@ impl Context<'_> {
         &mut self,
         call: &Call,
         signed: bool,
-        instruction: &'static str,
+        operator: Arithmetic,
         mut operands: Vec<Node>,
     ) -> Node {
         let place = call.place;
         let minus_one = call.scalar().truncate(u64::MAX);
         if constant_bits(&operands[1]).is_some_and(|bits| bits != 0 && bits != minus_one) {
-            return call.give(Op::Arithmetic(instruction), operands);
+            return call.give(Op::Arithmetic(operator), operands);
         }
         let mut steps = Vec::new();
         let dividend = self.keep(&mut steps, &call.result, operands.remove(0));
@@ -271,7 +299,7 @@ impl Context<'_> {
             let pair = vec![Node::variable(place, var), call.constant(bits)];
             Node::apply(
                 place,
-                Op::Compare("icmp eq"),
+                Op::Compare(Relation::Eq, Domain::Unsigned),
                 scalar_shape(Scalar::I8),
                 pair,
             )
@@ -290,11 +318,11 @@ impl Context<'_> {
             Node::variable(place, dividend),
             Node::variable(place, divisor),
         ];
-        steps.push(call.give(Op::Arithmetic(instruction), pair));
+        steps.push(call.give(Op::Arithmetic(operator), pair));
         Node::sequence(place, steps)
     }
 
-    fn allocate(&mut self, call: &Call, length: Node) -> Checked<Node> {
+    fn allocate(&mut self, call: &Call, length: Node) -> Fallible<Node> {
         let place = call.place;
         let element = self.first_shape(call, &call.variables)?;
         let routine = if element.has_pointers {

@@ -1,14 +1,16 @@
 //! The strings of `builtin-op`: what each needs of its operands, and how it is built.
 
 use super::op::{Op, Routine};
-use super::shape::{Scalar, Shape, slice_shape};
+use super::operators::{Arithmetic, Conversion, Domain, Intrinsic, Relation};
+use crate::layout::shape::{Scalar, Shape, slice_shape};
+use crate::read::token::are_digits;
 
 pub enum Recipe {
     /// One operation on the operands as they are.
     Direct(Op),
-    /// `signed` and the LLVM instruction, behind the checks that panic.
-    Divide(bool, &'static str),
-    Shift(&'static str),
+    /// `signed` and the operator, behind the checks that panic.
+    Divide(bool, Arithmetic),
+    Shift(Arithmetic),
     /// To another width of integer; whether it extends the sign.
     Resize(bool),
     ResizeFloat,
@@ -30,6 +32,8 @@ pub enum Recipe {
     Allocate,
     ArrayLoad,
     ArrayStore,
+    /// To the field at this position, of a `data` type with one constructor.
+    FieldStore(usize),
     CallC,
 }
 
@@ -37,10 +41,10 @@ pub enum Recipe {
 /// the result. A `*` stands for any further operands.
 pub fn look_up(name: &str) -> Option<(&'static str, Recipe)> {
     use Recipe::Direct;
-    let integer = |instruction| ("iii", Direct(Op::Arithmetic(instruction)));
-    let float = |instruction| ("fff", Direct(Op::Arithmetic(instruction)));
-    let compare = |signature, instruction| (signature, Direct(Op::Compare(instruction)));
-    let convert = |signature, instruction| (signature, Direct(Op::Convert(instruction)));
+    let integer = |operator| ("iii", Direct(Op::Arithmetic(operator)));
+    let float = |operator| ("fff", Direct(Op::Arithmetic(operator)));
+    let compare = |signature, relation, domain| (signature, Direct(Op::Compare(relation, domain)));
+    let convert = |signature, operator| (signature, Direct(Op::Convert(operator)));
     let intrinsic = |signature, name| (signature, Direct(Op::Intrinsic(name)));
     let runtime = |signature, routine| (signature, Direct(Op::Runtime(routine)));
     Some(match name {
@@ -52,73 +56,73 @@ pub fn look_up(name: &str) -> Option<(&'static str, Recipe)> {
         "and" => ("bbb", Recipe::And),
         "or" => ("bbb", Recipe::Or),
         "panic" => ("s_", Recipe::Panic),
-        "integer.eq" => compare("iib", "icmp eq"),
-        "signed.lt" => compare("iib", "icmp slt"),
-        "signed.le" => compare("iib", "icmp sle"),
-        "signed.gt" => compare("iib", "icmp sgt"),
-        "signed.ge" => compare("iib", "icmp sge"),
-        "unsigned.lt" => compare("iib", "icmp ult"),
-        "unsigned.le" => compare("iib", "icmp ule"),
-        "unsigned.gt" => compare("iib", "icmp ugt"),
-        "unsigned.ge" => compare("iib", "icmp uge"),
-        "signed.add" | "unsigned.add" => integer("add"),
-        "signed.sub" | "unsigned.sub" => integer("sub"),
-        "signed.mul" | "unsigned.mul" => integer("mul"),
-        "signed.div" => ("iii", Recipe::Divide(true, "sdiv")),
-        "signed.rem" => ("iii", Recipe::Divide(true, "srem")),
-        "unsigned.div" => ("iii", Recipe::Divide(false, "udiv")),
-        "unsigned.rem" => ("iii", Recipe::Divide(false, "urem")),
-        "integer.and" => integer("and"),
-        "integer.or" => integer("or"),
-        "integer.xor" => integer("xor"),
-        "integer.shl" => ("iii", Recipe::Shift("shl")),
-        "integer.lshr" => ("iii", Recipe::Shift("lshr")),
-        "integer.ashr" => ("iii", Recipe::Shift("ashr")),
+        "integer.eq" => compare("iib", Relation::Eq, Domain::Unsigned),
+        "signed.lt" => compare("iib", Relation::Lt, Domain::Signed),
+        "signed.le" => compare("iib", Relation::Le, Domain::Signed),
+        "signed.gt" => compare("iib", Relation::Gt, Domain::Signed),
+        "signed.ge" => compare("iib", Relation::Ge, Domain::Signed),
+        "unsigned.lt" => compare("iib", Relation::Lt, Domain::Unsigned),
+        "unsigned.le" => compare("iib", Relation::Le, Domain::Unsigned),
+        "unsigned.gt" => compare("iib", Relation::Gt, Domain::Unsigned),
+        "unsigned.ge" => compare("iib", Relation::Ge, Domain::Unsigned),
+        "signed.add" | "unsigned.add" => integer(Arithmetic::Add),
+        "signed.sub" | "unsigned.sub" => integer(Arithmetic::Sub),
+        "signed.mul" | "unsigned.mul" => integer(Arithmetic::Mul),
+        "signed.div" => ("iii", Recipe::Divide(true, Arithmetic::SignedDiv)),
+        "signed.rem" => ("iii", Recipe::Divide(true, Arithmetic::SignedRem)),
+        "unsigned.div" => ("iii", Recipe::Divide(false, Arithmetic::UnsignedDiv)),
+        "unsigned.rem" => ("iii", Recipe::Divide(false, Arithmetic::UnsignedRem)),
+        "integer.and" => integer(Arithmetic::And),
+        "integer.or" => integer(Arithmetic::Or),
+        "integer.xor" => integer(Arithmetic::Xor),
+        "integer.shl" => ("iii", Recipe::Shift(Arithmetic::ShiftLeft)),
+        "integer.lshr" => ("iii", Recipe::Shift(Arithmetic::UnsignedShiftRight)),
+        "integer.ashr" => ("iii", Recipe::Shift(Arithmetic::SignedShiftRight)),
         "integer.complement" => ("ii", Recipe::Complement),
-        "integer.popcount" => intrinsic("ii", "ctpop"),
+        "integer.popcount" => intrinsic("ii", Intrinsic::Popcount),
         "integer.trunc" | "unsigned.ext" => ("ij", Recipe::Resize(false)),
         "signed.ext" => ("ij", Recipe::Resize(true)),
-        "signed.to-float" => convert("ig", "sitofp"),
-        "unsigned.to-float" => convert("ig", "uitofp"),
-        "float.to-signed" => intrinsic("fj", "fptosi.sat"),
-        "float.to-unsigned" => intrinsic("fj", "fptoui.sat"),
+        "signed.to-float" => convert("ig", Conversion::SignedToFloat),
+        "unsigned.to-float" => convert("ig", Conversion::UnsignedToFloat),
+        "float.to-signed" => intrinsic("fj", Intrinsic::FloatToSigned),
+        "float.to-unsigned" => intrinsic("fj", Intrinsic::FloatToUnsigned),
         "float.trunc" | "float.ext" => ("fg", Recipe::ResizeFloat),
-        "float.eq" => compare("ffb", "fcmp oeq"),
-        "float.lt" => compare("ffb", "fcmp olt"),
-        "float.le" => compare("ffb", "fcmp ole"),
-        "float.gt" => compare("ffb", "fcmp ogt"),
-        "float.ge" => compare("ffb", "fcmp oge"),
-        "float.add" => float("fadd"),
-        "float.sub" => float("fsub"),
-        "float.mul" => float("fmul"),
-        "float.div" => float("fdiv"),
-        "float.rem" => float("frem"),
-        "real.ceil" => intrinsic("ff", "ceil"),
-        "real.floor" => intrinsic("ff", "floor"),
-        "real.trunc" => intrinsic("ff", "trunc"),
-        "real.round" => intrinsic("ff", "round"),
-        "math.sqrt" => intrinsic("ff", "sqrt"),
-        "math.sin" => intrinsic("ff", "sin"),
-        "math.cos" => intrinsic("ff", "cos"),
-        "math.exp" => intrinsic("ff", "exp"),
-        "math.log" => intrinsic("ff", "log"),
-        "math.pow" => intrinsic("fff", "pow"),
+        "float.eq" => compare("ffb", Relation::Eq, Domain::Float),
+        "float.lt" => compare("ffb", Relation::Lt, Domain::Float),
+        "float.le" => compare("ffb", Relation::Le, Domain::Float),
+        "float.gt" => compare("ffb", Relation::Gt, Domain::Float),
+        "float.ge" => compare("ffb", Relation::Ge, Domain::Float),
+        "float.add" => float(Arithmetic::FloatAdd),
+        "float.sub" => float(Arithmetic::FloatSub),
+        "float.mul" => float(Arithmetic::FloatMul),
+        "float.div" => float(Arithmetic::FloatDiv),
+        "float.rem" => float(Arithmetic::FloatRem),
+        "real.ceil" => intrinsic("ff", Intrinsic::Ceil),
+        "real.floor" => intrinsic("ff", Intrinsic::Floor),
+        "real.trunc" => intrinsic("ff", Intrinsic::Trunc),
+        "real.round" => intrinsic("ff", Intrinsic::Round),
+        "math.sqrt" => intrinsic("ff", Intrinsic::Sqrt),
+        "math.sin" => intrinsic("ff", Intrinsic::Sin),
+        "math.cos" => intrinsic("ff", Intrinsic::Cos),
+        "math.exp" => intrinsic("ff", Intrinsic::Exp),
+        "math.log" => intrinsic("ff", Intrinsic::Log),
+        "math.pow" => intrinsic("fff", Intrinsic::Pow),
         "ptr" | "non-null" => ("_p", Recipe::Cell),
         "null" => ("p", Direct(Op::Bits(0))),
         "syntax" => ("_p", Recipe::Syntax),
         "ptr.load" => ("p_", Direct(Op::Load(0))),
-        "ptr.store" => ("_pu", Direct(Op::Store)),
+        "ptr.store" => ("_pu", Direct(Op::Store(0))),
         "ptr.offset" => ("wpp", Recipe::Offset),
         "ptr.copy" => ("pwpu", Recipe::Copy(false)),
         "ptr.move" => ("pwpu", Recipe::Copy(true)),
         "ptr.cast" => ("pp", Recipe::Reinterpret),
         "ptr.to-integer" => ("pw", Recipe::Reinterpret),
         "integer.to-ptr" => ("wp", Recipe::Reinterpret),
-        "ptr.eq" => compare("ppb", "icmp eq"),
-        "ptr.lt" => compare("ppb", "icmp ult"),
-        "ptr.le" => compare("ppb", "icmp ule"),
-        "ptr.gt" => compare("ppb", "icmp ugt"),
-        "ptr.ge" => compare("ppb", "icmp uge"),
+        "ptr.eq" => compare("ppb", Relation::Eq, Domain::Unsigned),
+        "ptr.lt" => compare("ppb", Relation::Lt, Domain::Unsigned),
+        "ptr.le" => compare("ppb", Relation::Le, Domain::Unsigned),
+        "ptr.gt" => compare("ppb", Relation::Gt, Domain::Unsigned),
+        "ptr.ge" => compare("ppb", Relation::Ge, Domain::Unsigned),
         "ptr.temporary" => ("_p", Recipe::Temporary),
         "array.alloc" | "array.stackalloc" => ("ws", Recipe::Allocate),
         "array.construct" | "string.construct" => ("pws", Direct(Op::Pack([0, 8].into()))),
@@ -133,7 +137,12 @@ pub fn look_up(name: &str) -> Option<(&'static str, Recipe)> {
         "call.c" => ("p*_", Recipe::CallC),
         "call.main" => ("pb", Recipe::CallC),
         "call.macro" => ("p__", Recipe::CallC),
-        _ => return None,
+        _ => {
+            let digits = name
+                .strip_prefix("field.store.")
+                .filter(|it| are_digits(10, it))?;
+            ("_pu", Recipe::FieldStore(digits.parse().ok()?))
+        }
     })
 }
 

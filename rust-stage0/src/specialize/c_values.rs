@@ -3,12 +3,13 @@
 use super::context::Context;
 use super::layout::{split_scheme, type_declaration, value_scheme};
 use super::op::Op;
-use super::shape::{Scalar, scalar_shape};
+use super::operators::Conversion;
 use super::term::{Bindings, TermId};
 use super::tree::Node;
-use crate::base::diagnostic::{Checked, Code, Diagnostic};
+use crate::base::diagnostic::{Code, Diagnostic, Fallible};
 use crate::base::span::Span;
-use crate::resolve::tree::{TypeCon, TypeForm};
+use crate::layout::shape::{Scalar, scalar_shape};
+use crate::model::tree::{TypeCon, TypeForm};
 
 impl Context<'_> {
     /// C compilers expect arguments of under 32 bits to have been extended.
@@ -17,13 +18,17 @@ impl Context<'_> {
         types: &[TermId],
         operands: Vec<Node>,
         span: Span,
-    ) -> Checked<Vec<Node>> {
+    ) -> Fallible<Vec<Node>> {
         let mut widened = Vec::new();
         for (&ty, operand) in types.iter().zip(operands) {
             self.refuse_function(ty, span)?;
             let scalar = self.shape(ty, span)?.scalar();
             if matches!(scalar, Some(Scalar::I8 | Scalar::I16)) {
-                let cast = Op::Convert(if self.is_signed(ty) { "sext" } else { "zext" });
+                let cast = Op::Convert(if self.is_signed(ty) {
+                    Conversion::SignExtend
+                } else {
+                    Conversion::ZeroExtend
+                });
                 let shape = scalar_shape(Scalar::I32);
                 widened.push(Node::apply(operand.place, cast, shape, vec![operand]));
             } else {
@@ -45,7 +50,7 @@ impl Context<'_> {
     }
 
     /// A function is a closure with a convention of its own, so C would crash on calling it.
-    pub fn refuse_function(&mut self, mut ty: TermId, span: Span) -> Checked<()> {
+    pub fn refuse_function(&mut self, mut ty: TermId, span: Span) -> Fallible<()> {
         if let (Some(TypeForm::Builtin(_)), &[pointee]) =
             (self.type_form(ty), &*self.tables.terms.get(ty).args)
             && self.type_form(pointee) == Some(TypeForm::CData)
@@ -63,7 +68,7 @@ impl Context<'_> {
     }
 
     /// What is behind a pointer does not count: C may keep that without looking at it.
-    fn holds_function(&mut self, ty: TermId, span: Span) -> Checked<bool> {
+    fn holds_function(&mut self, ty: TermId, span: Span) -> Fallible<bool> {
         if !self.shape(ty, span)?.has_pointers {
             return Ok(false);
         }

@@ -3,13 +3,13 @@
 use super::context::{Context, Definition, LONGEST_CHAIN, MOST_COPIES, endless, too_many_copies};
 use super::layout::{split_scheme, value_scheme};
 use super::op::FuncId;
-use super::shape::Shape;
 use super::term::{Bindings, TermId, instance_type};
-use crate::base::diagnostic::Checked;
+use crate::base::diagnostic::Fallible;
 use crate::base::span::Span;
-use crate::modules::program::Program;
-use crate::resolve::tree::{EntityId, EntityKind, Function, ModuleId};
-use crate::types::typing::{EntityType, Scheme, Type};
+use crate::layout::shape::Shape;
+use crate::model::program::Program;
+use crate::model::tree::{EntityId, EntityKind, Function, ModuleId};
+use crate::model::typing::{EntityType, Scheme, Type};
 
 /// The definition that a key selects.
 pub struct Callee<'p> {
@@ -125,12 +125,12 @@ impl<'p> Context<'p> {
         Some(self.defined(key, id.module, function, &args))
     }
 
-    pub fn result_shape(&mut self, callee: &Callee<'p>, span: Span) -> Checked<Shape> {
+    pub fn result_shape(&mut self, callee: &Callee<'p>, span: Span) -> Fallible<Shape> {
         self.ground_shape(&callee.bindings, callee.result, span)
     }
 
     /// The specialisation for a key, which joins the work list if it is new.
-    pub fn need(&mut self, key: TermId, span: Span) -> Checked<FuncId> {
+    pub fn need(&mut self, key: TermId, span: Span) -> Fallible<FuncId> {
         if let Some(&id) = self.tables.known.get(&key) {
             return Ok(id);
         }

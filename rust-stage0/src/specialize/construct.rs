@@ -3,14 +3,14 @@
 use super::builtin::Call;
 use super::callee::Callee;
 use super::context::Context;
-use super::layout::Layout;
 use super::op::{Contents, Op, Place};
-use super::shape::{Scalar, scalar_shape};
 use super::term::TermId;
 use super::tree::Node;
-use crate::base::diagnostic::{Checked, Code, Diagnostic};
+use crate::base::diagnostic::{Code, Diagnostic, Fallible};
 use crate::base::span::Span;
-use crate::resolve::tree::EntityKind;
+use crate::layout::shape::{Scalar, scalar_shape};
+use crate::layout::variants::Layout;
+use crate::model::tree::EntityKind;
 
 pub fn construct(layout: &Layout, tag: u32, mut operands: Vec<Node>, place: Place) -> Node {
     let variant = &layout.variants[tag as usize];
@@ -50,7 +50,7 @@ impl<'p> Context<'p> {
         operands: Vec<Node>,
         place: Place,
         span: Span,
-    ) -> Checked<Node> {
+    ) -> Fallible<Node> {
         let entity = self.program.entity(callee.entity);
         let result = self.ground(&callee.bindings, callee.result, span)?;
         let op = match &entity.kind {
@@ -91,7 +91,7 @@ impl<'p> Context<'p> {
         let shapes = types
             .iter()
             .map(|&ty| self.shape(ty, span))
-            .collect::<Checked<_>>()?;
+            .collect::<Fallible<_>>()?;
         let call = Call {
             name: op,
             declared: entity.span,
@@ -105,7 +105,7 @@ impl<'p> Context<'p> {
         self.builtin(&call, operands)
     }
 
-    fn operand_types(&mut self, callee: &Callee<'p>, span: Span) -> Checked<Vec<TermId>> {
+    fn operand_types(&mut self, callee: &Callee<'p>, span: Span) -> Fallible<Vec<TermId>> {
         let params = callee.params.unwrap_or_default();
         params
             .iter()

@@ -3,19 +3,20 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use super::layout::{Layout, Layouts};
+use super::layout::Layouts;
 use super::op::{FuncId, Place};
-use super::shape::Shape;
 use super::term::{Bindings, TermId, Terms};
 use super::tree::{self, Var, Variable};
 use crate::base::Name;
-use crate::base::diagnostic::{Checked, Code, Diagnostic};
+use crate::base::diagnostic::{Code, Diagnostic, Fallible};
 use crate::base::span::Span;
-use crate::modules::program::Program;
-use crate::resolve::tree::{
+use crate::layout::shape::Shape;
+use crate::layout::variants::Layout;
+use crate::model::program::Program;
+use crate::model::tree::{
     EntityId, Expr, Function, FunctionId, ModuleId, SiteId, TypeCon, VariableId,
 };
-use crate::types::typing::Type;
+use crate::model::typing::Type;
 
 /// How often one function may stand in a chain of specialisations.
 pub const LONGEST_CHAIN: u32 = 256;
@@ -170,24 +171,24 @@ impl<'p> Context<'p> {
             .unwrap_or_else(|| (self.place_in(frame.module, span), span))
     }
 
-    pub fn ground(&mut self, bindings: &Bindings, ty: &Type, span: Span) -> Checked<TermId> {
+    pub fn ground(&mut self, bindings: &Bindings, ty: &Type, span: Span) -> Fallible<TermId> {
         self.tables
             .terms
             .ground_type(self.program, bindings, ty, span)
     }
 
-    pub fn shape(&mut self, ty: TermId, span: Span) -> Checked<Shape> {
+    pub fn shape(&mut self, ty: TermId, span: Span) -> Fallible<Shape> {
         self.tables
             .layouts
             .shape(self.program, &mut self.tables.terms, ty, span)
     }
 
-    pub fn ground_shape(&mut self, bindings: &Bindings, ty: &Type, span: Span) -> Checked<Shape> {
+    pub fn ground_shape(&mut self, bindings: &Bindings, ty: &Type, span: Span) -> Fallible<Shape> {
         let ty = self.ground(bindings, ty, span)?;
         self.shape(ty, span)
     }
 
-    pub fn layout(&mut self, ty: TermId, span: Span) -> Checked<Rc<Layout>> {
+    pub fn layout(&mut self, ty: TermId, span: Span) -> Fallible<Rc<Layout>> {
         self.shape(ty, span)?;
         self.tables
             .layouts
@@ -200,7 +201,7 @@ impl<'p> Context<'p> {
         frame: FrameId,
         site: SiteId,
         span: Span,
-    ) -> Checked<Vec<TermId>> {
+    ) -> Fallible<Vec<TermId>> {
         let frame = &self.group.frames[frame.0 as usize];
         let instantiation = &self.program.module(frame.module).typing.sites[site.0 as usize];
         self.tables
@@ -209,7 +210,7 @@ impl<'p> Context<'p> {
     }
 
     /// The shape of a site's one type.
-    pub fn site_shape(&mut self, frame: FrameId, site: SiteId, span: Span) -> Checked<Shape> {
+    pub fn site_shape(&mut self, frame: FrameId, site: SiteId, span: Span) -> Fallible<Shape> {
         let ty = self.site_arguments(frame, site, span)?[0];
         self.shape(ty, span)
     }
@@ -227,7 +228,7 @@ impl<'p> Context<'p> {
     }
 
     /// A variable of a generic type may turn out to be a function that a macro has hidden.
-    pub fn refuse_hidden_function(&mut self, frame: FrameId, id: VariableId) -> Checked<()> {
+    pub fn refuse_hidden_function(&mut self, frame: FrameId, id: VariableId) -> Fallible<()> {
         let module = self.program.module(self.frame(frame).module);
         let binder = &module.tree.variables[id.0 as usize];
         if let Some(fault) = binder.hidden_fault() {
@@ -242,7 +243,7 @@ impl<'p> Context<'p> {
     }
 
     /// Makes a copy of a variable of the source, which `frame` sees from now on.
-    pub fn bind_variable(&mut self, frame: FrameId, id: VariableId) -> Checked<Var> {
+    pub fn bind_variable(&mut self, frame: FrameId, id: VariableId) -> Fallible<Var> {
         self.refuse_hidden_function(frame, id)?;
         let module = self.program.module(self.frame(frame).module);
         let binder = &module.tree.variables[id.0 as usize];

@@ -9,14 +9,14 @@ use super::context::{
     Binding, Context, Frame, FrameId, LONGEST_CHAIN, MOST_COPIES, endless, too_many_copies,
 };
 use super::op::{FuncId, Op, Place};
-use super::shape::{Scalar, Shape, closure_shape, scalar_shape};
 use super::symbol::local_symbol;
 use super::term::TermId;
 use super::tree::{self, Form, Node};
 use crate::base::Name;
-use crate::base::diagnostic::{Checked, Code, Diagnostic};
+use crate::base::diagnostic::{Code, Diagnostic, Fallible};
 use crate::base::span::Span;
-use crate::resolve::tree::{
+use crate::layout::shape::{Scalar, Shape, closure_shape, scalar_shape};
+use crate::model::tree::{
     Clause, Definition, EntityId, Expr, ExprForm, Function, FunctionId, SiteId, TypeCon, VariableId,
 };
 
@@ -78,7 +78,7 @@ impl<'p> Context<'p> {
         frame: FrameId,
         function: &'p Function,
         symbol: Name,
-    ) -> Checked<tree::Function> {
+    ) -> Fallible<tree::Function> {
         let (place, span) = self.origin(frame, function.span);
         let mut params = Vec::new();
         for &param in function.params.iter().flatten() {
@@ -100,13 +100,13 @@ impl<'p> Context<'p> {
         frame: FrameId,
         function: &Function,
         span: Span,
-    ) -> Checked<Shape> {
+    ) -> Fallible<Shape> {
         let scheme = function_scheme(self.program, self.frame(frame).module, function);
         let bindings = self.frame(frame).bindings.clone();
         self.ground_shape(&bindings, split_function(function, scheme).1, span)
     }
 
-    fn body(&mut self, frame: FrameId, function: &'p Function) -> Checked<Node> {
+    fn body(&mut self, frame: FrameId, function: &'p Function) -> Fallible<Node> {
         let body = self.expr(frame, body_of(function))?;
         if self.frame(frame).returns {
             return Ok(Node::new(body.place, Form::Block(frame.0), vec![body]));
@@ -118,14 +118,14 @@ impl<'p> Context<'p> {
         &mut self,
         frame: FrameId,
         exprs: impl IntoIterator<Item = &'p Expr>,
-    ) -> Checked<Vec<Node>> {
+    ) -> Fallible<Vec<Node>> {
         exprs
             .into_iter()
             .map(|expr| self.expr(frame, expr))
             .collect()
     }
 
-    pub fn expr(&mut self, frame: FrameId, expr: &'p Expr) -> Checked<Node> {
+    pub fn expr(&mut self, frame: FrameId, expr: &'p Expr) -> Fallible<Node> {
         let (place, span) = self.origin(frame, expr.span);
         self.group.nodes += 1;
         if self.group.nodes > MOST_NODES {
@@ -205,7 +205,7 @@ impl<'p> Context<'p> {
         condition: Option<&'p Expr>,
         body: &'p Expr,
         place: Place,
-    ) -> Checked<Node> {
+    ) -> Fallible<Node> {
         let (number, outer) = (self.group.nodes, self.frame(frame).innermost_loop);
         self.group.frames[frame.0 as usize].innermost_loop = number;
         let test = match condition {
@@ -223,7 +223,7 @@ impl<'p> Context<'p> {
         subject: &'p Expr,
         clauses: &'p [Clause],
         place: Place,
-    ) -> Checked<Node> {
+    ) -> Fallible<Node> {
         let mut children = vec![self.expr(frame, subject)?];
         let mut patterns = Vec::new();
         for clause in clauses {
@@ -252,7 +252,7 @@ impl<'p> Context<'p> {
         id: EntityId,
         site: SiteId,
         span: Span,
-    ) -> Checked<Callee<'p>> {
+    ) -> Fallible<Callee<'p>> {
         let args = self.site_arguments(frame, site, span)?;
         let key = self
             .tables
@@ -269,7 +269,7 @@ impl<'p> Context<'p> {
         site: SiteId,
         place: Place,
         span: Span,
-    ) -> Checked<Node> {
+    ) -> Fallible<Node> {
         let mut op = Op::CallClosure;
         match without_annotations(callee).form {
             ExprForm::Global(id, site) => {
@@ -302,7 +302,7 @@ impl<'p> Context<'p> {
         args: &'p [Expr],
         place: Place,
         span: Span,
-    ) -> Checked<Node> {
+    ) -> Fallible<Node> {
         let Some(function) = callee.function else {
             let operands = self.exprs(frame, args)?;
             return self.primitive(callee, operands, place, span);
@@ -334,7 +334,7 @@ impl<'p> Context<'p> {
     }
 
     /// Whether `frame` lies inside a substitution of the same specialisation.
-    fn closes_cycle(&self, mut frame: FrameId, key: TermId, span: Span) -> Checked<bool> {
+    fn closes_cycle(&self, mut frame: FrameId, key: TermId, span: Span) -> Fallible<bool> {
         let mut length = 0;
         while let Some((other, caller)) = self.frame(frame).call {
             if other == key {
@@ -359,7 +359,7 @@ impl<'p> Context<'p> {
         definitions: &'p [Definition],
         body: &'p Expr,
         place: Place,
-    ) -> Checked<Node> {
+    ) -> Fallible<Node> {
         let mut steps = Vec::new();
         if !functions.is_empty() {
             let closed = self.push_frame(Frame {
@@ -399,7 +399,7 @@ impl<'p> Context<'p> {
         id: FunctionId,
         site: SiteId,
         span: Span,
-    ) -> Checked<FuncId> {
+    ) -> Fallible<FuncId> {
         let (function, closed) =
             self.find(frame, |frame| self.group.locals.get(&(frame, id)).copied());
         let args = self.site_arguments(frame, site, span)?;

@@ -8,15 +8,15 @@ use std::collections::HashMap;
 use super::callee::{Callee, is_in_std};
 use super::context::{Context, Frame, Group, Tables};
 use super::op::{FuncId, Op};
-use super::shape::{Scalar, Shape, scalar_shape, unit_shape};
 use super::symbol::{function_symbol, top_level_symbol};
 use super::term::{Bindings, TermId};
 use super::tree::{Batch, Form, Function, Node, Var};
 use crate::base::Name;
-use crate::base::diagnostic::Checked;
+use crate::base::diagnostic::Fallible;
 use crate::base::span::Span;
-use crate::modules::program::Program;
-use crate::resolve::tree::{EntityId, Expr, ModuleId, TypeCon};
+use crate::layout::shape::{Scalar, Shape, scalar_shape, unit_shape};
+use crate::model::program::Program;
+use crate::model::tree::{EntityId, Expr, ModuleId, TypeCon};
 
 #[derive(Debug, Default)]
 pub struct Specializer {
@@ -25,7 +25,7 @@ pub struct Specializer {
 
 impl Specializer {
     /// The batch whose root runs every top-level expression.
-    pub fn program(&mut self, program: &Program) -> Checked<Batch> {
+    pub fn program(&mut self, program: &Program) -> Fallible<Batch> {
         let last = ModuleId(program.modules.len() as u32 - 1);
         let file = program.module(last).file;
         let span = Span {
@@ -54,7 +54,7 @@ impl Specializer {
     }
 
     /// The batch whose root calls a macro.
-    pub fn macro_call(&mut self, program: &Program, id: EntityId) -> Checked<Batch> {
+    pub fn macro_call(&mut self, program: &Program, id: EntityId) -> Fallible<Batch> {
         let span = program.entity(id).span;
         self.batch(program, span, |context| {
             let place = context.place_in(id.module, span);
@@ -86,8 +86,8 @@ impl Specializer {
         &'p mut self,
         program: &'p Program,
         span: Span,
-        make_root: impl FnOnce(&mut Context<'p>) -> Checked<Function>,
-    ) -> Checked<Batch> {
+        make_root: impl FnOnce(&mut Context<'p>) -> Fallible<Function>,
+    ) -> Fallible<Batch> {
         let first = self.tables.function_count;
         let mut context = Context {
             program,
@@ -149,7 +149,7 @@ impl<'p> Context<'p> {
         };
     }
 
-    fn top_level(&mut self, module: ModuleId, ordinal: u32, expr: &'p Expr) -> Checked<FuncId> {
+    fn top_level(&mut self, module: ModuleId, ordinal: u32, expr: &'p Expr) -> Fallible<FuncId> {
         self.current = FuncId(self.first);
         let id = self.push_request(None, expr.span);
         let symbol = top_level_symbol(&self.program.module(module).path, ordinal);
@@ -162,7 +162,7 @@ impl<'p> Context<'p> {
         Ok(id)
     }
 
-    fn drain(&mut self) -> Checked<()> {
+    fn drain(&mut self) -> Fallible<()> {
         while let Some(id) = self.pending.pop() {
             let key = self.request(id).key.expect("only keyed functions wait");
             let span = self.request(id).span;
@@ -171,7 +171,7 @@ impl<'p> Context<'p> {
         Ok(())
     }
 
-    fn define(&mut self, id: FuncId, key: TermId, span: Span) -> Checked<Function> {
+    fn define(&mut self, id: FuncId, key: TermId, span: Span) -> Fallible<Function> {
         let callee = self.callee(key);
         let symbol = function_symbol(self.program, &self.tables.terms, callee.module, key);
         self.start_group(id, symbol.clone(), callee.module);
@@ -190,7 +190,7 @@ impl<'p> Context<'p> {
         callee: &Callee<'p>,
         symbol: Name,
         span: Span,
-    ) -> Checked<Function> {
+    ) -> Fallible<Function> {
         let place = self.place_in(callee.module, self.program.entity(callee.entity).span);
         let mut params = Vec::new();
         for ty in callee.params.unwrap_or_default() {

@@ -1,43 +1,20 @@
-//! The shapes of ground types, and where constructors keep their fields.
+//! The shapes and layouts of ground types.
 
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use super::shape::{
-    Scalar, Shape, closure_shape, pair_shape, scalar_shape, slice_shape, struct_shape, union_shape,
-    unit_shape,
-};
 use super::term::{Bindings, TermId, Terms};
-use crate::base::diagnostic::{Checked, Code, Diagnostic};
+use crate::base::diagnostic::{Code, Diagnostic, Fallible};
 use crate::base::span::Span;
-use crate::modules::program::Program;
-use crate::resolve::tree::{Constructor, EntityId, EntityKind, TypeCon, TypeDecl, TypeForm};
-use crate::types::typing::{EntityType, Scheme, Type};
+use crate::layout::shape::{Scalar, Shape, closure_shape, pair_shape, scalar_shape, slice_shape};
+use crate::layout::variants::{Layout, arrange, reference_shape};
+use crate::model::program::Program;
+use crate::model::tree::{Constructor, EntityId, EntityKind, TypeCon, TypeDecl, TypeForm};
+use crate::model::typing::{EntityType, Scheme, Type};
 
 const LARGEST_VALUE: u64 = 1 << 20;
 /// How often a type may hold a larger type of the same declaration before we call it infinite.
 const MOST_GROWTH: u32 = 256;
-
-/// The fields of one constructor.
-#[derive(Debug)]
-pub struct Variant {
-    /// The size of their struct.
-    pub size: u64,
-    pub shapes: Vec<Shape>,
-    /// From the start of the value, or of its heap cell.
-    pub offsets: Vec<u64>,
-}
-
-/// A tuple, or a type with declared constructors.
-#[derive(Debug)]
-pub struct Layout {
-    pub shape: Shape,
-    /// At offset 0.
-    pub tag: Option<Scalar>,
-    /// The offset of the pointer to the fields, if they are on the heap.
-    pub pointer: Option<u64>,
-    pub variants: Vec<Variant>,
-}
 
 #[derive(Clone, Copy, Debug)]
 struct Nesting {
@@ -85,15 +62,6 @@ pub fn split_scheme(scheme: &Scheme) -> (Option<&[Type]>, &Type) {
     (None, &scheme.body)
 }
 
-fn tag_scalar(count: usize) -> Option<Scalar> {
-    match count {
-        0..=1 => None,
-        2..=256 => Some(Scalar::I8),
-        257..=65536 => Some(Scalar::I16),
-        _ => Some(Scalar::I32),
-    }
-}
-
 fn builtin_shape(representation: &str, params: usize) -> Option<Shape> {
     let scalar = match (representation, params) {
         ("i8" | "u8", 0) => Scalar::I8,
@@ -120,43 +88,7 @@ fn heap_shape(program: &Program, declaration: &TypeDecl) -> Option<Shape> {
     if declaration.form != TypeForm::Data || !declaration.constructors.iter().any(has_fields) {
         return None;
     }
-    Some(match tag_scalar(declaration.constructors.len()) {
-        Some(tag) => pair_shape(tag, Scalar::Pointer),
-        None => scalar_shape(Scalar::Pointer),
-    })
-}
-
-fn arrange(fields: Vec<Vec<Shape>>, heap: Option<Shape>) -> Layout {
-    let tag = tag_scalar(fields.len());
-    let mut structs = Vec::new();
-    let mut variants = Vec::new();
-    for shapes in fields {
-        let (shape, offsets) = struct_shape(&shapes);
-        variants.push(Variant {
-            size: shape.size,
-            shapes,
-            offsets,
-        });
-        structs.push(shape);
-    }
-    let pointer = heap.as_ref().map(|shape| shape.size - 8);
-    let shape = match (heap, tag) {
-        (Some(shape), _) => shape,
-        (None, None) => structs.pop().unwrap_or_else(unit_shape),
-        (None, Some(tag)) => {
-            let (shape, starts) = struct_shape(&[scalar_shape(tag), union_shape(&structs)]);
-            for offset in variants.iter_mut().flat_map(|variant| &mut variant.offsets) {
-                *offset += starts[1];
-            }
-            shape
-        }
-    };
-    Layout {
-        shape,
-        tag,
-        pointer,
-        variants,
-    }
+    Some(reference_shape(declaration.constructors.len()))
 }
 
 impl Layouts {
@@ -166,7 +98,7 @@ impl Layouts {
         terms: &mut Terms,
         ty: TermId,
         span: Span,
-    ) -> Checked<Shape> {
+    ) -> Fallible<Shape> {
         if let Some(shape) = self.shapes.get(&ty) {
             return Ok(shape.clone());
         }
@@ -186,7 +118,7 @@ impl Layouts {
         id: EntityId,
         ty: TermId,
         span: Span,
-    ) -> Checked<Shape> {
+    ) -> Fallible<Shape> {
         let entity = program.entity(id);
         let declaration = type_declaration(program, id);
         let fault = |code, message: String| Diagnostic::new(code, entity.span, message);
@@ -234,7 +166,7 @@ impl Layouts {
         terms: &mut Terms,
         ty: TermId,
         span: Span,
-    ) -> Checked<Rc<Layout>> {
+    ) -> Fallible<Rc<Layout>> {
         if let Some(layout) = self.layouts.get(&ty) {
             return Ok(layout.clone());
         }
@@ -258,7 +190,7 @@ impl Layouts {
             let shapes = args
                 .iter()
                 .map(|&arg| self.shape(program, terms, arg, span));
-            fields.push(shapes.collect::<Checked<_>>()?);
+            fields.push(shapes.collect::<Fallible<_>>()?);
         }
         let layout = Rc::new(arrange(fields, heap));
         if layout.shape.size > LARGEST_VALUE {

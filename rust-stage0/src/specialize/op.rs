@@ -2,9 +2,10 @@
 
 use std::rc::Rc;
 
+use super::operators::{Arithmetic, Conversion, Domain, Intrinsic, Relation};
 use crate::base::Name;
+use crate::model::tree::ModuleId;
 use crate::read::sexp::Syntax;
-use crate::resolve::tree::ModuleId;
 
 /// A specialised function. Ids go on counting from one batch to the next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -67,14 +68,14 @@ pub enum Op {
     /// A string, or the address of one.
     Text(Rc<[u8]>),
     Quote(Syntax),
-    /// Two of one shape, for the LLVM instruction of this name.
-    Arithmetic(&'static str),
+    /// Two of one shape.
+    Arithmetic(Arithmetic),
     /// Likewise; gives a `Bool`.
-    Compare(&'static str),
-    /// One, for the LLVM cast of this name.
-    Convert(&'static str),
-    /// Those of the LLVM intrinsic of this name.
-    Intrinsic(&'static str),
+    Compare(Relation, Domain),
+    /// One.
+    Convert(Conversion),
+    /// One, or two for `Pow`.
+    Intrinsic(Intrinsic),
     /// One, whose bytes are read at another shape.
     Reinterpret,
     /// The fields of an aggregate, which go at these offsets.
@@ -87,8 +88,8 @@ pub enum Op {
     Slot(Contents),
     /// An address, to which the offset is added.
     Load(u64),
-    /// A value and an address.
-    Store,
+    /// A value and an address, to which the offset is added.
+    Store(u64),
     /// An index and the address of elements of this size.
     Element(u64),
     /// Source, count of elements of this size, destination.
@@ -117,7 +118,7 @@ impl Op {
     pub fn has_effect(&self) -> bool {
         matches!(
             self,
-            Self::Store
+            Self::Store(_)
                 | Self::Copy { .. }
                 | Self::Runtime(_)
                 | Self::CallC(_)

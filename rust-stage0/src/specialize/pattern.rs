@@ -5,12 +5,12 @@ use std::rc::Rc;
 use super::context::{Binding, Context, FrameId};
 use super::layout::{constructor_declaration, split_scheme, type_declaration, value_scheme};
 use super::op::Op;
-use super::shape::{Scalar, Shape};
 use super::term::{Bindings, TermId};
 use super::tree::{self, Case, Field, Test, Var};
-use crate::base::diagnostic::{Checked, Code, Diagnostic};
+use crate::base::diagnostic::{Code, Diagnostic, Fallible};
 use crate::base::span::Span;
-use crate::resolve::tree::{Alternative, EntityId, Literal, Pattern, PatternForm, SiteId, TypeCon};
+use crate::layout::shape::{Scalar, Shape};
+use crate::model::tree::{Alternative, EntityId, Literal, Pattern, PatternForm, SiteId, TypeCon};
 use crate::types::literal::literal_misfit;
 
 /// A `Syntax` node starts with its location.
@@ -68,7 +68,7 @@ impl Context<'_> {
         literal: &Literal,
         site: SiteId,
         span: Span,
-    ) -> Checked<(Op, Shape)> {
+    ) -> Fallible<(Op, Shape)> {
         let ty = self.site_arguments(frame, site, span)?[0];
         if let Literal::Integer { decimal: true, .. } = literal
             && let TypeCon::Declared(id) = self.tables.terms.get(ty).head
@@ -80,7 +80,7 @@ impl Context<'_> {
         Ok((literal_op(literal, &shape), shape))
     }
 
-    pub fn pattern(&mut self, frame: FrameId, pattern: &Pattern) -> Checked<tree::Pattern> {
+    pub fn pattern(&mut self, frame: FrameId, pattern: &Pattern) -> Fallible<tree::Pattern> {
         let span = self.origin(frame, pattern.span).1;
         match &pattern.form {
             PatternForm::Wildcard => Ok(tree::Pattern::Any),
@@ -127,7 +127,9 @@ impl Context<'_> {
             }
             PatternForm::Alternatives(alternatives) => {
                 let copies = alternatives.iter().map(|it| self.alternative(frame, it));
-                Ok(tree::Pattern::Alternatives(copies.collect::<Checked<_>>()?))
+                Ok(tree::Pattern::Alternatives(
+                    copies.collect::<Fallible<_>>()?,
+                ))
             }
             PatternForm::Invalid(_) => unreachable!("a module with errors is not specialised"),
         }
@@ -137,7 +139,7 @@ impl Context<'_> {
         &mut self,
         frame: FrameId,
         alternative: &Alternative,
-    ) -> Checked<(tree::Pattern, Vec<Var>)> {
+    ) -> Fallible<(tree::Pattern, Vec<Var>)> {
         let pattern = self.pattern(frame, &alternative.pattern)?;
         let copy_of = |&id| match self.binding(frame, id) {
             Binding::Variable(var) => var,
@@ -153,7 +155,7 @@ impl Context<'_> {
         tag: u32,
         patterns: &[Pattern],
         span: Span,
-    ) -> Checked<tree::Pattern> {
+    ) -> Fallible<tree::Pattern> {
         let layout = self.layout(ty, span)?;
         let variant = &layout.variants[tag as usize];
         let mut fields = Vec::new();
@@ -177,7 +179,7 @@ impl Context<'_> {
 
     /// The integer behind a constructor with the op "tag". Its low byte is the constructor's
     /// number, and patterns do not look at the others.
-    pub fn tagged_scalar(&mut self, ty: TermId, id: EntityId, span: Span) -> Checked<Scalar> {
+    pub fn tagged_scalar(&mut self, ty: TermId, id: EntityId, span: Span) -> Fallible<Scalar> {
         let constructor = constructor_declaration(self.program, id);
         let is_plain = constructor.fields.is_none() && constructor.tag < 256;
         let scalar = self.shape(ty, span)?.scalar();
@@ -199,7 +201,7 @@ impl Context<'_> {
         args: Vec<TermId>,
         patterns: &[Pattern],
         span: Span,
-    ) -> Checked<tree::Pattern> {
+    ) -> Fallible<tree::Pattern> {
         let declared = self.program.entity(id).span;
         let (test, offset) = match (op, patterns.len()) {
             ("ptr", 1) => (Test::Always, 0),

@@ -3,8 +3,8 @@
 use super::term::{TermId, Terms};
 use crate::base::Name;
 use crate::base::hash::stable_hash;
-use crate::modules::program::Program;
-use crate::resolve::tree::{ModuleId, TypeCon};
+use crate::model::program::Program;
+use crate::model::tree::{ModuleId, TypeCon};
 
 const LONGEST_TEXT: usize = 120;
 

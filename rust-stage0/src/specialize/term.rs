@@ -6,12 +6,12 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use crate::base::diagnostic::{Checked, Code, Diagnostic};
+use crate::base::diagnostic::{Code, Diagnostic, Fallible};
 use crate::base::hash::stable_hash;
 use crate::base::span::Span;
-use crate::modules::program::Program;
-use crate::resolve::tree::{EntityId, ParamId, TypeCon};
-use crate::types::typing::{
+use crate::model::program::Program;
+use crate::model::tree::{EntityId, ParamId, TypeCon};
+use crate::model::typing::{
     EntityType, Evidence, Given, GivenId, InstanceType, Instantiation, Param, Type,
 };
 
@@ -142,7 +142,7 @@ impl Terms {
         bindings: &Bindings,
         ty: &Type,
         span: Span,
-    ) -> Checked<TermId> {
+    ) -> Fallible<TermId> {
         let application = match ty {
             Type::Param(param) => return Ok(innermost(&bindings.types, *param)),
             Type::Con(con) => return Ok(self.intern(program, *con, Vec::new())),
@@ -173,7 +173,7 @@ impl Terms {
         bindings: &Bindings,
         evidence: &Evidence,
         span: Span,
-    ) -> Checked<TermId> {
+    ) -> Fallible<TermId> {
         match evidence {
             Evidence::Given(given) => Ok(innermost(&bindings.givens, *given)),
             Evidence::Instance(entity, instantiation) => {
@@ -197,7 +197,7 @@ impl Terms {
         bindings: &Bindings,
         instantiation: &Instantiation,
         span: Span,
-    ) -> Checked<Vec<TermId>> {
+    ) -> Fallible<Vec<TermId>> {
         let mut args = Vec::new();
         for ty in &instantiation.types {
             args.push(self.ground_type(program, bindings, ty, span)?);

@@ -1,8 +1,8 @@
 //! The specialised tree. Like Julia's `Expr`, a node is a head and a list of children.
 
 use super::op::{FuncId, Op, Place};
-use super::shape::{Scalar, Shape, scalar_shape, unit_shape};
 use crate::base::Name;
+use crate::layout::shape::{Scalar, Shape, scalar_shape, unit_shape};
 
 /// An index into [`Batch::variables`]. Each is bound in one place, so there are no scopes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

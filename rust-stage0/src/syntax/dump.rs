@@ -1,7 +1,7 @@
 //! The `read` and `expanded` dumps.
 
 use super::form::{Form, Shape};
-use crate::modules::program::Program;
+use crate::model::program::Program;
 use crate::read::print::{print_syntax, write_syntax};
 use crate::read::sexp::{Location, Sexp, Syntax, list_items, node, proper_list};
 

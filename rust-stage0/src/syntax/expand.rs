@@ -4,19 +4,20 @@
 //! Out: forms without macro calls. Calls run outermost first, and then from left to right. A node
 //! that a macro made has the span of the call that the user wrote.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::form::{Form, Shape};
 use super::host::{MacroCall, MacroFailure, MacroHost, macro_error};
 use super::position::{Position, child_position};
 use crate::base::Name;
 use crate::base::diagnostic::{Code, Diagnostic};
+use crate::base::scope::Scope;
 use crate::base::span::{Expansion, Span};
+use crate::model::program::Program;
+use crate::model::tree::{EntityId, EntityKind};
 use crate::modules::loader::LoadedModule;
-use crate::modules::program::Program;
 use crate::modules::table::Table;
-use crate::read::sexp::{Sexp, Syntax, list_items};
-use crate::resolve::tree::{EntityId, EntityKind};
+use crate::read::sexp::{Sexp, Syntax, list_items, symbol_name};
 
 const MAX_EXPANSION_DEPTH: u32 = 10_000;
 /// How many list elements may come of one call in the source, in all the calls that follow from it.
@@ -28,12 +29,16 @@ pub struct Expanded {
     pub forms: Vec<Form>,
     /// Whether a call failed so badly that no further macro may run.
     pub stopped: bool,
+    /// The macros of the prelude that were called by name.
+    pub prelude_calls: HashSet<Name>,
 }
 
+/// `taken` are names of the prelude that the module declares, and so are no macros.
 pub fn expand_module(
     program: &mut Program,
     module: &LoadedModule,
     table: &Table,
+    taken: &HashSet<Name>,
     host: &mut dyn MacroHost,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Expanded {
@@ -43,7 +48,10 @@ pub fn expand_module(
         table,
         host,
         diagnostics,
+        taken,
         own_macros: HashMap::new(),
+        local_functions: Scope::default(),
+        prelude_calls: HashSet::new(),
         size: 0,
         nesting: 0,
         stopped: false,
@@ -60,6 +68,7 @@ pub fn expand_module(
     Expanded {
         forms,
         stopped: expander.stopped,
+        prelude_calls: expander.prelude_calls,
     }
 }
 
@@ -68,8 +77,12 @@ struct Expander<'a> {
     table: &'a Table,
     host: &'a mut dyn MacroHost,
     diagnostics: &'a mut Vec<Diagnostic>,
+    taken: &'a HashSet<Name>,
     /// The macros that the module has declared so far.
     own_macros: HashMap<Name, Span>,
+    /// Those in scope that have a name of the prelude.
+    local_functions: Scope<()>,
+    prelude_calls: HashSet<Name>,
     /// The elements that have come of the present outermost call.
     size: usize,
     /// The lists round the present form.
@@ -84,6 +97,24 @@ enum Callee {
     /// Its import was at fault, so it may or may not be a macro.
     Lost,
     Other,
+}
+
+fn first(list: &Syntax) -> Option<&Syntax> {
+    match &list.sexp {
+        Sexp::Cons(first, _) => Some(first),
+        _ => None,
+    }
+}
+
+/// The name in `[(name param ...) ...]`, whose head may be annotated.
+fn defined_function(definition: &Syntax) -> Option<&Name> {
+    let Sexp::Cons(name, rest) = &first(definition)?.sexp else {
+        return None;
+    };
+    match symbol_name(name)? {
+        keyword if &**keyword == "annotate" => symbol_name(first(first(rest)?)?),
+        name => Some(name),
+    }
 }
 
 impl Expander<'_> {
@@ -107,7 +138,7 @@ impl Expander<'_> {
             return form(Shape::Failed);
         }
         if position.expands() && !items.is_empty() {
-            match self.callee(items[0]) {
+            match self.callee(items[0], position) {
                 Callee::Macro(entity, name) => {
                     let call = MacroCall {
                         entity,
@@ -141,12 +172,17 @@ impl Expander<'_> {
             }
         }
         let mut parts = Vec::with_capacity(items.len());
+        let mark = self.local_functions.mark();
         self.nesting += 1;
         for (index, item) in items.iter().enumerate() {
             let position = child_position(position, &items, index);
+            if position == Position::Definitions {
+                self.note_local_functions(item);
+            }
             parts.push(self.expand(item, self.span_of(item, span), position, depth));
         }
         self.nesting -= 1;
+        self.local_functions.leave(mark);
         let form = form(Shape::List(parts));
         if position == Position::TopLevel
             && form.keyword() == "macro"
@@ -159,6 +195,16 @@ impl Expander<'_> {
             self.own_macros.insert(symbol.clone(), name.span);
         }
         form
+    }
+
+    fn note_local_functions(&mut self, definitions: &Syntax) {
+        for definition in list_items(definitions).unwrap_or_default() {
+            if let Some(name) = defined_function(definition)
+                && self.table.is_from_prelude(name)
+            {
+                self.local_functions.bind(name.clone(), ());
+            }
+        }
     }
 
     /// Reports the first excess. A result that shares its parts can be huge at no cost to the macro.
@@ -208,7 +254,15 @@ impl Expander<'_> {
         }
     }
 
-    fn callee(&self, head: &Syntax) -> Callee {
+    /// Whether a call of `name`, if that is a macro of the prelude, means something else.
+    fn gives_way(&self, name: &str, head: &Syntax, position: Position) -> bool {
+        let written = head.location.start < head.location.end;
+        self.taken.contains(name)
+            || (written && self.local_functions.find(name).is_some())
+            || (position != Position::TopLevel && matches!(name, "record" | "value-record"))
+    }
+
+    fn callee(&mut self, head: &Syntax, position: Position) -> Callee {
         let (entity, name) = match &head.sexp {
             Sexp::Symbol(name) if self.table.lost.contains(name) => return Callee::Lost,
             Sexp::Symbol(name) => match self.own_macros.get(name) {
@@ -222,10 +276,16 @@ impl Expander<'_> {
             return Callee::Other;
         };
         let entity = self.program.entity(id);
-        match entity.kind {
-            EntityKind::Macro(_) => Callee::Macro(id, name.unwrap_or(&entity.name).clone()),
-            _ => Callee::Other,
+        if !matches!(entity.kind, EntityKind::Macro(_)) {
+            return Callee::Other;
         }
+        if let Some(name) = name.filter(|name| self.table.is_from_prelude(name)) {
+            if self.gives_way(name, head, position) {
+                return Callee::Other;
+            }
+            self.prelude_calls.insert(name.clone());
+        }
+        Callee::Macro(id, name.unwrap_or(&entity.name).clone())
     }
 
     fn span_of_result(&mut self, call: &MacroCall) -> Span {

@@ -3,9 +3,9 @@
 use crate::base::Name;
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::span::Span;
-use crate::modules::program::Program;
+use crate::model::program::Program;
+use crate::model::tree::EntityId;
 use crate::read::sexp::Syntax;
-use crate::resolve::tree::EntityId;
 
 #[derive(Clone, Debug)]
 pub struct MacroCall {

@@ -70,6 +70,8 @@ fn declaration_part(keyword: &str, items: &[&Syntax], index: usize) -> Position 
         ("data" | "value-data" | "c-data" | "builtin-type" | "class" | "sealed-class", 1) => {
             TypeHead
         }
+        ("type-alias", 1) => TypeHead,
+        ("type-alias", _) => Type,
         ("data" | "value-data" | "c-data", _) => Applied,
         ("builtin-type", 3..) => BuiltinConstructor,
         ("class" | "sealed-class", 2) if starts_with(items[2], "where") => Where,

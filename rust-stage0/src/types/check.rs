@@ -1,14 +1,15 @@
 //! Checks one module: its declarations, then its bodies, then what only the end can tell.
 
-use super::context::{Arguments, Checker, FunctionType, Poly};
+use super::context::{Checker, FunctionType};
 use super::export::export_typing;
 use super::literal::literal_misfit;
+use super::poly::{Arguments, Poly};
 use super::store::{BROKEN, Node};
-use super::typing::Typing;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::span::Span;
-use crate::modules::program::Program;
-use crate::resolve::tree::{EntityId, EntityKind, Instance, ModuleId, SiteId, Tree, TypeCon};
+use crate::model::program::Program;
+use crate::model::tree::{EntityId, EntityKind, Instance, ModuleId, SiteId, Tree, TypeCon};
+use crate::model::typing::Typing;
 
 impl<'p> Checker<'p> {
     fn declare_values(&mut self) {
@@ -19,6 +20,7 @@ impl<'p> Checker<'p> {
                     let poly = self.declare_scheme(scheme);
                     self.declared.insert(id, poly);
                 }
+                EntityKind::Alias(alias) => self.declare_alias(id, alias),
                 EntityKind::Instance(instance) => self.declare_instance(id, instance),
                 _ => {}
             }
@@ -26,9 +28,9 @@ impl<'p> Checker<'p> {
     }
 
     fn check_instance(&mut self, id: EntityId, instance: &'p Instance, span: Span) {
-        let site = SiteId(self.sites.len() as u32);
-        self.sites.push(Arguments::default());
-        self.site_spans.push(Some(span));
+        let site = SiteId(self.findings.sites.len() as u32);
+        self.findings.sites.push(Arguments::default());
+        self.findings.site_spans.push(Some(span));
         let (poly, class) = (self.declaration(id), self.declaration(instance.head.class));
         if poly.body != BROKEN {
             self.index_of(instance.head.class, span);
@@ -41,7 +43,9 @@ impl<'p> Checker<'p> {
             self.close_scope(scope, &[], span);
         }
         for (_, function) in &instance.methods {
-            if let FunctionType::Known(poly) = self.functions[function.id.0 as usize].clone() {
+            if let FunctionType::Known(poly) =
+                self.findings.functions[function.id.0 as usize].clone()
+            {
                 self.check_function(function, poly);
             }
         }
@@ -80,7 +84,7 @@ impl<'p> Checker<'p> {
     }
 
     fn check_undecided(&mut self) {
-        for (variable, span) in std::mem::take(&mut self.higher) {
+        for (variable, span) in std::mem::take(&mut self.findings.higher) {
             if let Node::Unsolved(..) = self.store.view(variable) {
                 self.report_undecided(variable, span);
             }
@@ -88,30 +92,31 @@ impl<'p> Checker<'p> {
     }
 
     fn check_integers(&mut self) {
-        for (literal, ty, span) in std::mem::take(&mut self.integers) {
+        for (literal, ty, span) in std::mem::take(&mut self.findings.integers) {
             if let Some(TypeCon::Declared(id)) = self.store.head(ty) {
                 let misfit = literal_misfit(literal, self.entity(id), span);
-                self.diagnostics.extend(misfit);
+                self.faults.diagnostics.extend(misfit);
             }
         }
     }
 
     fn check_hidden_variables(&mut self) {
         for (index, binder) in self.tree.variables.iter().enumerate() {
-            if let Some(TypeCon::Function(_)) = self.store.head(self.variables[index]) {
-                self.diagnostics.extend(binder.hidden_fault());
+            if let Some(TypeCon::Function(_)) = self.store.head(self.findings.variables[index]) {
+                self.faults.diagnostics.extend(binder.hidden_fault());
             }
         }
     }
 }
 
-/// `program` holds the earlier modules, and `instances` are those in this module's table.
+/// `program` holds the earlier modules, and `instances` are those in this module's table, each
+/// with its class.
 /// The diagnostics are in no useful order.
 pub fn check_module(
     program: &Program,
     id: ModuleId,
     tree: &Tree,
-    instances: &[EntityId],
+    instances: &[(EntityId, EntityId)],
 ) -> (Typing, Vec<Diagnostic>) {
     let mut checker = Checker::new(program, id, tree);
     checker.register_instances(instances);
@@ -123,5 +128,5 @@ pub fn check_module(
     checker.check_integers();
     checker.check_hidden_variables();
     let typing = export_typing(&mut checker);
-    (typing, checker.diagnostics)
+    (typing, checker.faults.diagnostics)
 }

@@ -1,60 +1,19 @@
 //! The state of checking one module, and what it knows of the modules before it.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::rc::Rc;
 
-use super::blame::Blame;
-use super::instances::Instances;
+use super::faults::Faults;
+use super::index::Index;
+use super::poly::{Arguments, Goal, Poly, Premise, Proof};
 use super::store::{BROKEN, Node, Store, Ty, UNIT};
-use super::typing::{Constraint, EntityType, Given, GivenId, Param, Type};
 use crate::base::Name;
-use crate::base::diagnostic::Diagnostic;
 use crate::base::span::Span;
-use crate::modules::program::Program;
-use crate::resolve::tree::{
+use crate::model::program::Program;
+use crate::model::tree::{
     Entity, EntityId, EntityKind, Kind, Literal, ModuleId, ParamId, SiteId, Tree, TypeCon,
 };
-
-/// A constraint during inference.
-#[derive(Clone)]
-pub struct Goal {
-    pub class: EntityId,
-    pub args: Rc<[Ty]>,
-}
-
-#[derive(Clone)]
-pub struct Premise {
-    pub id: GivenId,
-    pub goal: Goal,
-}
-
-/// A scheme during inference. Its parameters are rigid variables.
-///
-/// Other declarations have this shape too. A type has only parameters. The premises of a class
-/// are its superclasses. The `head` is that of an instance, and otherwise empty.
-#[derive(Clone)]
-pub struct Poly {
-    pub params: Vec<Ty>,
-    pub premises: Vec<Premise>,
-    pub body: Ty,
-    pub head: Rc<[Ty]>,
-}
-
-/// Evidence during inference.
-#[derive(Clone)]
-pub enum Proof {
-    /// Not found yet, or never because of a reported fault.
-    Missing,
-    Given(GivenId),
-    Superclass(Rc<Proof>, u32),
-    Instance(EntityId, Rc<Arguments>),
-}
-
-#[derive(Clone, Default)]
-pub struct Arguments {
-    pub types: Vec<Ty>,
-    pub proofs: Vec<Proof>,
-}
+use crate::model::typing::{Constraint, EntityType, Given, GivenId, Param, Type};
 
 /// A constraint that waits for its scope to close. Its proof goes to `slot` of `site`.
 pub struct Wanted {
@@ -87,21 +46,8 @@ pub struct Builtins {
     pub macro_result: Ty,
 }
 
-pub struct Checker<'p> {
-    pub program: &'p Program,
-    pub module: ModuleId,
-    pub tree: &'p Tree,
-    pub store: Store,
-    pub builtins: Builtins,
-    pub diagnostics: Vec<Diagnostic>,
-    /// The declarations of this module, and those of others that it has used.
-    pub declared: HashMap<EntityId, Rc<Poly>>,
-    /// The visible instances, by class.
-    pub instances: HashMap<EntityId, Instances>,
-    /// Whether a fault has cost some class its superclasses.
-    pub lacks_superclasses: bool,
-    /// Whether an enclosing function has a faulty scheme.
-    pub lacks_givens: bool,
+/// What inference has found about the parts of the tree.
+pub struct Findings<'p> {
     /// By `ParamId`.
     pub params: Vec<Ty>,
     pub given_count: u32,
@@ -110,38 +56,41 @@ pub struct Checker<'p> {
     /// Those of the tree, then one for the superclasses of each instance.
     pub sites: Vec<Arguments>,
     pub site_spans: Vec<Option<Span>>,
-    /// How many scopes are open.
+    /// The variables of higher kinds, with the uses that made them. Checked at the end.
+    pub higher: Vec<(Ty, Span)>,
+    /// Checked at the end.
+    pub integers: Vec<(&'p Literal, Ty, Span)>,
+}
+
+/// The scopes that are open, outermost first.
+pub struct Scopes {
     pub depth: u32,
-    /// Of all open scopes, outermost first.
     pub wanted: Vec<Wanted>,
     pub givens: Vec<(Goal, Proof)>,
     /// The result of the innermost function, and where it was declared.
     pub result: (Ty, Option<Span>),
-    /// The variables of higher kinds, with the uses that made them.
-    pub higher: Vec<(Ty, Span)>,
-    pub integers: Vec<(&'p Literal, Ty, Span)>,
-    pub reported_size: bool,
-    /// Pairs of applications that unify only through a broken part.
-    pub excused: HashSet<(u32, u32)>,
-    /// The variables that are the types of numeric literals.
-    pub numbers: HashSet<u32>,
-    /// In the present declaration.
-    pub blamed: Vec<Blame>,
 }
 
-impl Poly {
-    pub fn new(params: Vec<Ty>, premises: Vec<Premise>, body: Ty) -> Self {
-        Self {
-            params,
-            premises,
-            body,
-            head: Rc::default(),
-        }
-    }
+#[derive(Default)]
+pub struct Instances {
+    /// Those in scope, by class.
+    pub visible: HashMap<EntityId, Vec<EntityId>>,
+    /// By class and the module that exports them, or `None` for those in scope. Made on demand.
+    pub indexes: HashMap<(EntityId, Option<ModuleId>), Rc<Index>>,
+}
 
-    pub fn mono(body: Ty) -> Self {
-        Self::new(Vec::new(), Vec::new(), body)
-    }
+pub struct Checker<'p> {
+    pub program: &'p Program,
+    pub module: ModuleId,
+    pub tree: &'p Tree,
+    pub store: Store,
+    pub builtins: Builtins,
+    /// The declarations of this module, and those of others that it has used.
+    pub declared: HashMap<EntityId, Rc<Poly>>,
+    pub instances: Instances,
+    pub findings: Findings<'p>,
+    pub scopes: Scopes,
+    pub faults: Faults,
 }
 
 fn find_builtins(tree: &Tree, store: &mut Store) -> Builtins {
@@ -180,27 +129,25 @@ impl<'p> Checker<'p> {
             tree,
             store,
             builtins,
-            diagnostics: Vec::new(),
             declared: HashMap::new(),
-            instances: HashMap::new(),
-            lacks_superclasses: false,
-            lacks_givens: false,
-            params: vec![BROKEN; tree.param_count as usize],
-            given_count: 0,
-            functions: vec![FunctionType::Unknown; tree.function_count as usize],
-            variables: vec![BROKEN; tree.variables.len()],
-            sites: vec![Arguments::default(); tree.site_count as usize],
-            site_spans: vec![None; tree.site_count as usize],
-            depth: 0,
-            wanted: Vec::new(),
-            givens: Vec::new(),
-            result: (BROKEN, None),
-            higher: Vec::new(),
-            integers: Vec::new(),
-            reported_size: false,
-            excused: HashSet::new(),
-            numbers: HashSet::new(),
-            blamed: Vec::new(),
+            instances: Instances::default(),
+            findings: Findings {
+                params: vec![BROKEN; tree.param_count as usize],
+                given_count: 0,
+                functions: vec![FunctionType::Unknown; tree.function_count as usize],
+                variables: vec![BROKEN; tree.variables.len()],
+                sites: vec![Arguments::default(); tree.site_count as usize],
+                site_spans: vec![None; tree.site_count as usize],
+                higher: Vec::new(),
+                integers: Vec::new(),
+            },
+            scopes: Scopes {
+                depth: 0,
+                wanted: Vec::new(),
+                givens: Vec::new(),
+                result: (BROKEN, None),
+            },
+            faults: Faults::default(),
         }
     }
 
@@ -220,15 +167,16 @@ impl<'p> Checker<'p> {
     }
 
     pub fn fresh(&mut self) -> Ty {
-        self.store.add(Node::Unsolved(self.depth, Kind::Star))
+        self.store
+            .add(Node::Unsolved(self.scopes.depth, Kind::Star))
     }
 
     /// `span` is blamed if the kind is a higher one, and nothing decides the variable.
     pub fn fresh_of_kind(&mut self, kind: Kind, span: Span) -> Ty {
         let higher = kind != Kind::Star;
-        let variable = self.store.add(Node::Unsolved(self.depth, kind));
+        let variable = self.store.add(Node::Unsolved(self.scopes.depth, kind));
         if higher {
-            self.higher.push((variable, span));
+            self.findings.higher.push((variable, span));
         }
         variable
     }
@@ -242,15 +190,15 @@ impl<'p> Checker<'p> {
 
     /// Makes `variable` a parameter that nobody wrote.
     pub fn make_rigid(&mut self, variable: Ty, depth: u32, name: Name, kind: Kind) {
-        let id = ParamId(self.params.len() as u32);
-        self.params.push(variable);
+        let id = ParamId(self.findings.params.len() as u32);
+        self.findings.params.push(variable);
         let param = Rc::new(Param { id, name, kind });
         self.store.set(variable, Node::Rigid(depth, param));
     }
 
     pub fn premise(&mut self, goal: Goal) -> Premise {
-        let id = GivenId(self.given_count);
-        self.given_count += 1;
+        let id = GivenId(self.findings.given_count);
+        self.findings.given_count += 1;
         Premise { id, goal }
     }
 

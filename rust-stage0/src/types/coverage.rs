@@ -16,7 +16,7 @@ use std::rc::Rc;
 use super::context::Checker;
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::span::Span;
-use crate::resolve::tree::{Clause, EntityId, EntityKind, Literal, Pattern, PatternForm, SiteId};
+use crate::model::tree::{Clause, EntityId, EntityKind, Literal, Pattern, PatternForm, SiteId};
 
 /// How many rows the check of one `match` may copy.
 const MOST_STEPS: usize = 20_000_000;
@@ -421,7 +421,7 @@ impl Checker<'_> {
             let note =
                 format!("checking that it covers every value may take {MOST_STEPS} steps at most");
             let diagnostic = Diagnostic::new(Code::Limit, span, "this `match` is too complex");
-            return self.diagnostics.push(diagnostic.with_note(note));
+            return self.faults.diagnostics.push(diagnostic.with_note(note));
         }
         let total = rows.iter().position(Row::is_total);
         let mut untaken = Vec::new();
@@ -431,19 +431,21 @@ impl Checker<'_> {
             } else {
                 let above = total.filter(|&total| total < index);
                 let above = above.map(|total| &clauses[total].pattern);
-                self.diagnostics
+                self.faults
+                    .diagnostics
                     .push(useless_clause(&clause.pattern, above));
             }
         }
         for span in untaken {
-            self.diagnostics.push(
+            self.faults.diagnostics.push(
                 Diagnostic::new(Code::Pattern, span, "this alternative can never match")
                     .with_label("the patterns before it match all that it does"),
             );
         }
         if !witnesses.is_empty() {
             let guarded = rows.iter().any(|row| row.guarded);
-            self.diagnostics
+            self.faults
+                .diagnostics
                 .push(missing_values(&witnesses, guarded, span));
         }
     }

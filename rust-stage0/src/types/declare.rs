@@ -4,13 +4,15 @@
 
 use std::rc::Rc;
 
-use super::context::{Checker, FunctionType, Goal, Poly, Premise};
-use super::kinds::{KindGroup, count_of};
+use super::context::{Checker, FunctionType};
+use super::kinds::KindGroup;
+use super::poly::{Goal, Poly, Premise};
 use super::store::{BROKEN, Node, Ty, UNIT};
 use crate::base::components::components;
+use crate::base::diagnostic::count_of;
 use crate::base::diagnostic::{Code, Diagnostic};
-use crate::resolve::tree::{
-    Class, ConstraintExpr, EntityId, EntityKind, Function, Instance, ParamDecl, SchemeExpr,
+use crate::model::tree::{
+    Alias, Class, ConstraintExpr, EntityId, EntityKind, Function, Instance, ParamDecl, SchemeExpr,
     TypeCon, TypeDecl, TypeExpr, TypeExprForm, TypeForm,
 };
 
@@ -24,13 +26,13 @@ pub fn describe_params(function: &Function) -> String {
 impl<'p> Checker<'p> {
     fn convert_type(&mut self, ty: &TypeExpr) -> Ty {
         match &ty.form {
-            TypeExprForm::Param(id) => self.params[id.0 as usize],
+            TypeExprForm::Param(id) => self.findings.params[id.0 as usize],
             TypeExprForm::Con(con) => self.store.add(Node::Con(*con)),
             TypeExprForm::Apply(head, args) => {
                 let node = Node::Apply(self.convert_type(head), self.convert_types(args));
                 self.store.add(node)
             }
-            TypeExprForm::Hole(decl) => self.params[decl.id.0 as usize],
+            TypeExprForm::Hole(decl) => self.findings.params[decl.id.0 as usize],
             TypeExprForm::Invalid => BROKEN,
         }
     }
@@ -40,7 +42,7 @@ impl<'p> Checker<'p> {
     }
 
     fn convert_params(&self, params: &[ParamDecl]) -> Vec<Ty> {
-        let rigid = |param: &ParamDecl| self.params[param.id.0 as usize];
+        let rigid = |param: &ParamDecl| self.findings.params[param.id.0 as usize];
         params.iter().map(rigid).collect()
     }
 
@@ -75,6 +77,19 @@ impl<'p> Checker<'p> {
         let fine = self.check_scheme_kinds(&mut group, scheme);
         self.close_kinds(group);
         Rc::new(self.convert_scheme(scheme, fine))
+    }
+
+    /// Its uses are gone. This finds the faults of one that has none, and serves dumps and tools.
+    pub fn declare_alias(&mut self, id: EntityId, alias: &Alias) {
+        let mut group = KindGroup::default();
+        group.add_params(&alias.params);
+        let fine = self.infer_kind(&mut group, &alias.body).is_some();
+        self.close_kinds(group);
+        if fine {
+            let params = self.convert_params(&alias.params);
+            let poly = Poly::new(params, Vec::new(), self.convert_type(&alias.body));
+            self.declared.insert(id, Rc::new(poly));
+        }
     }
 
     /// Adds `id` to `edges` if this module declares it.
@@ -213,7 +228,7 @@ impl<'p> Checker<'p> {
                     diagnostic = diagnostic.with_related(span, "the cycle goes through this class");
                 }
             }
-            self.diagnostics.push(diagnostic);
+            self.faults.diagnostics.push(diagnostic);
         }
         cyclic
     }
@@ -269,7 +284,7 @@ impl<'p> Checker<'p> {
         if fine {
             poly.premises = self.convert_context(&class.superclasses);
         } else {
-            self.lacks_superclasses = true;
+            self.faults.lacks_superclasses = true;
         }
         let args = poly.params.as_slice().into();
         let constraint = self.premise(Goal { class: id, args });
@@ -303,7 +318,7 @@ impl<'p> Checker<'p> {
             && matches!(&self.entity(class).kind, EntityKind::Class(class) if class.sealed)
         {
             let message = format!("the class `{}` is sealed", self.entity(class).name);
-            self.diagnostics.push(
+            self.faults.diagnostics.push(
                 Diagnostic::new(Code::Instance, self.entity(id).span, message)
                     .with_note("only the module that declares it may give it instances"),
             );
@@ -314,7 +329,7 @@ impl<'p> Checker<'p> {
             } else {
                 Poly::mono(BROKEN)
             };
-            self.functions[function.id.0 as usize] = FunctionType::Known(nest(&poly, own));
+            self.findings.functions[function.id.0 as usize] = FunctionType::Known(nest(&poly, own));
         }
         self.declared.insert(id, Rc::new(poly));
     }
@@ -338,7 +353,7 @@ impl<'p> Checker<'p> {
         let (expected, found) = (describe_params(declared), describe_params(function));
         if expected != found {
             let message = format!("`{name}` has {expected} in its class, but {found} here");
-            self.diagnostics.push(fault(message));
+            self.faults.diagnostics.push(fault(message));
             return Poly::mono(BROKEN);
         }
         let mut params = Vec::new();
@@ -367,7 +382,7 @@ impl<'p> Checker<'p> {
         ))
         .with_label(format!("expected `{}`", self.show_scheme(&expected)))
         .with_note(format!("found `{}`", self.show_scheme(&written)));
-        self.diagnostics.push(diagnostic);
+        self.faults.diagnostics.push(diagnostic);
         Poly::mono(BROKEN)
     }
 

@@ -1,10 +1,9 @@
 //! The `types` dump: a line for each declaration of a module, with its scheme.
 
-use std::rc::Rc;
-
-use super::context::{Checker, Goal};
-use crate::modules::program::Program;
-use crate::resolve::tree::{EntityId, EntityKind, ModuleId, Tree};
+use crate::model::print::Printer;
+use crate::model::program::Program;
+use crate::model::tree::{EntityId, EntityKind, ModuleId};
+use crate::model::typing::{EntityType, Given, Param};
 
 fn keyword(kind: &EntityKind) -> &'static str {
     match kind {
@@ -13,6 +12,7 @@ fn keyword(kind: &EntityKind) -> &'static str {
         EntityKind::CFunction { .. } => "c-function",
         EntityKind::BuiltinOp { .. } => "builtin-op",
         EntityKind::Type(_) => "type",
+        EntityKind::Alias(_) => "type-alias",
         EntityKind::Constructor(_) => "constructor",
         EntityKind::Class(_) => "class",
         EntityKind::Method { .. } => "method",
@@ -21,34 +21,53 @@ fn keyword(kind: &EntityKind) -> &'static str {
     }
 }
 
-pub fn dump_types(program: &Program, module: ModuleId) -> String {
-    // The schemes are printed as an empty module after the last would see them.
-    let (empty, next) = (Tree::default(), ModuleId(program.modules.len() as u32));
-    let mut checker = Checker::new(program, next, &empty);
-    let mut out = String::new();
-    for (entity, index) in program.module(module).tree.entities.iter().zip(0..) {
-        let poly = checker.declaration(EntityId { module, index });
-        out.push_str(&format!("({} ", keyword(&entity.kind)));
-        match &entity.kind {
-            EntityKind::Type(_) | EntityKind::Class(_) => {
-                out.push_str(&format!("({}", entity.name));
-                checker.write_params(&mut out, &poly.params);
-                out.push(')');
-                checker.write_where(&mut out, usize::MAX, &poly);
-            }
-            EntityKind::Instance(instance) => {
-                out.push_str(&format!("{} ", entity.name));
-                checker.write_forall(&mut out, &poly);
-                let (class, args) = (instance.head.class, Rc::clone(&poly.head));
-                checker.write_goal(&mut out, usize::MAX, &Goal { class, args });
-                checker.write_where(&mut out, usize::MAX, &poly);
-            }
-            _ => {
-                out.push_str(&format!("{} ", entity.name));
-                checker.write_scheme(&mut out, usize::MAX, &poly);
-            }
+fn declaration(program: &Program, id: EntityId) -> String {
+    let entity = program.entity(id);
+    let (name, entity_type) = (&*entity.name, program.entity_type(id));
+    let params: &[Param] = match entity_type {
+        EntityType::Value(scheme) => &scheme.params,
+        EntityType::Type(params) => params,
+        EntityType::Class(class) => &class.params,
+        EntityType::Instance(instance) => &instance.params,
+        EntityType::Invalid => &[],
+    };
+    let printer = Printer {
+        entity_name: &|id| program.entity(id).name.to_string(),
+        param_name: &|id| {
+            let param = params.iter().find(|param| param.id == id);
+            param.map_or("_", |param| &param.name).into()
+        },
+        limit: usize::MAX,
+    };
+    let qualify = |body: String, givens: &[Given]| {
+        let context: Vec<_> = givens.iter().map(|it| it.constraint.clone()).collect();
+        printer.qualify(params, &body, &context)
+    };
+    let rest = match entity_type {
+        EntityType::Value(it) => {
+            format!(
+                "{name} {{{}}}",
+                qualify(printer.print_type(&it.body), &it.givens)
+            )
         }
-        out.push_str(")\n");
-    }
-    out
+        EntityType::Type(_) => printer.print_head(name, params),
+        EntityType::Class(it) => {
+            printer.qualify(&[], &printer.print_head(name, params), &it.superclasses)
+        }
+        EntityType::Instance(it) => {
+            format!(
+                "{name} {}",
+                qualify(printer.print_constraint(&it.head), &it.givens)
+            )
+        }
+        EntityType::Invalid => format!("{name} {{_}}"),
+    };
+    format!("({} {rest})\n", keyword(&entity.kind))
+}
+
+pub fn dump_types(program: &Program, module: ModuleId) -> String {
+    let count = program.module(module).tree.entities.len() as u32;
+    (0..count)
+        .map(|index| declaration(program, EntityId { module, index }))
+        .collect()
 }

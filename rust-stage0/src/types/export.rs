@@ -4,14 +4,15 @@
 
 use std::rc::Rc;
 
-use super::context::{Arguments, Checker, FunctionType, Goal, Poly, Proof};
+use super::context::{Checker, FunctionType};
+use super::poly::{Arguments, Goal, Poly, Proof};
 use super::store::{BROKEN, MOST_TYPE_NODES, Node, Ty};
-use super::typing::{
+use crate::base::span::Span;
+use crate::model::tree::{EntityKind, TypeCon};
+use crate::model::typing::{
     Application, ClassType, Constraint, EntityType, Evidence, Given, GivenId, InstanceType,
     Instantiation, Param, Scheme, Type, Typing,
 };
-use crate::base::span::Span;
-use crate::resolve::tree::{EntityKind, TypeCon};
 
 struct Exporter<'c, 'p> {
     checker: &'c mut Checker<'p>,
@@ -150,7 +151,7 @@ impl Exporter<'_, '_> {
 
 pub fn export_typing(checker: &mut Checker) -> Typing {
     let tree = checker.tree;
-    let sites = std::mem::take(&mut checker.sites);
+    let sites = std::mem::take(&mut checker.findings.sites);
     let done = vec![None; checker.store.count()];
     let mut exporter = Exporter {
         checker,
@@ -160,10 +161,10 @@ pub fn export_typing(checker: &mut Checker) -> Typing {
     let mut typing = Typing::default();
     for (index, site) in sites.iter().enumerate() {
         typing.sites.push(exporter.export_arguments(site));
-        exporter.check_size(exporter.checker.site_spans[index]);
+        exporter.check_size(exporter.checker.findings.site_spans[index]);
     }
     for (index, binder) in tree.variables.iter().enumerate() {
-        let ty = exporter.checker.variables[index];
+        let ty = exporter.checker.findings.variables[index];
         typing.variables.push(exporter.export_sized(ty).0);
         exporter.check_size(Some(binder.span));
     }
@@ -197,7 +198,7 @@ pub fn export_typing(checker: &mut Checker) -> Typing {
 impl Checker<'_> {
     /// A function that stood in a faulty form has never been typed.
     fn function_poly(&self, index: usize) -> Rc<Poly> {
-        match &self.functions[index] {
+        match &self.findings.functions[index] {
             FunctionType::Known(poly) => Rc::clone(poly),
             _ => Rc::new(Poly::mono(BROKEN)),
         }

@@ -1,13 +1,14 @@
 //! Infers the types of expressions and patterns, bottom-up and in textual order.
 
-use super::context::{Checker, Goal};
+use super::context::Checker;
 use super::functions::last_expression;
-use super::kinds::count_of;
+use super::poly::Goal;
 use super::report::Cause;
 use super::store::{BROKEN, Node, Ty, UNIT};
+use crate::base::diagnostic::count_of;
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::span::Span;
-use crate::resolve::tree::{
+use crate::model::tree::{
     Alternative, Clause, Definition, EntityId, EntityKind, Expr, ExprForm, Function, Literal,
     Pattern, PatternForm, SiteId, TypeCon, TypeExpr,
 };
@@ -18,7 +19,7 @@ impl<'p> Checker<'p> {
         match &expr.form {
             ExprForm::Literal(literal, site) => self.infer_literal(literal, *site, span),
             ExprForm::Quote(_) => self.builtins.syntax,
-            ExprForm::Variable(id) => self.variables[id.0 as usize],
+            ExprForm::Variable(id) => self.findings.variables[id.0 as usize],
             ExprForm::LocalFunction(id, site) => self.use_function(*id, *site, span),
             ExprForm::Global(id, site) => self.infer_global(*id, *site, span),
             ExprForm::Call(callee, args, site) => {
@@ -54,7 +55,12 @@ impl<'p> Checker<'p> {
             ExprForm::Match(subject, clauses) => self.infer_match(subject, clauses, span),
             ExprForm::Return(value) => {
                 let found = self.infer(value);
-                self.expect(self.result.0, found, span, Cause::Result(self.result.1));
+                self.expect(
+                    self.scopes.result.0,
+                    found,
+                    span,
+                    Cause::Result(self.scopes.result.1),
+                );
                 self.fresh()
             }
             ExprForm::Annotate(inner, annotation) => self.infer_annotated(inner, annotation),
@@ -66,7 +72,7 @@ impl<'p> Checker<'p> {
         let ty = match literal {
             Literal::Integer { .. } => {
                 let ty = self.fresh_number(self.builtins.number, site, span);
-                self.integers.push((literal, ty, span));
+                self.findings.integers.push((literal, ty, span));
                 ty
             }
             Literal::Float(..) => self.fresh_number(self.builtins.fp_number, site, span),
@@ -82,7 +88,7 @@ impl<'p> Checker<'p> {
         let ty = self.fresh();
         let args = [ty].into();
         self.want(Goal { class, args }, site, span, true);
-        self.numbers.insert(ty.0);
+        self.store.numbers.insert(ty.0);
         ty
     }
 
@@ -105,7 +111,7 @@ impl<'p> Checker<'p> {
     }
 
     fn infer_call(&mut self, callee: &'p Expr, args: &'p [Expr], span: Span) -> Ty {
-        let first_wanted = self.wanted.len();
+        let first_wanted = self.scopes.wanted.len();
         let ty = self.infer(callee);
         if matches!(callee.form, ExprForm::Global(..))
             && span.expansion.is_some()
@@ -143,7 +149,7 @@ impl<'p> Checker<'p> {
         if parts.len() != args.len() + 1 {
             return;
         }
-        for wanted in &mut self.wanted[first_wanted..] {
+        for wanted in &mut self.scopes.wanted[first_wanted..] {
             let mut meant = args
                 .iter()
                 .zip(parts)
@@ -188,7 +194,7 @@ impl<'p> Checker<'p> {
             self.check_functions(&functions.iter().collect::<Vec<_>>());
         }
         for definition in definitions {
-            self.variables[definition.variable.0 as usize] = match &definition.annotation {
+            self.findings.variables[definition.variable.0 as usize] = match &definition.annotation {
                 Some(annotation) => self.infer_annotated(&definition.init, annotation),
                 None => self.infer(&definition.init),
             };
@@ -222,7 +228,7 @@ impl<'p> Checker<'p> {
         let (found, types, fields) = match &pattern.form {
             PatternForm::Wildcard => return,
             PatternForm::Bind(id, inner) => {
-                self.variables[id.0 as usize] = matched;
+                self.findings.variables[id.0 as usize] = matched;
                 return self.check_pattern(inner, matched, subject);
             }
             PatternForm::Literal(literal, site) => (
@@ -259,7 +265,12 @@ impl<'p> Checker<'p> {
                 let (first, own) = (first.0 as usize, own.0 as usize);
                 let cause = Cause::Alternative(self.tree.variables[first].span);
                 let span = self.tree.variables[own].span;
-                self.expect(self.variables[first], self.variables[own], span, cause);
+                self.expect(
+                    self.findings.variables[first],
+                    self.findings.variables[own],
+                    span,
+                    cause,
+                );
             }
         }
     }
@@ -284,7 +295,8 @@ impl<'p> Checker<'p> {
                 None => format!("the constructor `{name}` is declared without parentheses"),
             };
             let help = format!("match it as `{}`", self.show_constructor(id));
-            self.diagnostics
+            self.faults
+                .diagnostics
                 .push(Diagnostic::new(Code::Type, span, message).with_help(help));
             self.store.poison(&[ty]);
             return (BROKEN, Vec::new());

@@ -3,16 +3,15 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use super::context::{Arguments, Checker, FunctionType, Poly, Proof};
+use super::context::{Checker, FunctionType};
 use super::declare::describe_params;
+use super::poly::{Arguments, Poly, Proof};
 use super::report::Cause;
 use super::store::{BROKEN, Ty};
 use crate::base::components::components;
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::span::Span;
-use crate::resolve::tree::{
-    EntityKind, Expr, ExprForm, Function, FunctionId, SiteId, TypeExprForm,
-};
+use crate::model::tree::{EntityKind, Expr, ExprForm, Function, FunctionId, SiteId, TypeExprForm};
 
 /// The part of `expr` that gives it its value.
 pub fn last_expression(expr: &Expr) -> &Expr {
@@ -35,7 +34,7 @@ fn result_span(function: &Function) -> Option<Span> {
 
 impl<'p> Checker<'p> {
     pub fn use_function(&mut self, id: FunctionId, site: SiteId, span: Span) -> Ty {
-        match &mut self.functions[id.0 as usize] {
+        match &mut self.findings.functions[id.0 as usize] {
             FunctionType::Unknown => unreachable!("a function is typed before its uses"),
             FunctionType::Open(ty, uses) => {
                 uses.push(site);
@@ -110,7 +109,7 @@ impl<'p> Checker<'p> {
         match self.store.function_parts(ty) {
             Some(parts) if parts.len() == params.len() + 1 => {
                 for (param, &part) in params.iter().zip(parts.iter()) {
-                    self.variables[param.0 as usize] = part;
+                    self.findings.variables[param.0 as usize] = part;
                 }
                 parts[params.len()]
             }
@@ -120,7 +119,7 @@ impl<'p> Checker<'p> {
                     let (name, params) = (&function.name, describe_params(function));
                     let message =
                         format!("`{name}` has {params}, but its type is `{}`", self.show(ty));
-                    self.diagnostics.push(
+                    self.faults.diagnostics.push(
                         Diagnostic::new(Code::Type, function.span, message)
                             .with_related(scheme.span, "the type is declared here"),
                     );
@@ -135,7 +134,7 @@ impl<'p> Checker<'p> {
         let Some(body) = &function.body else {
             return;
         };
-        let outer = std::mem::replace(&mut self.result, result);
+        let outer = std::mem::replace(&mut self.scopes.result, result);
         let found = self.infer(body);
         self.expect(
             result.0,
@@ -143,18 +142,18 @@ impl<'p> Checker<'p> {
             last_expression(body).span,
             Cause::Result(result.1),
         );
-        self.result = outer;
+        self.scopes.result = outer;
     }
 
     pub fn check_function(&mut self, function: &'p Function, poly: Rc<Poly>) {
-        self.functions[function.id.0 as usize] = FunctionType::Known(Rc::clone(&poly));
+        self.findings.functions[function.id.0 as usize] = FunctionType::Known(Rc::clone(&poly));
         let scope = self.open_scope(&poly.premises, function.span);
         // The `where` of a faulty scheme is lost, so the body cannot be blamed for needing it.
-        let was_excused = self.lacks_givens;
-        self.lacks_givens |= poly.body == BROKEN;
+        let was_excused = self.faults.lacks_givens;
+        self.faults.lacks_givens |= poly.body == BROKEN;
         self.check_body(function, poly.body);
         self.close_scope(scope, &[], function.span);
-        self.lacks_givens = was_excused;
+        self.faults.lacks_givens = was_excused;
     }
 
     fn infer_group(&mut self, members: &[&'p Function]) {
@@ -166,7 +165,7 @@ impl<'p> Checker<'p> {
                 let params: Vec<_> = params.iter().map(|_| self.fresh()).collect();
                 ty = self.store.function(&params, ty);
             }
-            self.functions[function.id.0 as usize] = FunctionType::Open(ty, Vec::new());
+            self.findings.functions[function.id.0 as usize] = FunctionType::Open(ty, Vec::new());
             types.push(ty);
         }
         for (function, &ty) in members.iter().zip(&types) {
@@ -190,10 +189,11 @@ impl<'p> Checker<'p> {
                 body,
                 ..shared.clone()
             }));
-            let open = std::mem::replace(&mut self.functions[function.id.0 as usize], known);
+            let open =
+                std::mem::replace(&mut self.findings.functions[function.id.0 as usize], known);
             if let FunctionType::Open(_, uses) = open {
                 for site in uses {
-                    self.sites[site.0 as usize] = own.clone();
+                    self.findings.sites[site.0 as usize] = own.clone();
                 }
             }
         }
@@ -205,7 +205,8 @@ impl<'p> Checker<'p> {
         for &function in functions {
             if let Some(scheme) = &function.scheme {
                 let poly = self.declare_scheme(scheme);
-                self.functions[function.id.0 as usize] = FunctionType::Known(Rc::clone(&poly));
+                self.findings.functions[function.id.0 as usize] =
+                    FunctionType::Known(Rc::clone(&poly));
                 declared.push((function, poly));
             } else {
                 inferred.push(function);

@@ -7,15 +7,15 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use super::context::Checker;
-use super::print::print_kind;
 use super::store::Node;
-use super::typing::Param;
-use crate::base::diagnostic::{Code, Diagnostic};
+use crate::base::diagnostic::{Code, Diagnostic, count_of};
 use crate::base::span::Span;
-use crate::resolve::tree::{
+use crate::model::print::print_kind;
+use crate::model::tree::{
     ConstraintExpr, EntityId, EntityKind, Kind, ParamDecl, ParamId, SchemeExpr, TypeCon, TypeExpr,
     TypeExprForm,
 };
+use crate::model::typing::Param;
 
 /// An index into `KindGroup::nodes`.
 type KindId = usize;
@@ -34,10 +34,6 @@ pub struct KindGroup {
     nodes: Vec<KindNode>,
     params: Vec<ParamDecl>,
     open: HashMap<ParamId, KindId>,
-}
-
-pub fn count_of(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 impl Default for KindGroup {
@@ -157,7 +153,7 @@ fn kind_too_large(span: Span) -> Diagnostic {
 impl Checker<'_> {
     fn final_kind(&mut self, group: &mut KindGroup, decl: &ParamDecl) -> Kind {
         group.settle(group.open[&decl.id]).unwrap_or_else(|| {
-            self.diagnostics.push(kind_too_large(decl.span));
+            self.faults.diagnostics.push(kind_too_large(decl.span));
             Kind::Star
         })
     }
@@ -167,8 +163,8 @@ impl Checker<'_> {
         for decl in std::mem::take(&mut group.params) {
             let kind = self.final_kind(&mut group, &decl);
             let (id, name) = (decl.id, decl.name);
-            let rigid = Node::Rigid(self.depth + 1, Rc::new(Param { id, name, kind }));
-            self.params[id.0 as usize] = self.store.add(rigid);
+            let rigid = Node::Rigid(self.scopes.depth + 1, Rc::new(Param { id, name, kind }));
+            self.findings.params[id.0 as usize] = self.store.add(rigid);
         }
     }
 
@@ -176,14 +172,14 @@ impl Checker<'_> {
     pub fn close_holes(&mut self, mut group: KindGroup) {
         for decl in std::mem::take(&mut group.params) {
             let kind = self.final_kind(&mut group, &decl);
-            self.params[decl.id.0 as usize] = self.fresh_of_kind(kind, decl.span);
+            self.findings.params[decl.id.0 as usize] = self.fresh_of_kind(kind, decl.span);
         }
     }
 
     fn param_kind(&mut self, group: &mut KindGroup, id: ParamId) -> KindId {
         match (
             group.open.get(&id),
-            self.store.node(self.params[id.0 as usize]),
+            self.store.node(self.findings.params[id.0 as usize]),
         ) {
             (Some(&kind), _) => kind,
             (None, Node::Rigid(_, param)) => group.add_kind(&param.kind),
@@ -208,7 +204,7 @@ impl Checker<'_> {
     }
 
     /// `None` after a fault.
-    fn infer_kind(&mut self, group: &mut KindGroup, ty: &TypeExpr) -> Option<KindId> {
+    pub fn infer_kind(&mut self, group: &mut KindGroup, ty: &TypeExpr) -> Option<KindId> {
         match &ty.form {
             TypeExprForm::Param(id) => Some(self.param_kind(group, *id)),
             TypeExprForm::Con(TypeCon::Declared(id)) => {
@@ -261,7 +257,8 @@ impl Checker<'_> {
             };
             let count = count_of(params.len(), "type argument");
             let message = format!("{subject} takes {count}, but is given {}", args.len());
-            self.diagnostics
+            self.faults
+                .diagnostics
                 .push(Diagnostic::new(Code::Kind, span, message));
             return false;
         }
@@ -285,7 +282,8 @@ impl Checker<'_> {
         let plain = mismatch(format!(
             "expected a type of kind `{wanted}`, found one of kind `{shown}`"
         ));
-        self.diagnostics
+        self.faults
+            .diagnostics
             .push(match (group.view(expected), group.view(found)) {
                 _ if budget == 0 => kind_too_large(ty.span),
                 (KindNode::Unknown, _) | (_, KindNode::Unknown) => {

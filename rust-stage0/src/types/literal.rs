@@ -2,7 +2,7 @@
 
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::span::Span;
-use crate::resolve::tree::{Entity, EntityKind, Literal, TypeForm};
+use crate::model::tree::{Entity, EntityKind, Literal, TypeForm};
 
 /// The width of an integer type, and whether it is signed.
 fn integer_format(ty: &Entity) -> Option<(u32, bool)> {

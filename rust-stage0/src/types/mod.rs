@@ -2,7 +2,6 @@
 //!
 //! In: the core tree of a module. Out: its `Typing`, and all its independent faults.
 
-mod blame;
 mod check;
 mod context;
 mod coverage;
@@ -10,16 +9,19 @@ mod declare;
 pub mod dump;
 mod export;
 mod expr;
+mod faults;
 mod functions;
+mod index;
 mod instances;
 mod kinds;
 pub mod literal;
+mod numbers;
+mod poly;
 mod print;
 mod report;
 mod scope;
 mod solve;
 mod store;
-pub mod typing;
 mod unify;
 
 pub use check::check_module;

@@ -1,109 +1,96 @@
-//! Prints kinds, types and schemes as they are written. What is not known is `_`.
+//! Shows the types of inference in diagnostics. What is not known is `_`.
 
-use super::context::{Checker, Goal, Poly};
+use std::rc::Rc;
+
+use super::context::Checker;
+use super::poly::{Goal, Poly};
 use super::store::{Node, Ty};
-use crate::resolve::tree::{Kind, TypeCon};
+use crate::base::Name;
+use crate::model::print::Printer;
+use crate::model::tree::ParamId;
+use crate::model::typing::{Application, Constraint, Param, Type};
 
-/// A type in a diagnostic is cut short after about this many bytes.
+/// A type is cut short after about this many bytes, and so needs no more nodes than that.
 const LONGEST_SHOWN: usize = 400;
 
-pub fn print_kind(kind: &Kind) -> String {
-    let Kind::Arrow(params, result) = kind else {
-        return "*".into();
-    };
-    let params: Vec<_> = params.iter().map(print_kind).collect();
-    format!("(-> {} {})", params.join(" "), print_kind(result))
-}
+/// The rigid variables that have been met, whose ids here are their positions.
+type Met = Vec<(Ty, Name)>;
+
+const UNKNOWN: ParamId = ParamId(u32::MAX);
 
 impl Checker<'_> {
-    /// Leaves out what would start after `out` has `limit` bytes.
-    fn write_type(&mut self, out: &mut String, limit: usize, ty: Ty) {
+    fn meet(&self, rigid: Ty, met: &mut Met) -> Param {
+        let param = self.param(rigid);
+        let position = met.iter().position(|&(other, _)| other == rigid);
+        let id = ParamId(position.unwrap_or(met.len()) as u32);
+        met.extend(position.is_none().then(|| (rigid, param.name.clone())));
+        Param {
+            id,
+            ..Param::clone(&param)
+        }
+    }
+
+    fn snapshot(&mut self, ty: Ty, met: &mut Met, nodes: &mut usize) -> Type {
+        *nodes += 1;
+        let ty = self.store.find(ty);
         match self.store.view(ty) {
-            Node::Unsolved(..) | Node::Broken | Node::Link(_) => out.push('_'),
-            Node::Rigid(_, param) => out.push_str(&param.name),
-            Node::Con(TypeCon::Declared(id)) => out.push_str(&self.entity(id).name),
-            Node::Con(TypeCon::Tuple(0)) => out.push_str("unit"),
-            Node::Con(TypeCon::Tuple(_)) => out.push(':'),
-            Node::Con(TypeCon::Function(_)) => out.push_str("->"),
-            Node::Apply(head, args) => {
-                out.push('(');
-                self.write_type(out, limit, head);
-                self.write_arguments(out, limit, &args);
+            Node::Rigid(..) => Type::Param(self.meet(ty, met).id),
+            Node::Con(con) => Type::Con(con),
+            Node::Apply(head, args) if *nodes <= LONGEST_SHOWN => {
+                let head = self.snapshot(head, met, nodes);
+                let args = args.iter().map(|&arg| self.snapshot(arg, met, nodes));
+                let args = args.collect();
+                Type::Apply(Rc::new(Application { head, args }))
             }
+            _ => Type::Param(UNKNOWN),
         }
     }
 
-    fn write_arguments(&mut self, out: &mut String, limit: usize, args: &[Ty]) {
-        for &arg in args {
-            if out.len() > limit {
-                out.push_str(" ...");
-                break;
-            }
-            out.push(' ');
-            self.write_type(out, limit, arg);
-        }
-        out.push(')');
-    }
-
-    pub fn write_goal(&mut self, out: &mut String, limit: usize, goal: &Goal) {
-        out.push('(');
-        out.push_str(&self.entity(goal.class).name);
-        self.write_arguments(out, limit, &goal.args);
-    }
-
-    /// Writes a space before each parameter.
-    pub fn write_params(&self, out: &mut String, params: &[Ty]) {
-        for &param in params {
-            let param = self.param(param);
-            out.push_str(&match &param.kind {
-                Kind::Star => format!(" {}", param.name),
-                kind => format!(" ({} {})", param.name, print_kind(kind)),
-            });
+    fn snapshot_goal(&mut self, goal: &Goal, met: &mut Met) -> Constraint {
+        let mut nodes = 0;
+        let args = goal.args.iter();
+        Constraint {
+            class: goal.class,
+            args: args
+                .map(|&arg| self.snapshot(arg, met, &mut nodes))
+                .collect(),
         }
     }
 
-    pub fn write_forall(&self, out: &mut String, poly: &Poly) {
-        if !poly.params.is_empty() {
-            out.push_str("(forall");
-            self.write_params(out, &poly.params);
-            out.push_str(") ");
-        }
-    }
-
-    pub fn write_where(&mut self, out: &mut String, limit: usize, poly: &Poly) {
-        if !poly.premises.is_empty() {
-            out.push_str(" (where");
-            for premise in &poly.premises {
-                out.push(' ');
-                self.write_goal(out, limit, &premise.goal);
-            }
-            out.push(')');
-        }
-    }
-
-    pub fn write_scheme(&mut self, out: &mut String, limit: usize, poly: &Poly) {
-        out.push('{');
-        self.write_forall(out, poly);
-        self.write_type(out, limit, poly.body);
-        self.write_where(out, limit, poly);
-        out.push('}');
+    fn print(&self, met: &Met, print: impl FnOnce(&Printer) -> String) -> String {
+        print(&Printer {
+            entity_name: &|id| self.entity(id).name.to_string(),
+            param_name: &|id| met.get(id.0 as usize).map_or("_", |it| &it.1).into(),
+            limit: LONGEST_SHOWN,
+        })
     }
 
     pub fn show(&mut self, ty: Ty) -> String {
-        let mut out = String::new();
-        self.write_type(&mut out, LONGEST_SHOWN, ty);
-        out
+        let mut met = Met::new();
+        let ty = self.snapshot(ty, &mut met, &mut 0);
+        self.print(&met, |printer| printer.print_type(&ty))
     }
 
     pub fn show_goal(&mut self, goal: &Goal) -> String {
-        let mut out = String::new();
-        self.write_goal(&mut out, LONGEST_SHOWN, goal);
-        out
+        let mut met = Met::new();
+        let constraint = self.snapshot_goal(goal, &mut met);
+        self.print(&met, |printer| printer.print_constraint(&constraint))
     }
 
     pub fn show_scheme(&mut self, poly: &Poly) -> String {
-        let mut out = String::new();
-        self.write_scheme(&mut out, LONGEST_SHOWN, poly);
-        out
+        let mut met = Met::new();
+        let params: Vec<_> = poly
+            .params
+            .iter()
+            .map(|&it| self.meet(it, &mut met))
+            .collect();
+        let premises = poly.premises.iter();
+        let context: Vec<_> = premises
+            .map(|it| self.snapshot_goal(&it.goal, &mut met))
+            .collect();
+        let body = self.show(poly.body);
+        self.print(&met, |it| {
+            format!("{{{}}}", it.qualify(&params, &body, &context))
+        })
     }
 }

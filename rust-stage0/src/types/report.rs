@@ -1,14 +1,15 @@
 //! Words the faults of inference, and breaks the types involved so that nothing follows from them.
 
-use super::blame::Sequel;
-use super::context::{Checker, Goal, Wanted};
-use super::kinds::count_of;
-use super::solve::{DEEPEST_SEARCH, Failure, LARGEST_PROOF, Obstacle};
+use super::context::{Checker, Wanted};
+use super::faults::Sequel;
+use super::poly::Goal;
+use super::solve::{DEEPEST_SEARCH, Failure, LARGEST_PROOF, Obstacle, Reach};
 use super::store::{BROKEN, MOST_TYPE_NODES, Node, Ty};
 use super::unify::Clash;
+use crate::base::diagnostic::count_of;
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::span::Span;
-use crate::resolve::tree::{
+use crate::model::tree::{
     EntityId, EntityKind, Expr, ExprForm, ModuleId, SchemeExpr, TypeCon, TypeExprForm,
 };
 
@@ -82,14 +83,15 @@ impl<'p> Checker<'p> {
         if self.cell_advice(found, cause).is_none() {
             diagnostic = diagnostic.with_note(note);
         }
-        self.blame(misfit, cause.extent(span), Some(diagnostic));
+        self.faults
+            .blame(misfit, cause.extent(span), Some(diagnostic));
         _ = self.unify(expected, found);
     }
 
     /// The first is enough: a type that large is part of many others.
     pub fn report_size(&mut self, span: Span) {
-        if !std::mem::replace(&mut self.reported_size, true) {
-            self.diagnostics.push(
+        if !std::mem::replace(&mut self.faults.reported_size, true) {
+            self.faults.diagnostics.push(
                 Diagnostic::new(Code::Limit, span, "the type of this is too large")
                     .with_note(format!("a type may have at most {MOST_TYPE_NODES} parts")),
             );
@@ -316,7 +318,10 @@ impl<'p> Checker<'p> {
 
     fn report_clash(&mut self, clash: Clash, expected: Ty, found: Ty, span: Span, cause: Cause) {
         let extent = cause.extent(span);
-        if self.explained(Sequel::Clash, &[expected, found], extent) {
+        if self
+            .faults
+            .explained(&mut self.store, Sequel::Clash, &[expected, found], extent)
+        {
             return;
         }
         let circular = |checker: &mut Self, message: &str| {
@@ -341,15 +346,18 @@ impl<'p> Checker<'p> {
                 self.mismatch(Code::Type, expected, found, span, cause)
             }
         };
-        self.diagnostics.push(diagnostic);
-        self.blame(expected, extent, None);
-        self.blame(found, extent, None);
+        self.faults.diagnostics.push(diagnostic);
+        self.faults.blame(expected, extent, None);
+        self.faults.blame(found, extent, None);
     }
 
     /// The literal has a type that is no `Number`, or no `FPNumber`.
     pub fn report_literal(&mut self, wanted: &Wanted) {
         let (goal, span, ty) = (&wanted.goal, wanted.span, wanted.goal.args[0]);
-        if !self.explained(Sequel::Literal, &goal.args, span) {
+        if !self
+            .faults
+            .explained(&mut self.store, Sequel::Literal, &goal.args, span)
+        {
             let found = match goal.class == self.builtins.number {
                 true => "an integer",
                 false => "a float",
@@ -361,8 +369,8 @@ impl<'p> Checker<'p> {
                 diagnostic =
                     diagnostic.with_help("numbers never convert by themselves; use `conv`");
             }
-            self.diagnostics.push(diagnostic);
-            self.blame(ty, span, None);
+            self.faults.diagnostics.push(diagnostic);
+            self.faults.blame(ty, span, None);
         }
         self.store.poison(&goal.args);
     }
@@ -382,7 +390,7 @@ impl<'p> Checker<'p> {
             } else if count == 0 {
                 diagnostic = diagnostic.with_help("to use its value, leave out the parentheses");
             }
-            return self.diagnostics.push(diagnostic);
+            return self.faults.diagnostics.push(diagnostic);
         };
         let (name, arity) = (self.callee_name(callee), parts.len() - 1);
         let message = format!(
@@ -398,7 +406,7 @@ impl<'p> Checker<'p> {
             format!("remove {}", count_of(count - arity, "argument"))
         };
         let note = format!("its type is `{shown}`");
-        self.diagnostics.push(
+        self.faults.diagnostics.push(
             Diagnostic::new(Code::Type, span, message)
                 .with_note(note)
                 .with_help(help),
@@ -406,7 +414,7 @@ impl<'p> Checker<'p> {
     }
 
     pub fn report_undecided(&mut self, variable: Ty, span: Span) {
-        self.diagnostics.push(
+        self.faults.diagnostics.push(
             Diagnostic::new(
                 Code::Ambiguous,
                 span,
@@ -446,6 +454,7 @@ impl<'p> Checker<'p> {
             |id: EntityId, name| self.is_in_library(id) && &*self.entity(id).name == name;
         let debug = self
             .instances
+            .visible
             .keys()
             .filter(|&&id| is_named(id, "DebugDisplay"))
             .min();
@@ -458,6 +467,7 @@ impl<'p> Checker<'p> {
                 ..goal.clone()
             },
             span,
+            Reach::Exported,
         )
         .is_ok()
     }
@@ -501,6 +511,17 @@ impl<'p> Checker<'p> {
             .with_import_hint(name)
     }
 
+    fn rivals(&mut self, first: EntityId, second: EntityId, goal: &Goal, span: Span) -> Diagnostic {
+        let [first, second] = [first, second].map(|id| {
+            let path = &self.program.module(id.module).path;
+            format!("`{}` of \"{path}\"", self.entity(id).name)
+        });
+        let message = format!("the instances {first} and {second} overlap");
+        Diagnostic::new(Code::Instance, span, message)
+            .with_label(format!("this needs `{}`", self.show_goal(goal)))
+            .with_help("import the one that you mean")
+    }
+
     fn missing_instance(&mut self, goal: &Goal, span: Span) -> Diagnostic {
         let class = &self.entity(goal.class).name;
         let message = match *goal.args {
@@ -518,7 +539,12 @@ impl<'p> Checker<'p> {
     /// `defaulted` are the variables of the constraint that its scope has defaulted.
     pub fn report_unsolved(&mut self, wanted: &Wanted, defaulted: &[Ty], failure: &Failure) {
         if failure.obstacle == Obstacle::Excused
-            || self.explained(Sequel::Instance, &failure.goal.args, wanted.span)
+            || self.faults.explained(
+                &mut self.store,
+                Sequel::Instance,
+                &failure.goal.args,
+                wanted.span,
+            )
         {
             return;
         }
@@ -543,6 +569,7 @@ impl<'p> Checker<'p> {
             .with_note("such a type becomes `unit`, and then there is no instance")
             .with_help("state the type of this expression, or of one around it, in braces"),
             Obstacle::NoInstance | Obstacle::Excused => self.missing_instance(&failure.goal, span),
+            Obstacle::Rivals(first, second) => self.rivals(first, second, &failure.goal, span),
             Obstacle::TooDeep => endless(
                 Code::Instance,
                 format!("instances may need others to a depth of {DEEPEST_SEARCH}"),
@@ -562,8 +589,8 @@ impl<'p> Checker<'p> {
         // The code of one macro call often wants the same thing several times.
         let same =
             |last: &Diagnostic| last.message == diagnostic.message && last.span == diagnostic.span;
-        if !self.diagnostics.last().is_some_and(same) {
-            self.diagnostics.push(diagnostic);
+        if !self.faults.diagnostics.last().is_some_and(same) {
+            self.faults.diagnostics.push(diagnostic);
         }
     }
 }

@@ -6,12 +6,13 @@
 use std::collections::HashSet;
 use std::rc::Rc;
 
-use super::context::{Checker, Goal, Poly, Premise, Proof, Wanted};
-use super::solve::Obstacle;
+use super::context::{Checker, Wanted};
+use super::poly::{Goal, Poly, Premise, Proof};
+use super::solve::{Obstacle, Reach};
 use super::store::{Node, Ty, UNIT};
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::span::Span;
-use crate::resolve::tree::{Kind, SiteId, TypeCon};
+use crate::model::tree::{Kind, SiteId, TypeCon};
 
 /// How many different constraints one scope may be given, or may abstract.
 const MOST_CONSTRAINTS: usize = 1_000;
@@ -43,15 +44,15 @@ fn variable_name(index: usize) -> String {
 
 impl Checker<'_> {
     pub fn record(&mut self, site: SiteId, types: Vec<Ty>, span: Span) {
-        self.sites[site.0 as usize].types = types;
-        self.site_spans[site.0 as usize] = Some(span);
+        self.findings.sites[site.0 as usize].types = types;
+        self.findings.site_spans[site.0 as usize] = Some(span);
     }
 
     pub fn want(&mut self, goal: Goal, site: SiteId, span: Span, literal: bool) {
-        let proofs = &mut self.sites[site.0 as usize].proofs;
+        let proofs = &mut self.findings.sites[site.0 as usize].proofs;
         let slot = proofs.len();
         proofs.push(Proof::Missing);
-        self.wanted.push(Wanted {
+        self.scopes.wanted.push(Wanted {
             goal,
             span,
             site,
@@ -79,31 +80,31 @@ impl Checker<'_> {
         if self.store.survey(&goal.args).too_large {
             return self.report_size(span);
         }
-        let mut given = self.givens[scope.givens..].iter();
+        let mut given = self.scopes.givens[scope.givens..].iter();
         if !given.any(|(given, _)| {
             given.class == goal.class && self.store.equal_all(&given.args, &goal.args)
         }) {
-            self.givens.push((goal, proof));
+            self.scopes.givens.push((goal, proof));
         }
     }
 
     pub fn open_scope(&mut self, premises: &[Premise], span: Span) -> Scope {
-        self.depth += 1;
+        self.scopes.depth += 1;
         let scope = Scope {
-            wanted: self.wanted.len(),
-            givens: self.givens.len(),
+            wanted: self.scopes.wanted.len(),
+            givens: self.scopes.givens.len(),
         };
         for premise in premises {
             self.add_given(&scope, premise.goal.clone(), Proof::Given(premise.id), span);
         }
         let mut next = scope.givens;
-        while next < self.givens.len() {
-            if self.givens.len() - scope.givens > MOST_CONSTRAINTS {
-                self.diagnostics.push(too_many_constraints(span));
-                self.lacks_superclasses = true;
+        while next < self.scopes.givens.len() {
+            if self.scopes.givens.len() - scope.givens > MOST_CONSTRAINTS {
+                self.faults.diagnostics.push(too_many_constraints(span));
+                self.faults.lacks_superclasses = true;
                 break;
             }
-            let (goal, proof) = self.givens[next].clone();
+            let (goal, proof) = self.scopes.givens[next].clone();
             let class = self.declaration(goal.class);
             for (index, superclass) in class.premises.iter().enumerate() {
                 self.store.replace(&class.params, &goal.args);
@@ -119,11 +120,11 @@ impl Checker<'_> {
     /// Whether `variable` is unsolved and belongs to the innermost scope. A top-level scope also
     /// takes those that earlier ones left unsolved.
     fn is_open(&self, variable: Ty) -> bool {
-        matches!(self.store.node(variable), Node::Unsolved(depth, _) if *depth >= self.depth || self.depth == 1)
+        matches!(self.store.node(variable), Node::Unsolved(depth, _) if *depth >= self.scopes.depth || self.scopes.depth == 1)
     }
 
     fn is_inner(&self, variable: Ty) -> bool {
-        matches!(self.store.node(variable), Node::Unsolved(depth, _) | Node::Rigid(depth, _) if *depth >= self.depth)
+        matches!(self.store.node(variable), Node::Unsolved(depth, _) | Node::Rigid(depth, _) if *depth >= self.scopes.depth)
     }
 
     /// The variables of the innermost scope that occur in every one of `types`.
@@ -138,7 +139,7 @@ impl Checker<'_> {
     }
 
     fn prove(&mut self, wanted: &Wanted, proof: Proof) {
-        self.sites[wanted.site.0 as usize].proofs[wanted.slot] = proof;
+        self.findings.sites[wanted.site.0 as usize].proofs[wanted.slot] = proof;
     }
 
     fn abstract_constraint(&mut self, wanted: &Wanted, premises: &mut Vec<Premise>) {
@@ -165,7 +166,7 @@ impl Checker<'_> {
             {
                 return true;
             }
-            match self.solve(&wanted.goal, wanted.span) {
+            match self.solve(&wanted.goal, wanted.span, Reach::Exported) {
                 Ok(proof) => self.prove(wanted, proof),
                 Err(failure) if failure.obstacle == Obstacle::NoInstance => {
                     self.report_literal(wanted)
@@ -198,7 +199,7 @@ impl Checker<'_> {
                     self.store.set(variable, Node::Con(TypeCon::Tuple(0)))
                 }
                 Node::Unsolved(..) => {
-                    let higher = self.higher.iter();
+                    let higher = self.findings.higher.iter();
                     let mut uses = higher.filter(|(made, _)| self.store.find(*made) == variable);
                     let (_, span) = *uses
                         .next()
@@ -217,10 +218,11 @@ impl Checker<'_> {
         poly.params = self.quantifiable(types);
         let quantified: HashSet<_> = poly.params.iter().map(|param| param.0).collect();
         let (mut outer, mut local) = (Vec::new(), Vec::new());
-        for wanted in self.wanted.split_off(scope.wanted) {
+        for wanted in self.scopes.wanted.split_off(scope.wanted) {
             let survey = self.store.survey(&wanted.goal.args);
             let mut open = survey.variables;
-            let is_outer = self.depth > 1 && !open.iter().any(|&variable| self.is_inner(variable));
+            let is_outer =
+                self.scopes.depth > 1 && !open.iter().any(|&variable| self.is_inner(variable));
             open.retain(|&variable| self.is_open(variable));
             if survey.broken {
                 continue;
@@ -237,7 +239,7 @@ impl Checker<'_> {
             }
         }
         if poly.premises.len() > MOST_CONSTRAINTS {
-            self.diagnostics.push(too_many_constraints(span));
+            self.faults.diagnostics.push(too_many_constraints(span));
             poly.premises.clear();
         }
         for (index, &variable) in poly.params.iter().enumerate() {
@@ -248,27 +250,27 @@ impl Checker<'_> {
         self.settle_literals(&mut local);
         self.default_variables(&local);
         for wanted in outer {
-            match self.solve(&wanted.goal, wanted.span) {
+            match self.solve(&wanted.goal, wanted.span, Reach::InScope) {
                 Ok(proof) => self.prove(&wanted, proof),
-                Err(_) => self.wanted.push(wanted),
+                Err(_) => self.scopes.wanted.push(wanted),
             }
         }
         for (wanted, defaulted) in local {
-            match self.solve(&wanted.goal, wanted.span) {
+            match self.solve(&wanted.goal, wanted.span, Reach::Exported) {
                 Ok(proof) => self.prove(&wanted, proof),
                 Err(failure) => self.report_unsolved(&wanted, &defaulted, &failure),
             }
         }
-        self.givens.truncate(scope.givens);
-        self.depth -= 1;
-        if self.depth == 0 {
-            self.blamed.clear();
+        self.scopes.givens.truncate(scope.givens);
+        self.scopes.depth -= 1;
+        if self.scopes.depth == 0 {
+            self.faults.blamed.clear();
         }
         // What was neither generalised nor defaulted must not pass for a variable of the next scope.
         for variable in self.store.survey(types).variables {
             if let Node::Unsolved(depth, kind) = self.store.view(variable) {
                 self.store
-                    .set(variable, Node::Unsolved(depth.min(self.depth), kind));
+                    .set(variable, Node::Unsolved(depth.min(self.scopes.depth), kind));
             }
         }
         poly

@@ -1,11 +1,13 @@
-//! Proves a constraint from the givens and the visible instances, without backtracking.
+//! Proves a constraint without backtracking: from a given, or else an instance in scope, or else
+//! one that the module of the class or of a type exports.
 
 use std::rc::Rc;
 
-use super::context::{Arguments, Checker, Goal, Poly, Proof};
+use super::context::Checker;
+use super::poly::{Arguments, Goal, Poly, Proof};
 use super::store::Ty;
 use crate::base::span::Span;
-use crate::resolve::tree::EntityId;
+use crate::model::tree::EntityId;
 
 /// How deep instances may need other instances.
 pub const DEEPEST_SEARCH: usize = 20;
@@ -15,6 +17,8 @@ pub const LARGEST_PROOF: u32 = 100_000;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Obstacle {
     NoInstance,
+    /// Both are exported, and neither is in scope.
+    Rivals(EntityId, EntityId),
     TooDeep,
     TooLong,
     TooLarge,
@@ -28,6 +32,23 @@ pub struct Failure {
     /// The instances that led to `goal`, each with the goal that it matched; innermost first.
     pub chain: Vec<(EntityId, Goal)>,
 }
+
+/// Which instances a search may use.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Reach {
+    /// For a constraint that may yet pass to a caller, who may have an instance in scope.
+    InScope,
+    Exported,
+}
+
+struct Search {
+    span: Span,
+    reach: Reach,
+    budget: u32,
+}
+
+/// An instance whose head matches, and what that says about each parameter.
+type Match = (EntityId, Rc<Poly>, Vec<Option<Ty>>);
 
 impl Checker<'_> {
     /// A variable to stand for the rigid `param` at the use at `span`.
@@ -46,18 +67,58 @@ impl Checker<'_> {
         None
     }
 
-    pub fn solve(&mut self, goal: &Goal, span: Span) -> Result<Proof, Failure> {
-        let mut budget = LARGEST_PROOF;
-        self.search(goal, span, 0, &mut budget)
+    fn choose_instance(&mut self, goal: &Goal, search: &Search) -> Result<Match, Obstacle> {
+        let index = self.index_of(goal.class, search.span);
+        for candidate in index.candidates(&mut self.store, &goal.args, false) {
+            let (id, instance) = &index.entries[candidate];
+            if let Some(found) = self.match_instance(instance, &goal.args) {
+                return Ok((*id, Rc::clone(instance), found));
+            }
+        }
+        if index.incomplete || self.faults.lacks_superclasses || self.faults.lacks_givens {
+            return Err(Obstacle::Excused);
+        }
+        match search.reach {
+            Reach::InScope => Err(Obstacle::NoInstance),
+            Reach::Exported => self.exported_instance(goal),
+        }
     }
 
-    fn search(
-        &mut self,
-        goal: &Goal,
-        span: Span,
-        depth: usize,
-        budget: &mut u32,
-    ) -> Result<Proof, Failure> {
+    fn exported_instance(&mut self, goal: &Goal) -> Result<Match, Obstacle> {
+        let mut chosen = None;
+        for home in self.homes(goal) {
+            let index = self.exported_index(goal.class, home);
+            for candidate in index.candidates(&mut self.store, &goal.args, false) {
+                let (id, instance) = &index.entries[candidate];
+                if self.match_instance(instance, &goal.args).is_some() {
+                    self.store.undo();
+                    match chosen.replace(*id) {
+                        Some(first) if first != *id => return Err(Obstacle::Rivals(first, *id)),
+                        _ => {}
+                    }
+                }
+            }
+        }
+        let id = chosen.ok_or(Obstacle::NoInstance)?;
+        let instance = self.declaration(id);
+        let found = self.match_instance(&instance, &goal.args);
+        Ok((id, instance, found.expect("it has just matched")))
+    }
+
+    pub fn solve(&mut self, goal: &Goal, span: Span, reach: Reach) -> Result<Proof, Failure> {
+        let budget = LARGEST_PROOF;
+        self.search(
+            goal,
+            0,
+            &mut Search {
+                span,
+                reach,
+                budget,
+            },
+        )
+    }
+
+    fn search(&mut self, goal: &Goal, depth: usize, search: &mut Search) -> Result<Proof, Failure> {
         let fail = |obstacle| {
             let (goal, chain) = (goal.clone(), Vec::new());
             Err(Failure {
@@ -73,43 +134,35 @@ impl Checker<'_> {
             return fail(Obstacle::TooLarge);
         } else if depth > DEEPEST_SEARCH {
             return fail(Obstacle::TooDeep);
-        } else if *budget == 0 {
+        } else if search.budget == 0 {
             return fail(Obstacle::TooLong);
         }
-        *budget -= 1;
-        for (given, proof) in self.givens.iter().rev() {
+        search.budget -= 1;
+        for (given, proof) in self.scopes.givens.iter().rev() {
             if given.class == goal.class && self.store.equal_all(&given.args, &goal.args) {
                 return Ok(proof.clone());
             }
         }
-        let index = self.index_of(goal.class, span);
-        for candidate in self.candidates(&index, &goal.args, false) {
-            let (id, instance) = &index.entries[candidate];
-            let Some(found) = self.match_instance(instance, &goal.args) else {
-                continue;
-            };
-            let mut arguments = Arguments::default();
-            for (&param, found) in instance.params.iter().zip(found) {
-                arguments
-                    .types
-                    .push(found.unwrap_or_else(|| self.fresh_for(param, span)));
-            }
-            for premise in &instance.premises {
-                self.store.replace(&instance.params, &arguments.types);
-                let needed = self.substitute_goal(&premise.goal);
-                match self.search(&needed, span, depth + 1, budget) {
-                    Ok(proof) => arguments.proofs.push(proof),
-                    Err(mut failure) => {
-                        failure.chain.push((*id, goal.clone()));
-                        return Err(failure);
-                    }
+        let (id, instance, found) = match self.choose_instance(goal, search) {
+            Ok(chosen) => chosen,
+            Err(obstacle) => return fail(obstacle),
+        };
+        let mut arguments = Arguments::default();
+        for (&param, found) in instance.params.iter().zip(found) {
+            let ty = found.unwrap_or_else(|| self.fresh_for(param, search.span));
+            arguments.types.push(ty);
+        }
+        for premise in &instance.premises {
+            self.store.replace(&instance.params, &arguments.types);
+            let needed = self.substitute_goal(&premise.goal);
+            match self.search(&needed, depth + 1, search) {
+                Ok(proof) => arguments.proofs.push(proof),
+                Err(mut failure) => {
+                    failure.chain.push((id, goal.clone()));
+                    return Err(failure);
                 }
             }
-            return Ok(Proof::Instance(*id, Rc::new(arguments)));
         }
-        if index.incomplete || self.lacks_superclasses || self.lacks_givens {
-            return fail(Obstacle::Excused);
-        }
-        fail(Obstacle::NoInstance)
+        Ok(Proof::Instance(id, Rc::new(arguments)))
     }
 }

@@ -3,10 +3,11 @@
 //! A type may share its parts, so that its printed form is exponentially larger. Every walk here
 //! visits a node once.
 
+use std::collections::HashSet;
 use std::rc::Rc;
 
-use super::typing::Param;
-use crate::resolve::tree::{Kind, TypeCon};
+use crate::model::tree::{Kind, TypeCon};
+use crate::model::typing::Param;
 
 /// The largest printed form of a type.
 pub const MOST_TYPE_NODES: u32 = 1_000_000;
@@ -47,6 +48,10 @@ pub struct Store {
     pub trail: Vec<(Ty, Node)>,
     /// How often a fault has been excused.
     pub poisonings: u32,
+    /// Pairs of applications that unify only through a broken part.
+    pub excused: HashSet<(u32, u32)>,
+    /// The variables that are the types of numeric literals.
+    pub numbers: HashSet<u32>,
 }
 
 impl Default for Store {
@@ -57,6 +62,8 @@ impl Default for Store {
             walk: 0,
             trail: Vec::new(),
             poisonings: 0,
+            excused: HashSet::new(),
+            numbers: HashSet::new(),
         }
     }
 }

@@ -5,7 +5,7 @@
 
 use super::context::Checker;
 use super::store::{Node, Ty};
-use crate::resolve::tree::{Kind, TypeCon};
+use crate::model::tree::{Kind, TypeCon};
 
 /// Why two types cannot be made equal.
 #[derive(Clone, Copy)]
@@ -79,8 +79,10 @@ impl Checker<'_> {
                 _ => {}
             }
         }
-        if matches!(self.store.node(ty), Node::Unsolved(..)) && self.numbers.contains(&variable.0) {
-            self.numbers.insert(ty.0);
+        if matches!(self.store.node(ty), Node::Unsolved(..))
+            && self.store.numbers.contains(&variable.0)
+        {
+            self.store.numbers.insert(ty.0);
         }
         self.store.set(variable, Node::Link(ty));
         Ok(())
@@ -100,7 +102,7 @@ impl Checker<'_> {
             (_, Node::Unsolved(depth, _)) => self.bind(right, depth, left),
             (Node::Unsolved(depth, _), _) => self.bind(left, depth, right),
             (Node::Con(left), Node::Con(right)) if left == right => Ok(()),
-            _ if self.excused.contains(&(left.0, right.0)) => {
+            _ if self.store.excused.contains(&(left.0, right.0)) => {
                 self.store.poisonings += 1;
                 Ok(())
             }
@@ -115,7 +117,7 @@ impl Checker<'_> {
                 if self.store.poisonings == before {
                     self.store.set(right, Node::Link(left));
                 } else {
-                    self.excused.insert((left.0, right.0));
+                    self.store.excused.insert((left.0, right.0));
                 }
                 Ok(())
             }

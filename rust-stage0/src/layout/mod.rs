@@ -1,0 +1,4 @@
+//! How values lie in memory and travel in scalars. It knows neither types nor any back end.
+
+pub mod shape;
+pub mod variants;

@@ -1,0 +1,77 @@
+//! Where the constructors of a type keep their tag and their fields.
+
+use super::shape::{
+    Scalar, Shape, pair_shape, scalar_shape, struct_shape, union_shape, unit_shape,
+};
+
+/// The fields of one constructor.
+#[derive(Debug)]
+pub struct Variant {
+    /// The size of their struct.
+    pub size: u64,
+    pub shapes: Vec<Shape>,
+    /// From the start of the value, or of its heap cell.
+    pub offsets: Vec<u64>,
+}
+
+/// A tuple, or a type with declared constructors.
+#[derive(Debug)]
+pub struct Layout {
+    pub shape: Shape,
+    /// At offset 0.
+    pub tag: Option<Scalar>,
+    /// The offset of the pointer to the fields, if they are on the heap.
+    pub pointer: Option<u64>,
+    pub variants: Vec<Variant>,
+}
+
+fn tag_scalar(count: usize) -> Option<Scalar> {
+    match count {
+        0..=1 => None,
+        2..=256 => Some(Scalar::I8),
+        257..=65536 => Some(Scalar::I16),
+        _ => Some(Scalar::I32),
+    }
+}
+
+/// The shape of a type of `count` constructors that keeps their fields on the heap.
+pub fn reference_shape(count: usize) -> Shape {
+    match tag_scalar(count) {
+        Some(tag) => pair_shape(tag, Scalar::Pointer),
+        None => scalar_shape(Scalar::Pointer),
+    }
+}
+
+/// `heap` is the `reference_shape`, unless the fields are inline.
+pub fn arrange(fields: Vec<Vec<Shape>>, heap: Option<Shape>) -> Layout {
+    let tag = tag_scalar(fields.len());
+    let mut structs = Vec::new();
+    let mut variants = Vec::new();
+    for shapes in fields {
+        let (shape, offsets) = struct_shape(&shapes);
+        variants.push(Variant {
+            size: shape.size,
+            shapes,
+            offsets,
+        });
+        structs.push(shape);
+    }
+    let pointer = heap.as_ref().map(|shape| shape.size - 8);
+    let shape = match (heap, tag) {
+        (Some(shape), _) => shape,
+        (None, None) => structs.pop().unwrap_or_else(unit_shape),
+        (None, Some(tag)) => {
+            let (shape, starts) = struct_shape(&[scalar_shape(tag), union_shape(&structs)]);
+            for offset in variants.iter_mut().flat_map(|variant| &mut variant.offsets) {
+                *offset += starts[1];
+            }
+            shape
+        }
+    };
+    Layout {
+        shape,
+        tag,
+        pointer,
+        variants,
+    }
+}

@@ -1,0 +1,82 @@
+//! Prints kinds, types and schemes as they are written. Diagnostics, dumps and tools all use it.
+
+use super::tree::{EntityId, Kind, ParamId, TypeCon};
+use super::typing::{Constraint, Param, Type};
+
+pub struct Printer<'a> {
+    pub entity_name: &'a dyn Fn(EntityId) -> String,
+    pub param_name: &'a dyn Fn(ParamId) -> String,
+    /// A type or constraint is cut short after about this many bytes.
+    pub limit: usize,
+}
+
+pub fn print_kind(kind: &Kind) -> String {
+    let Kind::Arrow(params, result) = kind else {
+        return "*".into();
+    };
+    let params: Vec<_> = params.iter().map(print_kind).collect();
+    format!("(-> {} {})", params.join(" "), print_kind(result))
+}
+
+impl Printer<'_> {
+    fn write_type(&self, out: &mut String, ty: &Type) {
+        match ty {
+            Type::Param(id) => *out += &(self.param_name)(*id),
+            Type::Con(TypeCon::Declared(id)) => *out += &(self.entity_name)(*id),
+            Type::Con(TypeCon::Tuple(0)) => *out += "unit",
+            Type::Con(TypeCon::Tuple(_)) => *out += ":",
+            Type::Con(TypeCon::Function(_)) => *out += "->",
+            Type::Apply(application) => {
+                out.push('(');
+                self.write_type(out, &application.head);
+                self.write_arguments(out, &application.args);
+            }
+        }
+    }
+
+    fn write_arguments(&self, out: &mut String, args: &[Type]) {
+        for arg in args {
+            if out.len() > self.limit {
+                *out += " ...";
+                break;
+            }
+            out.push(' ');
+            self.write_type(out, arg);
+        }
+        out.push(')');
+    }
+
+    pub fn print_type(&self, ty: &Type) -> String {
+        let mut out = String::new();
+        self.write_type(&mut out, ty);
+        out
+    }
+
+    pub fn print_constraint(&self, constraint: &Constraint) -> String {
+        let mut out = format!("({}", (self.entity_name)(constraint.class));
+        self.write_arguments(&mut out, &constraint.args);
+        out
+    }
+
+    /// `(head param ...)`
+    pub fn print_head(&self, head: &str, params: &[Param]) -> String {
+        let declare = |param: &Param| match ((self.param_name)(param.id), &param.kind) {
+            (name, Kind::Star) => format!(" {name}"),
+            (name, kind) => format!(" ({name} {})", print_kind(kind)),
+        };
+        format!("({head}{})", params.iter().map(declare).collect::<String>())
+    }
+
+    /// `(forall param ...) body (where constraint ...)`, less the parts that are empty.
+    pub fn qualify(&self, params: &[Param], body: &str, context: &[Constraint]) -> String {
+        let mut out = match params {
+            [] => body.into(),
+            _ => format!("{} {body}", self.print_head("forall", params)),
+        };
+        if !context.is_empty() {
+            let all: Vec<_> = context.iter().map(|it| self.print_constraint(it)).collect();
+            out += &format!(" (where {})", all.join(" "));
+        }
+        out
+    }
+}

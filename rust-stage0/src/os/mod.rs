@@ -1,0 +1,3 @@
+//! The world outside. No pass may use this.
+
+pub mod files;
