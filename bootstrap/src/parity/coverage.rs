@@ -10,7 +10,7 @@ use serde_json::json;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-const FOLDERS: [&str; 3] = ["specialize", "lower", "llvm"];
+const FOLDERS: [&str; 5] = ["layout", "specialize", "lower", "abi", "llvm"];
 const BUILD_FOLDER: &str = "target/coverage";
 
 /// A stage 0 that counts what it runs.

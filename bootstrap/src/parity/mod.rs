@@ -38,6 +38,8 @@ fn runs_of<'a>(phases: &[&'a str]) -> Vec<Vec<&'a str>> {
                 .iter()
                 .map(|variant| [&["--emit", phase], *variant].concat()),
         );
+        // The tree still has what lowering drops as dead, and `explain` relies on its dump.
+        runs.extend((phase == "lowered").then(|| vec!["--dump-after", "closure-convert"]));
     }
     runs
 }

@@ -106,6 +106,7 @@ impl Subject {
         let mut command = Command::new(compiler);
         command
             .current_dir(&self.folder)
+            .env("LLRL_VERIFY", "1")
             .arg("--no-cache")
             .args(options);
         // A case may bring an option of its own that is already there.
