@@ -157,7 +157,7 @@ Shapes & <script>sizes</script>.
 function origin {unit}
 Nowhere.
 type Point
-constructor (point: Metres)
+constructor (point: :x Metres)
 function (point/x whole) {(-> Point Metres)}
 A place. It is not a Shape.
 type Shape

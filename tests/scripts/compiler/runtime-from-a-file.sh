@@ -5,4 +5,4 @@ echo '(no-implicit-std)' >bare.llrl
 $LLRL --runtime other.a bare.llrl
 [ $? = 7 ] || { echo "the other runtime did not start"; exit 1; }
 $LLRL --runtime none.a main.llrl 2>err
-[ $? = 2 ] && grep -q none.a err || { echo "a missing archive: $(cat err)"; exit 1; }
+[ $? = 1 ] && grep -q none.a err || { echo "a missing archive: $(cat err)"; exit 1; }

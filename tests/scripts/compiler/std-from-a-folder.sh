@@ -7,4 +7,4 @@ for word in first second; do
   [ "$($LLRL --std lib main.llrl)" = $word ] || { echo "the edit to $word was missed"; exit 1; }
 done
 $LLRL --std nowhere main.llrl 2>err
-[ $? = 2 ] && grep -q nowhere err || { echo "a missing folder: $(cat err)"; exit 1; }
+[ $? = 1 ] && grep -q nowhere err || { echo "a missing folder: $(cat err)"; exit 1; }

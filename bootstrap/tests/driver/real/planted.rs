@@ -32,7 +32,7 @@ static DRIFTED: LazyLock<(Tree, Run)> = LazyLock::new(|| {
         &tree,
         "llrl-src/compiler/llvm/operation.llrl",
         "[(op:bits (let bits))",
-        r#"[(op:arithmetic "frem") (binary! "fdiv")] [(op:bits (let bits))"#,
+        r#"[(op:arithmetic arithmetic:float-rem) (binary! "fdiv")] [(op:bits (let bits))"#,
     );
     // It calls itself, and so is not inlined away.
     let function = "(function (remainders x) {(-> F64 F64)}

@@ -53,9 +53,10 @@ fn only_the_tree_decides_the_bytes() {
 
     // The compiler's own source folds no constant of this size.
     let fold = "llrl-src/compiler/lower/fold.llrl";
-    let wrong = r#"[(op:arithmetic "mul") :when (= (shape/size shape) 2) (+ (operand 0)? (operand 1)?)]
-                   [(op:arithmetic (let name))"#;
-    replace(&tree, fold, "[(op:arithmetic (let name))", wrong);
+    let wrong = r#"[(op:arithmetic arithmetic:mul)
+                     :when (= (shape/size shape) 2) (+ (operand 0)? (operand 1)?)]
+                   [(op:arithmetic (let operator))"#;
+    replace(&tree, fold, "[(op:arithmetic (let operator))", wrong);
     Run::of(&mut driver("dev")).ends(0, &["fold.llrl -> rust-stage0/src/lower/fold.rs"]);
     let words = "parity --llrl target/dev/llrl tests/cases/language/numbers";
     Run::of(&mut driver(words)).ends(1, &["first in pass", &format!("fold.rs and {fold}")]);
