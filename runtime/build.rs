@@ -1,5 +1,7 @@
 //! Builds the archive that programs are linked with: this crate as one object, and the collector.
 //!
+//! Its last member is all of that as `cc` links it, which llrl's own linker adds programs to.
+//!
 //! The flags are fixed and the paths remapped, so its bytes depend on neither cargo's profile nor
 //! the place of the source tree.
 
@@ -28,6 +30,24 @@ fn main() {
         .arg("rsD")
         .arg(&archive)
         .arg(out.join("llrl_runtime.o")));
+    add_linked_runtime(&archive, &out.join("linked"));
+}
+
+/// `llrl-src/compiler/link/runtime.llrl` reads it. The mark keeps other linkers away.
+fn add_linked_runtime(archive: &Path, member: &Path) {
+    // Some versions of glibc have these only in their static part.
+    let from_libc = ["atexit", "at_quick_exit", "stat", "fstat", "lstat"];
+    run(Command::new("cc")
+        .args(["-pie", "-Wl,--defsym=main=llrt_main,--whole-archive"])
+        .arg(archive)
+        .arg("-Wl,--no-whole-archive,--build-id=none,--strip-debug,--hash-style=gnu")
+        .arg("-Wl,-z,now,-z,nopack-relative-relocs,-z,max-page-size=4096")
+        .args(from_libc.map(|name| format!("-Wl,-u,{name}")))
+        .args(["-lm", "-o"])
+        .arg(member));
+    let linked = std::fs::read(member).expect("cc has written its output");
+    std::fs::write(member, [b"llrlbase", &linked[..]].concat()).expect("OUT_DIR can be written");
+    run(Command::new("ar").arg("rsD").arg(archive).arg(member));
 }
 
 fn variable(name: &str) -> String {

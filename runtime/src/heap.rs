@@ -27,6 +27,8 @@ pub static FREE_LISTS: [Global<*mut u8>; LARGEST_LISTED / GRANULE + 1] =
 
 /// What has been allocated since the stack was last wiped.
 static UNWIPED_BYTES: Global<usize> = Global::new(0);
+/// Where all empty arrays are.
+static NO_ELEMENTS: Global<u128> = Global::new(0);
 static EXACT_KIND: Global<c_int> = Global::new(0);
 static MODE: Global<Mode> = Global::new(Mode::Normal);
 
@@ -164,7 +166,9 @@ fn array_size(count: usize, element_size: usize) -> usize {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn llrt_alloc_array(count: usize, element_size: usize) -> *mut u8 {
     let size = array_size(count, element_size);
-    if size < LARGEST_LISTED {
+    if size == 0 {
+        NO_ELEMENTS.0.as_ptr().cast()
+    } else if size < LARGEST_LISTED {
         llrt_alloc((size + 1).next_multiple_of(GRANULE))
     } else {
         alloc_padded(size, true)
@@ -175,6 +179,10 @@ pub unsafe extern "C" fn llrt_alloc_array(count: usize, element_size: usize) -> 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn llrt_alloc_plain_array(count: usize, element_size: usize) -> *mut u8 {
     let size = array_size(count, element_size);
+    // To scan one granule costs less than the collector's own way to allocate it.
+    if size < GRANULE {
+        return llrt_alloc_array(count, element_size);
+    }
     let elements = alloc_padded(size, false);
     elements.write_bytes(0, size);
     elements

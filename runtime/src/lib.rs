@@ -20,6 +20,7 @@ pub mod number;
 pub mod panic;
 mod pipes;
 pub mod process;
+mod scalar;
 mod signal;
 mod slice;
 pub mod start;

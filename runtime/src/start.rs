@@ -39,6 +39,19 @@ pub unsafe extern "C" fn llrt_start(
     0
 }
 
+/// The root of the program, in an executable that llrl's own linker has made. The loader sets it.
+#[unsafe(export_name = "llrt_program")]
+static PROGRAM: Global<Option<unsafe extern "C" fn()>> = Global::new(None);
+
+/// The `main` of such an executable.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn llrt_main(argc: c_int, argv: *const *const c_char) -> c_int {
+    match PROGRAM.get() {
+        Some(program) => llrt_start(argc, argv, program),
+        None => fail("this is the runtime without a program"),
+    }
+}
+
 /// Starts the collector, and turns stack overflow into a panic. Call it once, on the main thread.
 pub unsafe fn start_runtime() {
     streams::reserve_standard_descriptors();

@@ -7,7 +7,7 @@ use std::process::Command;
 use llrl_runtime::host::linkage::llrt_macro_symbol;
 
 /// Only the code of a whole program calls these.
-const FOR_PROGRAMS: [&str; 2] = ["llrt_start", "llrt_wipe_stack"];
+const FOR_PROGRAMS: [&str; 4] = ["llrt_main", "llrt_program", "llrt_start", "llrt_wipe_stack"];
 
 fn exports() -> BTreeSet<String> {
     let archive = tempfile::NamedTempFile::new().unwrap();

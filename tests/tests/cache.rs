@@ -44,21 +44,18 @@ fn command(scratch: &Scratch, words: &[&str]) -> Command {
     command
 }
 
-/// What the program prints, and how many modules and units had to be compiled for it.
+/// What the program prints, and how many modules, and functions or LLVM's units, had to be compiled for it.
 fn build(scratch: &Scratch, flags: &[&str]) -> (String, usize, usize) {
     let run = Run::of(command(scratch, flags).args(["--timings", "-o", "app", "main.llrl"]));
     run.succeeds();
-    let missed = |what: &str| {
-        let line = run
-            .stderr
-            .lines()
-            .find(|line| line.ends_with(what))
-            .unwrap();
-        let numbers: Vec<usize> = line.split(' ').flat_map(str::parse).collect();
-        numbers[1] - numbers[0]
+    let numbers = |what: &str| {
+        let line = run.stderr.lines().find(|line| line.ends_with(what))?;
+        Some(line.split(' ').flat_map(str::parse).collect::<Vec<usize>>())
     };
+    let missed = |what: &str| numbers(what).map(|numbers| numbers[1] - numbers[0]);
+    let code = missed("units cached").unwrap_or_else(|| numbers("functions compiled").unwrap()[0]);
     let output = scratch.run("app", &[]).succeeds().to_owned();
-    (output, missed("modules cached"), missed("units cached"))
+    (output, missed("modules cached").unwrap(), code)
 }
 
 fn uncached_executable(scratch: &Scratch, flags: &[&str]) -> Vec<u8> {
@@ -80,9 +77,9 @@ fn cold_warm_and_disabled_give_the_same_bytes() {
     let scratch = project(MACROS);
     uncached_executable(&scratch, &[]);
     assert!(!scratch.path("../cache").exists());
-    for flags in [&[][..], &["-O"], &["-g"]] {
+    for flags in [&[][..], &["-O"], &["-g"], &["-bllvm"]] {
         let expected = uncached_executable(&scratch, flags);
-        assert_eq!(build(&scratch, flags).2, 1, "{flags:?} is new to the cache");
+        assert_ne!(build(&scratch, flags).2, 0, "{flags:?} is new to the cache");
         assert!(scratch.read("app") == expected);
         assert_eq!(build(&scratch, flags), ("hello square 42\n".into(), 0, 0));
         assert!(scratch.read("app") == expected);
@@ -90,13 +87,15 @@ fn cold_warm_and_disabled_give_the_same_bytes() {
 }
 
 #[test]
-fn an_edit_rebuilds_the_module_and_its_importers_alone() {
+fn an_edit_reaches_importers_only_through_a_macro_or_the_interface() {
     let scratch = project(MACROS);
     build(&scratch, &[]);
     scratch.write("macros.llrl", MACROS.replace("hello", "howdy"));
-    assert_eq!(build(&scratch, &[]), ("howdy square 42\n".into(), 2, 1));
+    assert_eq!(build(&scratch, &[]), ("howdy square 42\n".into(), 2, 0));
     scratch.write("shapes.llrl", SHAPES.replace("\"square\"", "\"circle\""));
-    assert_eq!(build(&scratch, &[]), ("howdy circle 42\n".into(), 2, 1));
+    assert_eq!(build(&scratch, &[]), ("howdy circle 42\n".into(), 1, 1));
+    scratch.write("bystander.llrl", BYSTANDER.replace("I32", "I64"));
+    assert_eq!(build(&scratch, &[]).1, 2);
     scratch.write("main.llrl", format!("{MAIN}; A comment.\n"));
     assert_eq!(build(&scratch, &[]), ("howdy circle 42\n".into(), 1, 0));
     assert_eq!(build(&scratch, &["-f", "loud"]).0, "howdy circle 42\n!\n");

@@ -125,11 +125,11 @@ fn values_may_be_attached_and_flags_joined() {
 }
 
 #[test]
-fn chibi_is_unoptimised_and_says_so() {
+fn chibi_is_unoptimised_and_stage_0_says_that_it_lacks_it() {
     for_each_twin(|twin, scratch| {
-        scratch
-            .compile(twin, &["-O", "-bchibi", "main", "-oa"])
-            .fails(0, "unoptimised");
+        let run = scratch.compile(twin, &["-O", "-bchibi", "main", "-oa"]);
+        run.succeeds();
+        assert_eq!(run.stderr.contains("unoptimised"), twin.name == "llrl0");
         scratch.compile(twin, &["main", "-ob"]).succeeds();
         assert!(scratch.read("a") == scratch.read("b"));
     });
@@ -213,8 +213,14 @@ fn faults_of_the_surroundings_are_clear_errors() {
         scratch
             .compile(twin, &["main", "-o", "."])
             .fails(1, "`.`: Is a directory\n");
-        let compile_with =
-            |name, value| Run::of(scratch.command(&twin.path).arg("main").env(name, value));
+        let compile_with = |name, value| {
+            Run::of(
+                scratch
+                    .command(&twin.path)
+                    .args(["-bllvm", "main"])
+                    .env(name, value),
+            )
+        };
         compile_with("PATH", "absent").fails(1, "error[link]: cannot run `cc`: No such file");
         compile_with("TMPDIR", "absent")
             .fails(1, "folder in `absent`: No such file or directory\n");

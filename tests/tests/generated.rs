@@ -1,10 +1,10 @@
 //! Random well-typed programs. The twins must give the same IR, and `-O` the same output as none,
-//! also with a collection at every allocation.
+//! also with a collection at every allocation, and so must chibi.
 
 use anyhow::ensure;
 use llrl_bootstrap::generate;
 use llrl_tests::property::{agreed, for_each_seed};
-use llrl_tests::{Run, judge, twins};
+use llrl_tests::{Run, judge, llrl, twins};
 
 #[test]
 fn programs_mean_the_same_on_both_twins_and_with_optimisation() {
@@ -23,6 +23,11 @@ fn programs_mean_the_same_on_both_twins_and_with_optimisation() {
             outputs.push(run.stdout);
         }
         let [plain, optimized, stressed] = [0, 1, 2].map(|index| outputs[index].as_bytes());
+        for words in [&["main"][..], &["main", "-fstress"]] {
+            let run = Run::try_of(scratch.command(llrl().path).args(words))?;
+            ensure!(run.status == Some(0), "{:?} {}", run.status, run.stderr);
+            judge::same(plain, run.stdout.as_bytes(), "chibi changes the output")?;
+        }
         judge::same(plain, optimized, "`-O` changes the output")?;
         judge::same(plain, stressed, "collections change the output")
     });

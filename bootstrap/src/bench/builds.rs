@@ -1,5 +1,6 @@
 //! The time that people wait for a build, beside that of `cc` on a hello world.
 
+use crate::generate::project;
 use crate::progress::Progress;
 use crate::stages::Builder;
 use crate::tree::{self, Tree};
@@ -14,14 +15,21 @@ const REBUILD_RUNS: usize = 3;
 /// One that few modules import, and one that nearly all do.
 const EDITED_MODULES: [&str; 2] = ["lower/inline.llrl", "base/span.llrl"];
 
+/// Each has a hundred lines.
+const LARGE_MODULES: usize = 2000;
+
 /// The wall time of a command that runs in `folder`, with the cache there.
 fn seconds(folder: &Path, program: &Path, words: &str) -> Result<f64> {
+    Ok(measure(folder, program, words)?.seconds)
+}
+
+fn measure(folder: &Path, program: &Path, words: &str) -> Result<process::Usage> {
     let mut command = Command::new(program);
     command.args(words.split(' ')).current_dir(folder);
     let usage = process::measure(command.env("LLRL_CACHE", folder.join("cache")))?;
     let name = program.display();
     ensure!(usage.status.success(), "{name} ended with {}", usage.status);
-    Ok(usage.seconds)
+    Ok(usage)
 }
 
 fn median(mut values: Vec<f64>) -> f64 {
@@ -45,7 +53,7 @@ fn table(title: &str, rows: &[(String, f64)], c_seconds: f64) -> Outcome {
     let mut json = json!({ "cc_seconds": c_seconds, "seconds": {} });
     for (name, seconds) in rows {
         let ratio = seconds / c_seconds;
-        text += &format!("{name:40} {seconds:7.3} s {c_seconds:7.3} s {ratio:7.1}\n");
+        text += &format!("{name:40} {seconds:7.3} s {c_seconds:7.3} s {ratio:7.2}\n");
         json["seconds"][name] = json!(seconds);
     }
     Outcome {
@@ -70,13 +78,13 @@ pub fn bootstrap(mut builder: Builder) -> Result<Outcome> {
     );
     let peak = stages.iter().map(|stage| stage.peak_rss_bytes).max();
     let peak = peak.context("a fixpoint has stages")?;
-    outcome.text += &format!(
-        "{:40} {:6} MB\n",
-        "peak memory of a stage",
-        peak / 1_000_000
-    );
-    outcome.json["peak_rss_bytes"] = json!(peak);
+    add_peak("peak memory of a stage", peak, &mut outcome);
     Ok(outcome)
+}
+
+fn add_peak(name: &str, bytes: u64, outcome: &mut Outcome) {
+    outcome.text += &format!("{name:40} {:6} MB\n", bytes / 1_000_000);
+    outcome.json["peak_rss_bytes"] = json!(bytes);
 }
 
 pub fn hello(tree: &Tree, compiler: &Path) -> Result<Outcome> {
@@ -122,8 +130,23 @@ pub fn rebuild(tree: &Tree, compiler: &Path) -> Result<Outcome> {
     for file in files::list(&source)? {
         files::copy(&file, &folder.join(file.strip_prefix(&source)?))?;
     }
-    let build = || seconds(folder, compiler, "-o llrl compiler/main.llrl -c-lLLVM-22");
-    let mut rows = vec![("empty cache".into(), build()?)];
+    let build = || seconds(folder, compiler, "-o llrl compiler/main.llrl");
+    let mut times: [Vec<f64>; 2] = Default::default();
+    for _ in 0..REBUILD_RUNS {
+        files::remove(&folder.join("cache"))?;
+        times[0].push(seconds(
+            folder,
+            compiler,
+            "-bllvm -o llrl compiler/main.llrl",
+        )?);
+        files::remove(&folder.join("cache"))?;
+        times[1].push(build()?);
+    }
+    let [llvm, chibi] = times.map(median);
+    let mut rows = vec![
+        ("empty cache, -b llvm".into(), llvm),
+        ("empty cache".into(), chibi),
+    ];
     for module in EDITED_MODULES {
         let runs = (0..REBUILD_RUNS).map(|round| {
             edit_a_body(&folder.join("compiler").join(module), round)?;
@@ -132,9 +155,38 @@ pub fn rebuild(tree: &Tree, compiler: &Path) -> Result<Outcome> {
         let seconds = median(runs.collect::<Result<_>>()?);
         rows.push((format!("after an edit of {module}"), seconds));
     }
-    Ok(table(
-        "the compiler, without -O",
-        &rows,
-        median_of_c(folder)?,
-    ))
+    let mut outcome = table("the compiler, without -O", &rows, median_of_c(folder)?);
+    outcome.text += &format!("{:40} {:27.2}\n", "empty cache, over -b llvm", chibi / llvm);
+    Ok(outcome)
+}
+
+pub fn large(compiler: &Path) -> Result<Outcome> {
+    let _progress = Progress::start("measuring builds of 200,000 lines");
+    let scratch = tempfile::tempdir()?;
+    let folder = scratch.path();
+    project::write(folder, LARGE_MODULES)?;
+    let c_seconds = median_of_c(folder)?;
+    let build = || measure(folder, compiler, "-o program main.llrl");
+    let cold = build()?;
+    let mut times: [Vec<f64>; 2] = Default::default();
+    for _ in 0..REBUILD_RUNS {
+        times[0].push(build()?.seconds);
+    }
+    for round in 1..=REBUILD_RUNS {
+        std::fs::write(folder.join("m1.llrl"), project::module(1, round))?;
+        times[1].push(build()?.seconds);
+    }
+    let [unchanged, edited] = times.map(median);
+    let rows = [
+        ("empty cache".into(), cold.seconds),
+        ("nothing changed".into(), unchanged),
+        ("one body edited, which most depend on".into(), edited),
+    ];
+    let mut outcome = table("200,000 lines", &rows, c_seconds);
+    add_peak(
+        "peak memory, empty cache",
+        cold.peak_rss_bytes,
+        &mut outcome,
+    );
+    Ok(outcome)
 }

@@ -12,7 +12,15 @@ use anyhow::Result;
 use serde_json::json;
 use std::path::Path;
 
-const PARTS: [&str; 5] = ["bootstrap", "hello", "rebuild", "lsp", "programs"];
+const PARTS: [&str; 7] = [
+    "bootstrap",
+    "hello",
+    "rebuild",
+    "large",
+    "lsp",
+    "chibi",
+    "programs",
+];
 
 pub fn names() -> Vec<&'static str> {
     PARTS.into_iter().chain(programs::names()).collect()
@@ -35,6 +43,12 @@ pub fn bench<'a>(
     }
     if wants("rebuild") {
         parts.push(("rebuild", builds::rebuild(tree, compiler)?));
+    }
+    if wants("large") {
+        parts.push(("large", builds::large(compiler)?));
+    }
+    if wants("chibi") {
+        parts.push(("chibi", programs::compare_back_ends(tree, compiler)?));
     }
     if wants("lsp") {
         parts.push(("lsp", lsp::language_server(compiler)?));

@@ -27,9 +27,9 @@ pub fn names() -> [&'static str; 8] {
 }
 
 /// The least CPU time of several runs, and the output.
-fn fastest_run(program: &Path, size: u32) -> Result<(f64, Vec<u8>)> {
+fn fastest_run(program: &Path, size: u32, runs: usize) -> Result<(f64, Vec<u8>)> {
     let mut best = (f64::INFINITY, Vec::new());
-    for _ in 0..RUNS {
+    for _ in 0..runs {
         let output = tempfile::tempfile()?;
         let usage = process::measure(
             Command::new(program)
@@ -45,6 +45,42 @@ fn fastest_run(program: &Path, size: u32) -> Result<(f64, Vec<u8>)> {
         best = (best.0.min(usage.cpu_seconds), process::contents(output)?);
     }
     Ok(best)
+}
+
+/// The programs without `-O`: chibi's code over LLVM's.
+pub fn compare_back_ends(tree: &Tree, compiler: &Path) -> Result<Outcome> {
+    let sh = Shell::new()?;
+    let scratch = sh.create_temp_dir()?;
+    let built = scratch.path().join("program");
+    let mut text = format!(
+        "{:18} {:>8} {:>8} {:>6}\n",
+        "without -O", "chibi", "LLVM", "ratio"
+    );
+    let (mut rows, mut logarithms, mut success) = (Vec::new(), 0.0, true);
+    for (name, size) in PROGRAMS {
+        let _progress = Progress::start(&format!("measuring {name} without -O"));
+        let source = tree.path(format!("tests/bench/{name}.llrl"));
+        let measure = |backend: &str| {
+            let build = cmd!(sh, "{compiler} --no-cache -b {backend} -o {built} {source}");
+            build.quiet().run()?;
+            fastest_run(&built, size, 1)
+        };
+        let ((chibi, output), (llvm, expected)) = (measure("chibi")?, measure("llvm")?);
+        text += &format!(
+            "{name:18} {chibi:6.2} s {llvm:6.2} s {:6.2}\n",
+            chibi / llvm
+        );
+        rows.push(json!({ "name": name, "seconds": chibi, "llvm_seconds": llvm }));
+        logarithms += (chibi / llvm).ln();
+        success &= output == expected;
+    }
+    let mean = (logarithms / rows.len() as f64).exp();
+    text += &format!("{:36} {mean:6.2}\n", "geometric mean");
+    Ok(Outcome {
+        success,
+        text,
+        json: json!({ "rows": rows, "geometric_mean": mean }),
+    })
 }
 
 pub fn compare(tree: &Tree, compiler: &Path, chosen: &[&str]) -> Result<Outcome> {
@@ -66,7 +102,7 @@ pub fn compare(tree: &Tree, compiler: &Path, chosen: &[&str]) -> Result<Outcome>
             ["llrl", "c", "ml"].map(|suffix| tree.path(format!("tests/bench/{name}.{suffix}")));
         let measure = |build: Cmd| {
             build.quiet().run()?;
-            fastest_run(&built, size)
+            fastest_run(&built, size, RUNS)
         };
         let (seconds, output) = measure(cmd!(sh, "{compiler} --no-cache -O -o program {llrl}"))?;
         let (c_seconds, c_output) = measure(cmd!(sh, "cc -O2 -o program {c} -lm"))?;

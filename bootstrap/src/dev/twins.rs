@@ -78,11 +78,12 @@ pub fn unported(tree: &Tree) -> Result<BTreeSet<[String; 2]>> {
     Ok(pairs)
 }
 
-/// The files without twins are in `base`, `cache`, `driver`, `llvm` and `os`, or only gather imports.
+/// The folders that both twins have may hold files for llrl's cache and its way to the system.
 fn is_new_in_a_pass(tree: &Tree, stem: &str) -> bool {
     let Some((folder, name)) = stem.split_once('/') else {
         return false;
     };
     let is_twinned = tree.path(Path::new(FOLDERS[1]).join(folder)).is_dir();
-    is_twinned && name != "state" && !["base", "driver", "llvm", "os"].contains(&folder)
+    let is_plumbing = ["base", "driver", "llvm", "macros", "os"].contains(&folder);
+    is_twinned && !is_plumbing && !["state", "key"].contains(&name)
 }

@@ -149,13 +149,10 @@ impl Toolchain {
         }
     }
 
-    /// The words that link a compiler with LLVM.
+    /// The words that let a compiler find the pinned LLVM.
     pub fn link_words(&self) -> Vec<String> {
-        let run_path = self
-            .libraries
-            .iter()
-            .map(|_| format!("-c-Wl,-rpath,{RUN_PATH}"));
-        ["-c-lLLVM-22".into()].into_iter().chain(run_path).collect()
+        let run_path = |_| format!("-c-Wl,-rpath,{RUN_PATH}");
+        self.libraries.iter().map(run_path).collect()
     }
 
     pub fn libraries(&self) -> Option<&Path> {

@@ -48,7 +48,8 @@ impl Copy {
 }
 
 /// Checks the case on each twin. The twins must also agree in every byte of their diagnostics and
-/// of the executable, so one run of the program stands for all.
+/// of LLVM's executable, so one run of the program stands for all. Without `-O`, the last twin also
+/// builds it with its default back end, and that program runs too.
 pub fn check(case: &Case, twins: &[Twin], optimize: bool, cache: &Path) -> Result<()> {
     case.check_directives()?;
     let expects = |key| !case.all(key).is_empty();
@@ -62,17 +63,22 @@ pub fn check(case: &Case, twins: &[Twin], optimize: bool, cache: &Path) -> Resul
         flags.push("-O".into());
     }
 
-    let mut builds = Vec::new();
-    for twin in twins {
+    let build = |twin: &Twin, backend: &str| {
         let scratch = Copy::of(case)?;
         let mut command = scratch.command(&twin.path);
         command
             .env("LLRL_VERIFY", "1")
             .env("LLRL_CACHE", cache)
+            .args(["-b", backend])
             .args(&flags)
             .args(["-o", "../program", &case.entry_name()]);
         let output = process::capture(&mut command, b"", TIME_LIMIT)?;
-        judge_build(case, &output).with_context(|| twin.name.clone())?;
+        judge_build(case, &output).with_context(|| format!("{} -b {backend}", twin.name))?;
+        anyhow::Ok((scratch, output))
+    };
+    let mut builds = Vec::new();
+    for twin in twins {
+        let (scratch, output) = build(twin, "llvm")?;
         builds.push((twin, scratch, output));
     }
     let (first, scratch, output) = builds.first().context("there is no compiler to test")?;
@@ -94,15 +100,20 @@ pub fn check(case: &Case, twins: &[Twin], optimize: bool, cache: &Path) -> Resul
             "{pair} build different executables; `cargo xtask parity` on this case says where"
         );
     }
-    if expects("error") {
-        return Ok(());
-    }
-    let mut command = scratch.command(&scratch.program());
     let input = case.sidecar("stdin")?.unwrap_or_default();
-    judge_run(
-        case,
-        &process::capture(command.args(case.words("args")?), &input, TIME_LIMIT)?,
-    )
+    let run = |scratch: &Copy| {
+        if expects("error") {
+            return Ok(());
+        }
+        let mut command = scratch.command(&scratch.program());
+        command.args(case.words("args")?);
+        judge_run(case, &process::capture(&mut command, &input, TIME_LIMIT)?)
+    };
+    run(scratch)?;
+    match twins.last().filter(|_| !flags.iter().any(|it| it == "-O")) {
+        Some(last) => run(&build(last, "default")?.0).context("with the default back end"),
+        None => Ok(()),
+    }
 }
 
 pub fn same(expected: &[u8], found: &[u8], problem: &str) -> Result<()> {

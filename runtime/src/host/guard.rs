@@ -15,6 +15,7 @@ use crate::libc::{self, Context, SignalInfo, Time, Timer};
 use crate::number::llrt_i64_to_string;
 use crate::panic::describe_panic;
 use crate::string::Str;
+use crate::system::llrt_time;
 use crate::{Global, signal};
 
 pub(crate) const FAULTS: [(c_int, &str); 6] = [
@@ -33,6 +34,10 @@ const MOST_BYTES: usize = 512 << 20;
 const TICKS_OF_GRACE: u64 = 100;
 
 static LATE_TICKS: Global<u64> = Global::new(0);
+/// When the timer was last set, in seconds.
+static TIMER_SET: Global<f64> = Global::new(0.0);
+/// Calls that start within this many microseconds share the timer, which allows for that.
+const TIMER_SHARED: i64 = 10_000;
 static REAL_OUTPUT: Global<c_int> = Global::new(-1);
 
 /// Until [`llrt_end_macros`], standard output goes to standard error.
@@ -47,6 +52,8 @@ pub unsafe extern "C" fn llrt_begin_macros() {
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn llrt_end_macros() {
+    set_timer(0);
+    TIMER_SET.set(0.0);
     libc::dup2(REAL_OUTPUT.get(), 1);
     libc::close(REAL_OUTPUT.get());
 }
@@ -71,9 +78,12 @@ pub unsafe extern "C" fn llrt_call_macro(
     FAILURE.set(None);
     LATE_TICKS.set(0);
     limit_growth(Some(MOST_BYTES));
-    set_timer(seconds);
+    let now = llrt_time();
+    if !(0.0..TIMER_SHARED as f64 / 1e6).contains(&(now - TIMER_SET.get())) {
+        set_timer(seconds);
+        TIMER_SET.set(now);
+    }
     enter(result, call, entry);
-    set_timer(0);
     limit_growth(None);
     libc::fflush(libc::stdout);
     match FAILURE.get() {
@@ -93,7 +103,7 @@ unsafe fn set_timer(seconds: u32) {
         },
         first: Time {
             seconds: seconds.into(),
-            microseconds: 0,
+            microseconds: if seconds == 0 { 0 } else { TIMER_SHARED },
         },
     };
     libc::setitimer(libc::ITIMER_PROF, &timer, null_mut());
@@ -101,8 +111,8 @@ unsafe fn set_timer(seconds: u32) {
 
 /// Prefers to stop a late macro in its own code, where it holds no lock of libc.
 unsafe extern "C" fn on_tick(_: c_int, _: &SignalInfo, context: &mut Context) {
-    let in_library = libc::dladdr(context.instruction_pointer, &mut [0; 4]) != 0;
-    if is_in_macro() && (!in_library || LATE_TICKS.increment() > TICKS_OF_GRACE) {
+    let in_library = || libc::dladdr(context.instruction_pointer, &mut [0; 4]) != 0;
+    if is_in_macro() && (!in_library() || LATE_TICKS.increment() > TICKS_OF_GRACE) {
         stop_macro_after_signal(Failure::Timeout, context);
     }
 }

@@ -17,7 +17,7 @@ use crate::{Global, signal};
 const STACK_SIZE: usize = 1 << 30;
 const GUARD_SIZE: usize = 1 << 20;
 /// A compiler keeps most of what it allocates at first, so early collections would free little.
-const BETWEEN_COLLECTIONS: usize = 64 << 20;
+const BETWEEN_COLLECTIONS: usize = 128 << 20;
 
 /// The code of an llrl closure of type `(-> unit)`, or a C function.
 pub type Code = unsafe extern "C" fn(environment: *mut c_void);
@@ -114,10 +114,11 @@ unsafe fn set_stack_bottom(address: usize) {
     gc::GC_alloc_unlock();
 }
 
-/// The code of a closure is `tailcc`: it owns the words above its return address, and pops some.
+/// LLVM's code for a closure is `tailcc`: it owns the words above its return address, and pops
+/// some. That of chibi takes the environment in `r10`.
 #[unsafe(naked)]
 unsafe extern "C" fn call_closure(environment: *mut c_void, code: Code) {
-    naked_asm!("push rbp; mov rbp, rsp; sub rsp, 16; call rsi; leave; ret")
+    naked_asm!("push rbp; mov rbp, rsp; sub rsp, 16; mov r10, rdi; call rsi; leave; ret")
 }
 
 unsafe extern "C" fn on_fault(number: c_int, info: &SignalInfo, context: &mut Context) {

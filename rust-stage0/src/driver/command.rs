@@ -81,7 +81,9 @@ fn obey(words: &[OsString]) -> Parsed<i32> {
             let entries = find_entries(&options.root, &options.entries)?;
             let format = error_format(&options);
             if options.chibi {
-                write_standard_error("note: `-b chibi` means an unoptimised LLVM build\n");
+                write_standard_error(
+                    "note: for llrl0, `-b chibi` means an unoptimised LLVM build\n",
+                );
             }
             Ok(on_large_stack(format, || build(&options, entries, format)))
         }

@@ -2,6 +2,7 @@
 
 mod expr;
 mod pattern;
+pub mod project;
 mod types;
 
 use expr::{Generator, Signature};

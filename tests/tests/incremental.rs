@@ -1,0 +1,118 @@
+//! After any series of edits, a build with the cache gives what a build without it does.
+
+use anyhow::ensure;
+use llrl_tests::property::for_each_seed;
+use llrl_tests::{Scratch, llrl};
+
+/// Modules in which each `«a|b»` is one of its alternatives. Some choices do not compile.
+const PROJECT: [(&str, &str); 6] = [
+    (
+        "base",
+        r#"«|
+
+        »(export Shape shape: shape/_ _.Shape Kind kind:_ Size size base twice Number)
+        «|(function (filler x) (lambda (y) (: x y)))»
+        (type-alias Number «I32|I64|U8»)
+        («record|value-record» Shape «[width Number] [name String]|[name String] [width Number]»)
+        («data|value-data» Kind «kind:round (kind:long I64)|(kind:long I64) kind:round»)
+        (class (Size A) (function (size a) {(-> A I64)} «1|2»))
+        (instance Size.Shape (Size Shape) «|(function (size a) 7)|(transparent-function (size a) 8)»)
+        (instance Display.Shape (Display Shape)
+          («function|transparent-function» (display! out shape)
+            (display! out «(shape/name shape)|(get (array "x")[0])»)))
+        («function|transparent-function» base {I64} «10|20|(/ 60 2)»)
+        («function|transparent-function» (twice x) {(forall A) (-> A (: A A))} «(: x x)|(id (: x x))»)"#,
+    ),
+    (
+        "words",
+        r#"(export word) (function word {String} "«one|two|three»")"#,
+    ),
+    (
+        "macros",
+        r#"(import "~/words" word) (export spelled)
+        (macro (spelled s) (ok (s:string «word|(string word "s")»)))"#,
+    ),
+    (
+        "middle",
+        r#"(import "~/base" _) (import "~/macros" _) (export make kind-of total «|base»)
+        (function (make) (shape: :width «3|200» :name (spelled)))
+        (function (kind-of n) (if (> n «0|15») (kind:long n) kind:round))
+        (function (total items) «|(ignore base)» (it/sum (it/map size items)))
+        «|(println! "middle")»"#,
+    ),
+    (
+        "far",
+        r#"(import "~/middle" make) (export shown)
+        (function (shown) {(-> String)} (string (make) «"!"|"?"»))"#,
+    ),
+    (
+        "main",
+        r#"«(import "~/far" _) (import "~/base" _)|(import "~/base" _) (import "~/far" _)»
+        (import "~/middle" _)
+        (println! (shown) (make) (shape/width (make)) (total (array (make))) «base|(debug (twice 1))»)
+        (println! (match (kind-of base) [kind:round 0] [(kind:long (let n)) n]))"#,
+    ),
+];
+
+/// The pieces of a module, each with its alternatives.
+fn pieces(text: &str) -> Vec<Vec<&str>> {
+    let parts = text.split(['«', '»']);
+    parts.map(|part| part.split('|').collect()).collect()
+}
+
+#[test]
+fn a_warm_build_equals_a_cold_one_after_each_random_edit() {
+    for_each_seed(2, |random, scratch| {
+        let mut modules = PROJECT.map(|(name, text)| (name, pieces(text)));
+        let flags = if random.bool() { "-g" } else { "-j1" };
+        let mut successes = 0;
+        for _ in 0..25 {
+            for (name, pieces) in &mut modules {
+                for alternatives in pieces.iter_mut().filter(|_| random.u8(..8) == 0) {
+                    alternatives.rotate_left(1);
+                }
+                let (path, text) = (format!("{name}.llrl"), pieces.iter().map(|it| it[0]));
+                let text: String = text.collect();
+                if std::fs::read_to_string(scratch.path(&path)).ok() != Some(text.clone()) {
+                    scratch.write(&path, text);
+                }
+            }
+            let warm = scratch.compile(&llrl(), &[flags, "-owarm", "main"]);
+            let cold = scratch.compile(&llrl(), &[flags, "-ocold", "main", "--no-cache"]);
+            ensure!(warm == cold, "{warm:?} is not {cold:?}");
+            if warm.status == Some(0) {
+                ensure!(scratch.read("warm") == scratch.read("cold"), "they differ");
+                scratch.run("warm", &[]).succeeds();
+                successes += 1;
+            }
+        }
+        ensure!(successes > 10, "few of the programs compile");
+        Ok(())
+    });
+}
+
+#[test]
+fn a_command_that_is_repeated_sees_each_change() {
+    let scratch = Scratch::with(&[("main.llrl", "(println! 1)")]);
+    let output = || {
+        // The compiler does not vouch for a file that changed just before it started.
+        std::thread::sleep(std::time::Duration::from_millis(100));
+        let mut command = scratch.command(llrl().path);
+        command.env_remove("LLRL_VERIFY").args(["-oapp", "main"]);
+        llrl_tests::Run::of(&mut command).succeeds();
+        scratch.run("app", &[]).succeeds().to_owned()
+    };
+    let source = std::fs::File::options()
+        .write(true)
+        .open(scratch.path("main.llrl"))
+        .unwrap();
+    let modified = source.metadata().unwrap().modified().unwrap();
+    assert_eq!([output(), output()], ["1\n", "1\n"]);
+    std::fs::write(scratch.path("main.llrl"), "(println! 2)").unwrap();
+    source.set_modified(modified).unwrap();
+    assert_eq!(output(), "2\n");
+    scratch.write("app", "damaged");
+    assert_eq!(output(), "2\n");
+    std::fs::remove_file(scratch.path("app")).unwrap();
+    assert_eq!(output(), "2\n");
+}
