@@ -2,11 +2,11 @@
 //!
 //! With interior pointers, the collector pads each object by a byte, and its normal kind skips the
 //! last word. Cells have exact sizes, so they are of a kind of our own that is scanned to its end.
-//! Arrays keep the byte, so that a pointer one past their end holds them. Only scanned objects go
-//! on our free lists: the links of a pointer-free list would not be traced.
+//! Arrays keep the byte, so that a pointer one past their end holds them. The links of a free
+//! list of pointer-free objects are not traced, so those lists are dropped at each collection.
 
 use core::arch::naked_asm;
-use core::ffi::c_int;
+use core::ffi::{c_int, c_void};
 use core::ptr::null_mut;
 
 use boehm_gc_sys as gc;
@@ -18,12 +18,24 @@ use crate::{Global, libc};
 const GRANULE: usize = 16;
 const PAGE: usize = 4096;
 const LARGEST_LISTED: usize = 256;
-const FIRST_HEAP: usize = 32 << 20;
+/// The least that is allocated between collections. It fits in a processor's second cache.
+const NURSERY: usize = 2 << 20;
+/// A smaller heap would be mostly rounding.
+const LEAST_FOR_HUGE_PAGES: usize = 4 << 20;
+const LARGE_HEAP: usize = 128 << 20;
+/// From this size on, an array gets fresh pages, which cost nothing until they are used.
+const HUGE_ARRAY: usize = 16 << 20;
 
 /// The free cells of `16 * index` bytes. Each is zero but for its first word, which is the link.
 #[unsafe(export_name = "llrt_free_lists")]
 pub static FREE_LISTS: [Global<*mut u8>; LARGEST_LISTED / GRANULE + 1] =
     [const { Global::new(null_mut()) }; LARGEST_LISTED / GRANULE + 1];
+
+static PLAIN_LISTS: [Global<*mut u8>; LARGEST_LISTED / GRANULE + 1] =
+    [const { Global::new(null_mut()) }; LARGEST_LISTED / GRANULE + 1];
+
+/// The latest, with their bits flipped so that they are not kept.
+static HUGE_ARRAYS: Global<[usize; 3]> = Global::new([0; 3]);
 
 /// What has been allocated since the stack was last wiped.
 static UNWIPED_BYTES: Global<usize> = Global::new(0);
@@ -50,22 +62,32 @@ pub(crate) unsafe fn start_collector() {
     let environment = (&raw mut libc::environ).replace(null_mut());
     gc::GC_init();
     libc::environ = environment;
-    gc::GC_set_on_heap_resize(ask_for_huge_pages);
-    gc::GC_expand_hp(FIRST_HEAP);
-    gc::GC_set_min_bytes_allocd(FIRST_HEAP / 2);
+    gc::GC_set_on_heap_resize(on_heap_resize);
+    gc::GC_set_start_callback(drop_plain_lists);
+    gc::GC_expand_hp(NURSERY);
+    gc::GC_set_min_bytes_allocd(NURSERY * 3 / 4);
     // A heap that cannot grow is collected before an allocation fails.
     gc::GC_set_max_retries(1);
-    // Between collections a program allocates about as much as it keeps.
-    gc::GC_set_free_space_divisor(2);
+    gc::GC_set_free_space_divisor(1);
     EXACT_KIND.set(gc::GC_new_kind(gc::GC_new_free_list(), gc::GC_DS_LENGTH, 1, 1) as c_int);
 }
 
+/// Between collections a program allocates twice what it keeps or, once the heap is large, as much.
+///
 /// Huge pages save most page faults and misses of the TLB. The collector only tells bounds that
 /// hold the heap, so the advice may reach other mappings too, whose meaning it does not change.
-unsafe extern "C" fn ask_for_huge_pages(_: usize) {
+unsafe extern "C" fn on_heap_resize(heap_size: usize) {
+    gc::GC_set_free_space_divisor(if heap_size < LARGE_HEAP { 1 } else { 2 });
+    if heap_size < LEAST_FOR_HUGE_PAGES {
+        return;
+    }
     let start = gc::GC_least_plausible_heap_addr as usize / PAGE * PAGE;
     let end = gc::GC_greatest_plausible_heap_addr as usize;
     libc::madvise(start, end - start, libc::MADV_HUGEPAGE);
+}
+
+extern "C" fn drop_plain_lists() {
+    PLAIN_LISTS.iter().for_each(|list| list.set(null_mut()));
 }
 
 /// Lets the heap grow by that many bytes from now on or, for `None`, without end.
@@ -87,6 +109,7 @@ pub unsafe extern "C" fn llrt_stress_collector() {
 
 fn set_mode(mode: Mode) {
     MODE.set(mode);
+    drop_plain_lists();
     for list in &FREE_LISTS {
         list.set(null_mut());
     }
@@ -137,13 +160,62 @@ unsafe fn prepare_collector() -> bool {
 
 /// An object that a pointer one past its end keeps alive. It is zeroed if it is scanned.
 pub(crate) unsafe fn alloc_padded(size: usize, scanned: bool) -> *mut u8 {
+    match PLAIN_LISTS.get(size / GRANULE + 1) {
+        Some(list) if !scanned && !list.get().is_null() => pop(list),
+        list => alloc_padded_slowly(size, scanned, list),
+    }
+}
+
+#[inline(never)]
+unsafe fn alloc_padded_slowly(
+    size: usize,
+    scanned: bool,
+    list: Option<&Global<*mut u8>>,
+) -> *mut u8 {
+    if let Some(list) = list.filter(|_| !scanned && MODE.get() == Mode::Normal) {
+        UNWIPED_BYTES.set(UNWIPED_BYTES.get() + PAGE);
+        let bytes = (size + 1).next_multiple_of(GRANULE);
+        gc::GC_generic_malloc_many(bytes, gc::GC_I_PTRFREE, list.0.as_ptr().cast());
+        checked(list.get());
+        return pop(list);
+    }
     UNWIPED_BYTES.set(UNWIPED_BYTES.get() + size);
+    let is_huge = size >= HUGE_ARRAY && MODE.get() == Mode::Normal;
+    if is_huge && size >= gc::GC_get_heap_size() / 4 {
+        release_huge_arrays();
+    }
     let object = match (prepare_collector(), scanned) {
         (false, _) => libc::calloc(size.max(1), 1),
         (true, true) => gc::GC_malloc(size),
         (true, false) => gc::GC_malloc_atomic(size),
     };
+    if is_huge {
+        let [_, second, third] = HUGE_ARRAYS.get();
+        HUGE_ARRAYS.set([second, third, !(object as usize)]);
+    }
     checked(object.cast())
+}
+
+/// What a growing vector has left behind is too small to be used again, so the system gets its
+/// pages. The collector would wait for several collections.
+unsafe fn release_huge_arrays() {
+    let sizes = HUGE_ARRAYS.get().map(|hidden| allocated_size(hidden));
+    gc::GC_gcollect();
+    for (hidden, size) in HUGE_ARRAYS.get().into_iter().zip(sizes) {
+        if size >= HUGE_ARRAY && allocated_size(hidden) == 0 {
+            libc::madvise(!hidden, size / PAGE * PAGE, libc::MADV_DONTNEED);
+        }
+    }
+}
+
+/// 0 unless an object starts there. It is not inlined, so that no register keeps the address.
+#[inline(never)]
+unsafe fn allocated_size(hidden: usize) -> usize {
+    let start = !hidden as *mut c_void;
+    match gc::GC_base(start) == start {
+        true => gc::GC_size(start),
+        false => 0,
+    }
 }
 
 fn checked(object: *mut u8) -> *mut u8 {
@@ -179,12 +251,22 @@ pub unsafe extern "C" fn llrt_alloc_array(count: usize, element_size: usize) -> 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn llrt_alloc_plain_array(count: usize, element_size: usize) -> *mut u8 {
     let size = array_size(count, element_size);
-    // To scan one granule costs less than the collector's own way to allocate it.
-    if size < GRANULE {
+    if size == 0 {
         return llrt_alloc_array(count, element_size);
     }
     let elements = alloc_padded(size, false);
-    elements.write_bytes(0, size);
+    let head = elements.align_offset(PAGE);
+    let pages = size.saturating_sub(head) / PAGE * PAGE;
+    if size >= HUGE_ARRAY
+        && libc::madvise(elements as usize + head, pages, libc::MADV_DONTNEED) == 0
+    {
+        elements.write_bytes(0, head);
+        elements
+            .add(head + pages)
+            .write_bytes(0, size - head - pages);
+    } else {
+        elements.write_bytes(0, size);
+    }
     elements
 }
 

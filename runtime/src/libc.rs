@@ -27,6 +27,7 @@ pub const MAP_PRIVATE: c_int = 2;
 pub const MAP_ANONYMOUS: c_int = 0x20;
 pub const MAP_NORESERVE: c_int = 0x4000;
 pub const MADV_HUGEPAGE: c_int = 14;
+pub const MADV_DONTNEED: c_int = 4;
 pub const ITIMER_PROF: c_int = 2;
 
 pub const SIGHUP: c_int = 1;
@@ -167,6 +168,7 @@ unsafe extern "C" {
     pub fn strerror(error: c_int) -> *const c_char;
     pub fn poll(watches: *mut Watch, count: usize, milliseconds: c_int) -> c_int;
     pub fn fflush(file: *mut File) -> c_int;
+    pub fn getline(line: *mut *mut u8, capacity: *mut usize, stream: *mut File) -> isize;
     pub fn open(path: *const c_char, flags: c_int, ...) -> c_int;
     pub fn stat(path: *const c_char, status: *mut Status) -> c_int;
     pub fn fstat(fd: c_int, status: *mut Status) -> c_int;

@@ -123,6 +123,32 @@ pub unsafe extern "C" fn llrt_f64_to_string(value: f64) -> Str {
     format_float(value, 16)
 }
 
+/// As C's `%.*f`, where the digits fit in 64 bits; otherwise empty. The arithmetic is exact.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn llrt_f64_to_fixed(precision: u32, value: f64) -> Str {
+    let shift = 1075 - (value.abs().to_bits() >> 52) as i64;
+    if precision > 19 || !(1..128).contains(&shift) {
+        return Str::EMPTY;
+    }
+    let mantissa = value.to_bits() & ((1 << 52) - 1) | 1 << 52;
+    let scaled = u128::from(mantissa) * u128::from(10u64.pow(precision));
+    // A tie goes to the even neighbour.
+    let rounded = (scaled + (1 << (shift - 1)) - 1 + (scaled >> shift & 1)) >> shift;
+    let Ok(rounded) = u64::try_from(rounded) else {
+        return Str::EMPTY;
+    };
+    let (digits, precision) = (Digits::decimal(rounded), precision as usize);
+    let digits = digits.as_slice();
+    let (whole, fraction) = digits.split_at(digits.len().saturating_sub(precision));
+    Str::join(&[
+        &b"-"[..usize::from(value < 0.0)],
+        if whole.is_empty() { b"0" } else { whole },
+        &b"."[..precision.min(1)],
+        &[b'0'; 19][..precision - fraction.len()],
+        fraction,
+    ])
+}
+
 /// Digits that are too large for the type are no number.
 fn parse_float<T: FromStr + Copy + Into<f64>>(text: &[u8]) -> Option<T> {
     let value: T = str::from_utf8(text.trim_ascii_start()).ok()?.parse().ok()?;

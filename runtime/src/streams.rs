@@ -6,6 +6,7 @@ use core::ptr::null_mut;
 use crate::heap::llrt_alloc;
 use crate::libc::{self, Context, File, SignalInfo};
 use crate::panic::write_error;
+use crate::string::Str;
 use crate::{Global, signal};
 
 /// The first write that failed on a stream which is still open.
@@ -139,4 +140,21 @@ pub(crate) unsafe extern "C" fn report_lost_output(status: c_int, _: *mut c_void
             libc::_exit(1);
         }
     }
+}
+
+/// The next line of a stream, with its LF if it has one. Empty at the end, and after an error.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn llrt_read_line(stream: *mut File) -> Str {
+    static BUFFER: Global<*mut u8> = Global::new(null_mut());
+    static CAPACITY: Global<usize> = Global::new(0);
+    let length = libc::getline(BUFFER.0.as_ptr(), CAPACITY.0.as_ptr(), stream);
+    if length <= 0 {
+        return Str::EMPTY;
+    }
+    let line = Str::join(&[core::slice::from_raw_parts(BUFFER.get(), length as usize)]);
+    if CAPACITY.get() > 1 << 16 {
+        libc::free(BUFFER.0.replace(null_mut()).cast());
+        CAPACITY.set(0);
+    }
+    line
 }

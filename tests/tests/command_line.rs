@@ -136,6 +136,39 @@ fn chibi_is_unoptimised_and_stage_0_says_that_it_lacks_it() {
 }
 
 #[test]
+fn each_processor_that_is_offered_is_known_to_llvm() {
+    for_each_twin(|twin, scratch| {
+        let refusal = scratch.compile(twin, &["--target-cpu", "pentium9", "main"]);
+        refusal.fails(1, ", not `pentium9`");
+        let names = refusal.stderr.split("one of ").nth(1).unwrap();
+        for name in names.split(", not").next().unwrap().split(", ") {
+            let run = scratch.compile(twin, &["--target-cpu", name, "--emit", "asm", "main"]);
+            assert_eq!((run.status, &*run.stderr), (Some(0), ""), "{name}");
+        }
+    });
+}
+
+#[test]
+fn a_loop_over_vectors_is_vectorised_for_the_processor() {
+    for_each_twin(|twin, scratch| {
+        let source = r#"(import "std/system" args)
+            (function (scale! to from count) {(-> (Vector F32) (Vector F32) U64 unit)}
+              (for i (iterator/range 0 count 1) (set! to[i] (* (get from[i]) 3))))
+            (let* ([count (array/length (args))] [to (vector/new 1 count)])
+              (scale! to (vector/new 2 count) count)
+              (println! (debug to)))"#;
+        scratch.write("loop.llrl", source);
+        let product = |cpu: &str| {
+            let run = scratch.compile(twin, &["-O", "--target-cpu", cpu, "--emit=asm", "loop"]);
+            let line = run.succeeds().lines().find(|line| line.contains("mulps"));
+            line.unwrap().to_owned()
+        };
+        assert!(product("x86-64").contains("%xmm"));
+        assert!(product("x86-64-v3").contains("%ymm"));
+    });
+}
+
+#[test]
 fn entries_as_people_type_them() {
     for_each_twin(|twin, scratch| {
         scratch.write("my app/größe v1.2.llrl", bare("(import \"~/main\")"));

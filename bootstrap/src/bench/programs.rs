@@ -11,7 +11,7 @@ use xshell::{Cmd, Shell, cmd};
 
 const RUNS: usize = 3;
 /// Each size makes the C twin run for a few tenths of a second.
-const PROGRAMS: [(&str, u32); 8] = [
+const PROGRAMS: [(&str, u32); 14] = [
     ("binary-trees", 16),
     ("nbody", 1_500_000),
     ("fannkuch", 10),
@@ -20,20 +20,27 @@ const PROGRAMS: [(&str, u32); 8] = [
     ("word-frequency", 1_500_000),
     ("interpreter", 300),
     ("iterator-pipeline", 50_000_000),
+    ("matrix-multiply", 35),
+    ("number-table", 180_000),
+    ("ledger", 3_000_000),
+    ("log-report", 350_000),
+    ("red-black-tree", 180_000),
+    ("heap-churn", 600_000),
 ];
 
-pub fn names() -> [&'static str; 8] {
+pub fn names() -> [&'static str; 14] {
     PROGRAMS.map(|(name, _)| name)
 }
 
-/// The least CPU time of several runs, and the output.
-fn fastest_run(program: &Path, size: u32, runs: usize) -> Result<(f64, Vec<u8>)> {
-    let mut best = (f64::INFINITY, Vec::new());
+/// The least CPU time of several runs, the output, and the peak memory in megabytes.
+fn fastest_run(program: &Path, size: u32, runs: usize) -> Result<(f64, Vec<u8>, f64)> {
+    let mut best = (f64::INFINITY, Vec::new(), 0.0);
     for _ in 0..runs {
         let output = tempfile::tempfile()?;
         let usage = process::measure(
             Command::new(program)
                 .arg(size.to_string())
+                .current_dir(program.with_file_name(""))
                 .stdout(output.try_clone()?),
         )?;
         ensure!(
@@ -42,7 +49,11 @@ fn fastest_run(program: &Path, size: u32, runs: usize) -> Result<(f64, Vec<u8>)>
             program.display(),
             usage.status
         );
-        best = (best.0.min(usage.cpu_seconds), process::contents(output)?);
+        best = (
+            best.0.min(usage.cpu_seconds),
+            process::contents(output)?,
+            usage.peak_rss_bytes as f64 / 1e6,
+        );
     }
     Ok(best)
 }
@@ -65,7 +76,7 @@ pub fn compare_back_ends(tree: &Tree, compiler: &Path) -> Result<Outcome> {
             build.quiet().run()?;
             fastest_run(&built, size, 1)
         };
-        let ((chibi, output), (llvm, expected)) = (measure("chibi")?, measure("llvm")?);
+        let ((chibi, output, _), (llvm, expected, _)) = (measure("chibi")?, measure("llvm")?);
         text += &format!(
             "{name:18} {chibi:6.2} s {llvm:6.2} s {:6.2}\n",
             chibi / llvm
@@ -90,6 +101,7 @@ pub fn compare(tree: &Tree, compiler: &Path, chosen: &[&str]) -> Result<Outcome>
     let has_ocaml = cmd!(sh, "ocamlopt -version").quiet().read().is_ok();
     let built = scratch.path().join("program");
     let mut text = format!("{:18} {:>8} {:>8} {:>6}", "program", "llrl", "C", "ratio");
+    text += "     llrl        C";
     text += if has_ocaml {
         "    OCaml  ratio\n"
     } else {
@@ -104,15 +116,19 @@ pub fn compare(tree: &Tree, compiler: &Path, chosen: &[&str]) -> Result<Outcome>
             build.quiet().run()?;
             fastest_run(&built, size, RUNS)
         };
-        let (seconds, output) = measure(cmd!(sh, "{compiler} --no-cache -O -o program {llrl}"))?;
-        let (c_seconds, c_output) = measure(cmd!(sh, "cc -O2 -o program {c} -lm"))?;
+        let (seconds, output, memory) =
+            measure(cmd!(sh, "{compiler} --no-cache -O -o program {llrl}"))?;
+        let (c_seconds, c_output, c_memory) = measure(cmd!(sh, "cc -O2 -o program {c} -lm"))?;
         let (ratio, mut agrees) = (seconds / c_seconds, output == c_output);
         let mut row = json!({ "name": name, "seconds": seconds, "c_seconds": c_seconds });
         text += &format!("{name:18} {seconds:6.2} s {c_seconds:6.2} s {ratio:6.2}");
+        text += &format!(" {memory:5.0} MB {c_memory:5.0} MB");
+        row["megabytes"] = json!(memory);
+        row["c_megabytes"] = json!(c_memory);
         if has_ocaml && ocaml.is_file() {
             // The name of an OCaml module cannot hold a hyphen.
             sh.copy_file(ocaml, "twin.ml")?;
-            let (seconds, output) = measure(cmd!(sh, "ocamlopt -o program twin.ml"))?;
+            let (seconds, output, _) = measure(cmd!(sh, "ocamlopt -o program twin.ml"))?;
             text += &format!(" {seconds:6.2} s {:6.2}", seconds / c_seconds);
             row["ocaml_seconds"] = json!(seconds);
             agrees &= output == c_output;

@@ -7,6 +7,9 @@ use core::ffi::{c_char, c_int, c_uint, c_void};
 /// A mark descriptor that says: scan this many bytes from the start of the object.
 pub const GC_DS_LENGTH: usize = 0;
 
+/// The kind of objects that hold no pointers.
+pub const GC_I_PTRFREE: c_int = 0;
+
 #[repr(C)]
 pub struct GC_stack_base {
     pub mem_base: *mut c_void,
@@ -53,6 +56,7 @@ unsafe extern "C" {
     pub fn GC_generic_malloc_many(bytes: usize, kind: c_int, list: *mut *mut c_void);
 
     pub fn GC_gcollect();
+    pub fn GC_set_start_callback(handler: unsafe extern "C" fn());
     pub fn GC_collect_a_little() -> c_int;
     pub fn GC_enable();
     pub fn GC_disable();

@@ -8,10 +8,11 @@ use boehm_gc_sys::*;
 use crate::Global;
 use crate::heap::*;
 use crate::libc::{self, File, Status};
+use crate::number::llrt_f64_to_fixed;
 use crate::panic::{fail, llrt_exit, llrt_panic_at};
 use crate::process::llrt_release_child;
 use crate::scalar::*;
-use crate::streams::{llrt_close, llrt_note_failed_write};
+use crate::streams::{llrt_close, llrt_note_failed_write, llrt_read_line};
 use crate::string::Str;
 use crate::symbols::{PUBLIC, Symbol, symbols};
 
@@ -20,7 +21,7 @@ use crate::symbols::{PUBLIC, Symbol, symbols};
 static FOR_MACROS: &[Symbol] = symbols! {
     llrt_alloc, llrt_alloc_array, llrt_alloc_plain_array, llrt_free_lists = FREE_LISTS.as_ptr(),
     llrt_panic_at, llrt_stress_collector, llrt_package_root,
-    llrt_close, llrt_note_failed_write, llrt_release_child,
+    llrt_close, llrt_note_failed_write, llrt_release_child, llrt_read_line, llrt_f64_to_fixed,
     llrt_popcount, llrt_u64_to_f32, llrt_u64_to_f64, llrt_float_to_signed, llrt_float_to_unsigned,
 
     GC_init, GC_malloc_atomic, GC_malloc_uncollectable, GC_malloc_ignore_off_page,

@@ -19,6 +19,8 @@ const GUARD_SIZE: usize = 1 << 20;
 /// A compiler keeps most of what it allocates at first, so early collections would free little.
 const BETWEEN_COLLECTIONS: usize = 128 << 20;
 
+const FIRST_HEAP: usize = 32 << 20;
+
 /// The code of an llrl closure of type `(-> unit)`, or a C function.
 pub type Code = unsafe extern "C" fn(environment: *mut c_void);
 
@@ -53,6 +55,7 @@ pub unsafe extern "C" fn llrt_run_compiler(
     }
     cleanup::handle_interrupts();
     gc::GC_set_min_bytes_allocd(BETWEEN_COLLECTIONS);
+    gc::GC_expand_hp(FIRST_HEAP);
 
     let old_bottom = signal::stack_bottom();
     switch_stack(

@@ -9,7 +9,7 @@ use crate::lower::dump_tree::{dump_captures, dump_tree};
 use crate::lower::ir::Lowered;
 use crate::lower::passes::{Output, Pass, Plan, run_passes};
 use crate::model::program::Program;
-use crate::specialize::functions::Specializer;
+use crate::specialize::functions::specialize_program;
 use crate::specialize::op::{FuncId, Place};
 
 const PROGRAM_ROOT: FuncId = FuncId(0);
@@ -31,7 +31,7 @@ fn plan(options: &BackEndOptions, last: Option<&'static str>) -> Plan {
 }
 
 pub fn lower_program(program: &Program, options: &BackEndOptions) -> Fallible<Lowered> {
-    let batch = Specializer::default().program(program)?;
+    let batch = specialize_program(program, options.optimize)?;
     let mut lowered = Lowered::default();
     run_passes(program, batch, &mut lowered, plan(options, None));
     Ok(lowered)
@@ -48,7 +48,7 @@ pub fn dump_after(
     pass: &Pass,
     all: bool,
 ) -> Fallible<String> {
-    let batch = Specializer::default().program(program)?;
+    let batch = specialize_program(program, options.optimize)?;
     let mut lowered = Lowered::default();
     let work = run_passes(program, batch, &mut lowered, plan(options, Some(pass.name)));
     let mut texts = Vec::new();

@@ -10,7 +10,7 @@ use super::options::{Goal, Options};
 use super::timings::Timings;
 use crate::base::diagnostic::Fallible;
 use crate::base::render::{Format, render_all};
-use crate::llvm::api::{EmitOptions, emit_units};
+use crate::llvm::api::{EmitOptions, GENERIC_CPU, emit_units};
 use crate::llvm::payload::{needs_payload, payload_unit};
 use crate::llvm::unit::Unit;
 use crate::macros::runner::MacroRunner;
@@ -136,7 +136,8 @@ fn generate(options: &Options, program: &Program, timings: &mut Timings) -> Fall
         0 => std::thread::available_parallelism().map_or(1, usize::from),
         jobs => jobs as usize,
     };
-    let codes = emit_units(&units, EmitOptions { assembly, verify }, jobs);
+    let cpu = options.cpu.unwrap_or(GENERIC_CPU);
+    let codes = emit_units(&units, cpu, EmitOptions { assembly, verify }, jobs);
     timings.lap("LLVM");
     if assembly {
         return Ok(Product::Dump(join_units(&units, "#", &codes)));

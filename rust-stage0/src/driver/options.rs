@@ -45,6 +45,8 @@ pub struct Options {
     pub runtime: Option<Vec<u8>>,
     /// Where those two were read from.
     pub files_read: Vec<String>,
+    /// `None` for the generic x86-64.
+    pub cpu: Option<&'static str>,
     pub run: bool,
     pub optimize: bool,
     pub debug_info: bool,
@@ -75,6 +77,7 @@ const DEFAULTS: Options = Options {
     library: None,
     runtime: None,
     files_read: Vec::new(),
+    cpu: None,
     run: false,
     optimize: false,
     debug_info: false,
@@ -87,10 +90,15 @@ const DEFAULTS: Options = Options {
     macro_timeout: 10,
 };
 
+/// LLVM's names. It would end the process on one that it does not know.
+const CPUS: &str = "native x86-64 x86-64-v2 x86-64-v3 x86-64-v4 nehalem sandybridge haswell broadwell \
+                    skylake skylake-avx512 cascadelake icelake-server alderlake sapphirerapids znver1 \
+                    znver2 znver3 znver4 znver5";
+
 fn takes_value(name: &str) -> bool {
     const NAMES: &str = "-o --output -p --package -f --feature -c --clang-option -b --backend -j \
                          --root --emit --error-format --dep-file --macro-timeout --std --runtime \
-                         --dump-after";
+                         --dump-after --target-cpu";
     NAMES.split(' ').any(|known| known == name)
 }
 
@@ -211,6 +219,10 @@ fn set_value(options: &mut Options, name: &str, value: &str) -> Parsed<()> {
             _ => return bad_value(name, value, "default, llvm or chibi"),
         },
         "-j" => options.jobs = parse_number(name, value, 1)?,
+        "--target-cpu" => match CPUS.split(' ').find(|&known| known == value) {
+            None => return bad_value(name, value, &format!("one of {}", CPUS.replace(' ', ", "))),
+            known => options.cpu = known,
+        },
         "--root" => options.root = value.to_string(),
         "--std" => set_library(options, value)?,
         "--runtime" => {

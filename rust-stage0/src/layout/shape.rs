@@ -6,7 +6,7 @@
 
 use std::rc::Rc;
 
-const MOST_PARTS: usize = 16;
+const MOST_PARTS: usize = 128;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scalar {
@@ -80,7 +80,7 @@ impl Part {
 
 pub type Shape = Rc<ShapeData>;
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ShapeData {
     pub size: u64,
     pub align: u64,
@@ -88,6 +88,8 @@ pub struct ShapeData {
     pub boxed: bool,
     /// By ascending offset; empty if boxed.
     pub parts: Vec<Part>,
+    /// Whether it is that of a type which std names `<Header>`. No array holds one.
+    pub is_header: bool,
 }
 
 impl ShapeData {
@@ -119,6 +121,7 @@ pub fn scalar_shape(scalar: Scalar) -> Shape {
         has_pointers: scalar == Scalar::Pointer,
         boxed: false,
         parts: vec![Part { offset: 0, scalar }],
+        is_header: false,
     })
 }
 
@@ -151,6 +154,7 @@ fn aggregate(members: &[Shape], end: u64, mut parts: Vec<Part>) -> Shape {
         has_pointers: members.iter().any(|member| member.has_pointers),
         boxed,
         parts,
+        is_header: false,
     })
 }
 

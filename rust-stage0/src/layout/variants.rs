@@ -12,6 +12,8 @@ pub struct Variant {
     pub shapes: Vec<Shape>,
     /// From the start of the value, or of its heap cell.
     pub offsets: Vec<u64>,
+    /// Such a field is a tag and a pointer in one word, and has the shape of that word.
+    pub packed: Vec<bool>,
 }
 
 /// A tuple, or a type with declared constructors.
@@ -42,17 +44,24 @@ pub fn reference_shape(count: usize) -> Shape {
     }
 }
 
-/// `heap` is the `reference_shape`, unless the fields are inline.
-pub fn arrange(fields: Vec<Vec<Shape>>, heap: Option<Shape>) -> Layout {
+/// Each field comes with whether to pack it. `heap` is the `reference_shape`, unless the fields are
+/// inline.
+pub fn arrange(fields: Vec<Vec<(Shape, bool)>>, heap: Option<Shape>) -> Layout {
     let tag = tag_scalar(fields.len());
     let mut structs = Vec::new();
     let mut variants = Vec::new();
-    for shapes in fields {
+    for members in fields {
+        let stored = |(shape, packed)| match packed {
+            true => (scalar_shape(Scalar::I64), true),
+            false => (shape, false),
+        };
+        let (shapes, packed): (Vec<_>, _) = members.into_iter().map(stored).unzip();
         let (shape, offsets) = struct_shape(&shapes);
         variants.push(Variant {
             size: shape.size,
             shapes,
             offsets,
+            packed,
         });
         structs.push(shape);
     }

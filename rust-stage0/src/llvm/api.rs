@@ -35,12 +35,23 @@ fn initialize() {
     DONE.call_once(|| Target::initialize_x86(&Default::default()));
 }
 
-/// LLVM's code generator for generic x86-64.
+pub const GENERIC_CPU: &str = "x86-64";
+
+/// LLVM's code generator for one processor.
 pub struct Machine(TargetMachine);
 
 impl Machine {
-    pub fn new(optimize: bool) -> Self {
+    pub fn new(optimize: bool, cpu: &str) -> Self {
         initialize();
+        // A virtual machine may lack some features of its processor.
+        let [cpu, features] = match cpu {
+            "native" => [
+                TargetMachine::get_host_cpu_name(),
+                TargetMachine::get_host_cpu_features(),
+            ]
+            .map(|it| it.to_string()),
+            _ => [cpu.to_owned(), String::new()],
+        };
         let triple = TargetTriple::create("x86_64-unknown-linux-gnu");
         let level = if optimize {
             OptimizationLevel::Default
@@ -50,13 +61,13 @@ impl Machine {
         let target = Target::from_triple(&triple).expect("LLVM has the x86-64 target");
         let machine = target.create_target_machine(
             &triple,
-            "x86-64",
-            "",
+            &cpu,
+            &features,
             level,
             RelocMode::PIC,
             CodeModel::Default,
         );
-        Self(machine.expect("LLVM has a machine for generic x86-64"))
+        Self(machine.expect("LLVM has a machine for this processor"))
     }
 }
 
@@ -90,7 +101,7 @@ pub fn emit_unit(machine: &Machine, unit: &Unit, options: EmitOptions) -> Vec<u8
 }
 
 /// The code of each unit, in their order. The longest units start first.
-pub fn emit_units(units: &[Unit], options: EmitOptions, jobs: usize) -> Vec<Vec<u8>> {
+pub fn emit_units(units: &[Unit], cpu: &str, options: EmitOptions, jobs: usize) -> Vec<Vec<u8>> {
     let mut order: Vec<usize> = (0..units.len()).collect();
     order.sort_by_key(|&index| std::cmp::Reverse(units[index].ir.len()));
     let next = AtomicUsize::new(0);
@@ -100,7 +111,7 @@ pub fn emit_units(units: &[Unit], options: EmitOptions, jobs: usize) -> Vec<Vec<
             let unit = &units[index];
             done.push((
                 index,
-                emit_unit(&Machine::new(unit.optimize), unit, options),
+                emit_unit(&Machine::new(unit.optimize, cpu), unit, options),
             ));
         }
         done

@@ -25,6 +25,8 @@ pub struct Code<'a> {
     pub text: String,
     /// What ends each instruction: its debug location, if any.
     pub location: String,
+    /// What ends each load and store.
+    pub access: &'static str,
     register_count: u32,
     slot_count: u32,
 }
@@ -83,6 +85,7 @@ impl<'a> Code<'a> {
             frame: String::new(),
             text: String::new(),
             location: String::new(),
+            access: "",
             register_count: 0,
             slot_count: 0,
         }
@@ -282,7 +285,12 @@ impl<'a> Code<'a> {
     pub fn load_parts(&mut self, parts: &[Part], address: &Operand, offset: u64) -> Vec<Operand> {
         let load = |part: &Part| {
             let at = self.offset(address, offset + part.offset);
-            let text = format!("load {}, {}", scalar_type(part.scalar), at.typed());
+            let text = format!(
+                "load {}, {}{}",
+                scalar_type(part.scalar),
+                at.typed(),
+                self.access
+            );
             self.compute(part.scalar, &text)
         };
         parts.iter().map(load).collect()
@@ -291,7 +299,12 @@ impl<'a> Code<'a> {
     pub fn store_pieces(&mut self, pieces: &[Piece], address: &Operand) {
         for (offset, piece) in pieces {
             let at = self.offset(address, *offset);
-            self.run(&format!("store {}, {}", piece.typed(), at.typed()));
+            self.run(&format!(
+                "store {}, {}{}",
+                piece.typed(),
+                at.typed(),
+                self.access
+            ));
         }
     }
 

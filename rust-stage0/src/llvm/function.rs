@@ -3,6 +3,7 @@
 use super::code::{Code, Operand};
 use super::debug;
 use super::globals::Globals;
+use super::loops::find_quiet_loops;
 use super::names::scalar_type;
 use super::printer::{Printer, Target};
 use crate::abi::convention::{entry_scalars, parameter_scalars, result_registers};
@@ -25,6 +26,7 @@ pub fn print_entry(target: &Target, globals: &mut Globals, entry: Entry, scope: 
         out: None,
         scratch_size: 0,
         has_litter: false,
+        is_quiet: false,
         scope,
         incoming: vec![Vec::new(); function.body.blocks.len()],
     };
@@ -87,6 +89,12 @@ impl Printer<'_> {
         self.bind(&body.blocks[0].params, &args);
         let mut printed = Vec::new();
         let mut labels = body.blocks.len();
+        let quiet = self.target.optimize.then(|| find_quiet_loops(body));
+        let vouch = |printer: &mut Self, value: Value| {
+            if let Some(&size) = quiet.as_ref().and_then(|it| it.headers.get(&value.0)) {
+                printer.vouch(value, size);
+            }
+        };
         for (index, block) in body.blocks.iter().enumerate() {
             let mut phis = Vec::new();
             if index > 0 {
@@ -97,6 +105,13 @@ impl Printer<'_> {
                 }
                 self.bind(&block.params, &phis);
             }
+            if let Some(loops) = &quiet {
+                self.is_quiet = loops.inside[index];
+                loops.releases[index]
+                    .iter()
+                    .for_each(|&it| self.release(it));
+            }
+            block.params.iter().for_each(|&param| vouch(self, param));
             let mut label = index;
             for (position, &value) in block.statements.iter().enumerate() {
                 if position > 0 && position % LONGEST_BLOCK == 0 {
@@ -105,7 +120,8 @@ impl Printer<'_> {
                     self.code.text += &format!("b{label}:\n");
                 }
                 self.locate(body.value(value).place);
-                self.values[value.0 as usize] = self.statement(body.value(value));
+                self.values[value.0 as usize] = self.statement(value);
+                vouch(self, value);
             }
             self.locate(block.exit.place);
             self.exit(label, &block.exit);

@@ -7,6 +7,7 @@ mod code;
 mod debug;
 mod function;
 mod globals;
+mod loops;
 mod names;
 mod operation;
 pub mod payload;

@@ -7,11 +7,12 @@ use super::names::{
 use super::printer::Printer;
 use crate::abi::entries::Entry;
 use crate::layout::shape::{Scalar, Shape};
-use crate::lower::ir::{Statement, Value};
+use crate::lower::ir::Value;
 use crate::specialize::op::Op;
 
 impl Printer<'_> {
-    pub fn statement(&mut self, statement: &Statement) -> Vec<Operand> {
+    pub fn statement(&mut self, id: Value) -> Vec<Operand> {
+        let statement = self.function.body.value(id);
         let (shape, args) = (&statement.shape, &statement.args[..]);
         self.sweep_before(&statement.op, shape);
         match &statement.op {
@@ -37,14 +38,15 @@ impl Printer<'_> {
                 self.fill(address, &contents.offsets, args)
             }
             Op::Load(offset) => {
-                let address = self.begin_access(args[0]);
+                let address = self.begin_access(args[0], shape);
                 let value = self.code.load(shape, &address, *offset);
-                self.end_access(args[0]);
+                self.end_access(id, args[0]);
                 value
             }
             Op::Store(offset) => {
-                self.fill(self.begin_access(args[1]), &[*offset], &args[..1]);
-                self.end_access(args[1]);
+                let address = self.begin_access(args[1], &self.shape(args[0]));
+                self.fill(address, &[*offset], &args[..1]);
+                self.end_access(id, args[1]);
                 Vec::new()
             }
             Op::CallC(symbol) => {

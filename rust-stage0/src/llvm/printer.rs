@@ -21,6 +21,15 @@ pub struct Target<'a> {
     pub for_macros: bool,
 }
 
+/// They tell LLVM that no element of an array overlaps the header of a container.
+pub const ALIAS_RECORDS: &str = "\
+!1000000 = !{!1000002, !1000002, i64 0}
+!1000001 = !{!1000003, !1000003, i64 0}
+!1000002 = !{!\"element\", !1000004}
+!1000003 = !{!\"header\", !1000004}
+!1000004 = !{!\"llrl\"}
+";
+
 pub struct Printer<'a> {
     pub target: &'a Target<'a>,
     pub id: FuncId,
@@ -34,6 +43,8 @@ pub struct Printer<'a> {
     pub scratch_size: u64,
     /// Whether a call has given a pointer, copies of which may lie below the frame.
     pub has_litter: bool,
+    /// Whether the block is in a loop where the collector cannot run.
+    pub is_quiet: bool,
     /// The number of the function's debug record.
     pub scope: usize,
     /// For each block, the blocks that jump to it and what they pass.
@@ -73,14 +84,47 @@ impl Printer<'_> {
     }
 
     /// The address for a load or a store, which `end_access` must follow.
-    pub fn begin_access(&self, address: Value) -> Operand {
-        self.values[address.0 as usize][0].clone()
+    pub fn begin_access(&mut self, address: Value, shape: &Shape) -> Operand {
+        let operands = &self.values[address.0 as usize];
+        self.code.access = match operands.len() {
+            _ if !self.target.optimize => "",
+            2 => ", !tbaa !1000000",
+            _ if shape.is_header => ", !tbaa !1000001",
+            _ => "",
+        };
+        operands[0].clone()
     }
 
-    pub fn end_access(&mut self, address: Value) {
-        if let [_, base] = &self.values[address.0 as usize][..] {
-            self.code.keep_alive(base);
+    /// `access` is the load or the store.
+    pub fn end_access(&mut self, Value(access): Value, address: Value) {
+        self.code.access = "";
+        match &self.values[address.0 as usize][..] {
+            [_, base] if self.is_quiet => {
+                self.code.frame += &format!("  %k{access} = alloca ptr\n");
+                self.code
+                    .run(&format!("store {}, ptr %k{access}", base.typed()));
+            }
+            [_, base] => self.code.keep_alive(base),
+            _ => {}
         }
+    }
+
+    /// Lets LLVM read that many bytes at the address before a check that could end the loop.
+    pub fn vouch(&mut self, address: Value, size: u64) {
+        let operands = &mut self.values[address.0 as usize];
+        let call = format!(
+            "call align 8 dereferenceable({size}) ptr @llvm.strip.invariant.group({})",
+            operands[0].typed()
+        );
+        *operands = vec![self.code.compute(Scalar::Pointer, &call)];
+    }
+
+    /// Keeps alive the array of an access in the quiet loop that has just been left.
+    pub fn release(&mut self, Value(access): Value) {
+        let load = format!("load ptr, ptr %k{access}");
+        let base = self.code.compute(Scalar::Pointer, &load);
+        self.code.keep_alive(&base);
+        self.code.run(&format!("store ptr undef, ptr %k{access}"));
     }
 
     pub fn scalars(&mut self, values: &[Value]) -> Vec<Operand> {

@@ -5,15 +5,16 @@
 use super::debug;
 use super::function::print_entry;
 use super::globals::{Globals, global_name};
-use super::printer::Target;
+use super::printer::{ALIAS_RECORDS, Target};
 use crate::abi::entries::Entry;
 use crate::base::Name;
 use crate::specialize::op::FuncId;
 
 /// LLVM's passes for an optimised unit. `lower::inline` has done the work across functions.
 pub const PIPELINE: &str = "function(sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,\
-jump-threading,simplifycfg,loop-mssa(loop-rotate,licm),gvn,instcombine<no-verify-fixpoint>,\
-simplifycfg)";
+jump-threading,correlated-propagation,simplifycfg,\
+loop-mssa(loop-rotate,licm,simple-loop-unswitch),gvn,early-cse<memssa>,loop(indvars),loop-vectorize,\
+instcombine<no-verify-fixpoint>,simplifycfg)";
 
 /// The costs at which a unit ends: between modules, and anywhere.
 const FULL: usize = 3000;
@@ -109,6 +110,7 @@ pub fn print_unit(target: &Target, entries: &[Entry], root: Option<FuncId>) -> (
         &main,
         &globals.declarations,
         "\nattributes #0 = { nounwind uwtable \"probe-stack\"=\"inline-asm\" }\n",
+        if target.optimize { ALIAS_RECORDS } else { "" },
         if target.debug_info {
             debug::UNIT_RECORDS
         } else {

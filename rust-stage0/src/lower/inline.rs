@@ -11,12 +11,13 @@ use super::ir::{Body, ExitKind, Lowered, Value};
 use super::spread::spread_closures;
 use super::thread::thread_jumps;
 use crate::layout::shape::Shape;
-use crate::specialize::op::{FuncId, Op};
+use crate::specialize::op::{FuncId, Op, Routine};
 
-/// The costs up to which a callee is inlined: always; while the caller has room; when it takes or
-/// gives a closure; and when nothing else mentions it.
+/// The costs up to which a callee is inlined: always; while the caller has room; in a loop; when it
+/// takes or gives a closure; and when nothing else mentions it.
 const TINY: usize = 8;
-const SMALL: usize = 24;
+const SMALL: usize = 12;
+const LOOPED: usize = 40;
 const REVEALING: usize = 100;
 const UNSHARED: usize = 200;
 /// How many values and blocks a caller may have and still have room.
@@ -29,6 +30,7 @@ struct Summary {
     never_returns: bool,
     gives_closure: bool,
     calls_itself: bool,
+    is_bulky: bool,
 }
 
 struct Inliner<'a> {
@@ -39,6 +41,8 @@ struct Inliner<'a> {
     builder: Builder,
     /// The callees being copied, outermost first.
     stack: Vec<FuncId>,
+    /// For an ordinary callee, in the caller's block that is being copied.
+    limit: usize,
 }
 
 fn mentioned_functions(body: &Body) -> Vec<FuncId> {
@@ -61,11 +65,20 @@ fn summarize(id: FuncId, body: &Body) -> Summary {
             && matches!(body.value(block.exit.args[0]).op, Op::Closure(_))
     });
     Summary {
+        is_bulky: is_bulky(&body.ops()),
         cost: body.cost(),
         never_returns: body.never_returns(),
         gives_closure,
         calls_itself: mentioned_functions(body).contains(&id),
     }
+}
+
+/// Whether it copies an array, or makes a container round one.
+fn is_bulky(ops: &[&Op]) -> bool {
+    let has = |test: fn(&&Op) -> bool| ops.iter().any(test);
+    has(|op| matches!(op, Op::Copy { .. }))
+        || (has(|op| matches!(op, Op::Runtime(Routine::AllocPlainArray)))
+            && has(|op| matches!(op, Op::Cell(_))))
 }
 
 fn count_closures(body: &Body) -> usize {
@@ -86,6 +99,7 @@ fn rewritten(
         mentions,
         builder: Builder::new(function.place),
         stack: Vec::new(),
+        limit: 0,
     };
     let params = inliner.builder.parameters_like(&function.body);
     inliner.copy_body(id, params, Destination::Return);
@@ -112,6 +126,24 @@ pub fn inline(lowered: &mut Lowered, root: FuncId) {
     }
 }
 
+/// A block is in a loop if it lies between a header and a jump back to it, or in a recursion. One
+/// that ends in a panic runs at most once.
+fn block_limits(id: FuncId, body: &Body) -> Vec<usize> {
+    let mut found = vec![0; body.blocks.len()];
+    let is_recursive = mentioned_functions(body).contains(&id);
+    let mut start = if is_recursive { 0 } else { body.blocks.len() };
+    for (index, block) in body.blocks.iter().enumerate().rev() {
+        let targets = block.exit.targets.iter().map(|target| target.0 as usize);
+        start = targets
+            .filter(|&target| target <= index)
+            .fold(start, usize::min);
+        if !matches!(block.exit.kind, ExitKind::Unreachable) {
+            found[index] = if start <= index { LOOPED } else { SMALL };
+        }
+    }
+    found
+}
+
 impl Inliner<'_> {
     fn copy_body(&mut self, id: FuncId, args: Vec<Value>, destination: Destination) {
         let function = self.lowered.function(id);
@@ -119,9 +151,13 @@ impl Inliner<'_> {
         let headers = body.loop_headers();
         let joins: Vec<Join> = body.blocks.iter().map(|_| self.builder.join()).collect();
         let mut copies = vec![Value(0); body.values.len()];
+        let limits = self.stack.is_empty().then(|| block_limits(id, body));
         self.stack.push(id);
         self.builder.jump(joins[0], args);
         for (index, block) in body.blocks.iter().enumerate() {
+            if let Some(all) = &limits {
+                self.limit = all[index];
+            }
             let Some(arrived) = self.builder.arrive(joins[index], headers[index]) else {
                 continue;
             };
@@ -188,7 +224,7 @@ impl Inliner<'_> {
     }
 
     fn call(&mut self, op: Op, shape: &Shape, args: Vec<Value>, destination: Destination) {
-        // A direct call in a callee was weighed when that callee was rewritten.
+        // A direct call in a callee was weighed when that callee was rewritten, but not for a loop.
         let is_new = self.stack.len() == 1 || matches!(op, Op::CallClosure);
         let (op, args) = self.builder.resolve_call(op, args);
         if let Op::Call(id) = op
@@ -221,12 +257,23 @@ impl Inliner<'_> {
             .any(|&arg| matches!(body.value(arg).op, Op::Closure(_)));
         let limit = if body.values.len() + body.blocks.len() > ROOM {
             if is_new { TINY } else { 0 }
+        } else if summary.is_bulky {
+            // The call costs little beside that.
+            0
         } else if is_new && self.mentions[id.0 as usize] == 1 {
             UNSHARED
         } else if summary.gives_closure || takes_closure {
             REVEALING
+        } else if args
+            .iter()
+            .any(|&arg| matches!(body.value(arg).op, Op::Slot(_)))
+        {
+            // The slot may then go.
+            LOOPED
         } else if is_new {
-            SMALL
+            self.limit
+        } else if self.limit == LOOPED {
+            LOOPED / 2
         } else {
             0
         };

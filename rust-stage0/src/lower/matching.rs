@@ -16,7 +16,10 @@ use super::builder::{Destination, Join};
 use super::ir::{ExitKind, Value};
 use super::linearize::Linearizer;
 use crate::layout::shape::{Scalar, scalar_shape};
+use crate::layout::variants::reference_shape;
 use crate::specialize::op::{Op, Place, Routine};
+use crate::specialize::operators::{Arithmetic, Conversion};
+use crate::specialize::packing::MOST_TAGS;
 use crate::specialize::tree::{Case, Form, Node, Pattern, Test, Var};
 
 /// What a row does once it has matched.
@@ -375,7 +378,12 @@ impl Linearizer<'_> {
             } else {
                 Op::Extract(field.offset)
             };
-            values.push(self.builder.emit(op, field.shape.clone(), vec![source]));
+            let value = self.builder.emit(op, field.shape.clone(), vec![source]);
+            values.push(if field.packed {
+                self.unpack(value)
+            } else {
+                value
+            });
         }
         columns.extend(values.into_iter().rev());
         for (case, row) in &mut group {
@@ -388,5 +396,19 @@ impl Linearizer<'_> {
         }
         let rows = group.into_iter().map(|(_, row)| row).collect();
         self.match_rows(rows, columns, fail, target);
+    }
+
+    /// The tag and the pointer that are in one word.
+    fn unpack(&mut self, word: Value) -> Value {
+        let mut emit = |op, scalar, args| self.builder.emit(op, scalar_shape(scalar), args);
+        let and = || Op::Arithmetic(Arithmetic::And);
+        let low = emit(Op::Bits(MOST_TAGS - 1), Scalar::I64, Vec::new());
+        let tag = emit(and(), Scalar::I64, vec![word, low]);
+        let tag = emit(Op::Convert(Conversion::Truncate), Scalar::I8, vec![tag]);
+        let high = emit(Op::Bits(MOST_TAGS.wrapping_neg()), Scalar::I64, Vec::new());
+        let address = emit(and(), Scalar::I64, vec![word, high]);
+        let pack = Op::Pack([0, 8].into());
+        self.builder
+            .emit(pack, reference_shape(2), vec![tag, address])
     }
 }

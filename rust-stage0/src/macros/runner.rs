@@ -13,7 +13,7 @@ use super::marshal::Marshaller;
 use super::mirror::MacroResult;
 use crate::base::diagnostic::Fallible;
 use crate::base::hash::stable_hash;
-use crate::llvm::api::{EmitOptions, Jit, Machine, emit_unit};
+use crate::llvm::api::{EmitOptions, GENERIC_CPU, Jit, Machine, emit_unit};
 use crate::llvm::unit::Unit;
 use crate::model::program::Program;
 use crate::model::tree::EntityId;
@@ -88,7 +88,10 @@ impl MacroRunner {
     fn link(&mut self, unit: &Unit, entry: &str) -> Result<u64, String> {
         let (machine, jit) = match &mut self.linker {
             Some(linker) => linker,
-            unstarted => unstarted.insert((Machine::new(false), Jit::new(&runtime_symbols())?)),
+            unstarted => unstarted.insert((
+                Machine::new(false, GENERIC_CPU),
+                Jit::new(&runtime_symbols())?,
+            )),
         };
         let options = EmitOptions {
             assembly: false,

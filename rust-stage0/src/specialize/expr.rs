@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::builtin::panic_with;
+use super::callee::is_in_std;
 use super::callee::{Callee, function_scheme, split_function};
 use super::construct::construct;
 use super::context::{
@@ -254,6 +255,10 @@ impl<'p> Context<'p> {
         span: Span,
     ) -> Fallible<Callee<'p>> {
         let args = self.site_arguments(frame, site, span)?;
+        if !is_in_std(self.program, self.frame(frame).module) {
+            let (packing, terms) = (&mut self.tables.layouts.packing, &self.tables.terms);
+            packing.note_mention(self.program, terms, id, &args);
+        }
         let key = self
             .tables
             .terms

@@ -8,6 +8,7 @@ use std::collections::HashMap;
 use super::callee::{Callee, is_in_std};
 use super::context::{Context, Frame, Group, Tables};
 use super::op::{FuncId, Op};
+use super::packing::Packing;
 use super::symbol::{function_symbol, top_level_symbol};
 use super::term::{Bindings, TermId};
 use super::tree::{Batch, Form, Function, Node, Var};
@@ -23,9 +24,24 @@ pub struct Specializer {
     tables: Tables,
 }
 
+/// The batch of a whole program, whose fields are packed if it is to be optimised.
+pub fn specialize_program(program: &Program, optimize: bool) -> Fallible<Batch> {
+    let with = |packing| {
+        let mut specializer = Specializer::default();
+        specializer.tables.layouts.packing = packing;
+        specializer
+    };
+    let mut first = with(Packing::new(optimize));
+    let batch = first.program(program)?;
+    match first.tables.layouts.packing.corrected() {
+        Some(corrected) => with(corrected).program(program),
+        None => Ok(batch),
+    }
+}
+
 impl Specializer {
     /// The batch whose root runs every top-level expression.
-    pub fn program(&mut self, program: &Program) -> Fallible<Batch> {
+    fn program(&mut self, program: &Program) -> Fallible<Batch> {
         let last = ModuleId(program.modules.len() as u32 - 1);
         let file = program.module(last).file;
         let span = Span {

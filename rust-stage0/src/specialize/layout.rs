@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
+use super::packing::{MOST_TAGS, Packing};
 use super::term::{Bindings, TermId, Terms};
 use crate::base::diagnostic::{Code, Diagnostic, Fallible};
 use crate::base::span::Span;
@@ -28,6 +29,7 @@ pub struct Layouts {
     layouts: HashMap<TermId, Rc<Layout>>,
     /// For each declaration, the innermost of its types that is being laid out.
     open: HashMap<EntityId, Nesting>,
+    pub packing: Packing,
 }
 
 pub fn type_declaration(program: &Program, id: EntityId) -> &TypeDecl {
@@ -89,6 +91,17 @@ fn heap_shape(program: &Program, declaration: &TypeDecl) -> Option<Shape> {
         return None;
     }
     Some(reference_shape(declaration.constructors.len()))
+}
+
+/// The declaration, if the type is a tag and a pointer, and has at most that many constructors.
+fn tagged_reference(program: &Program, terms: &Terms, ty: TermId, most: u64) -> Option<EntityId> {
+    let TypeCon::Declared(id) = terms.get(ty).head else {
+        return None;
+    };
+    let declaration = type_declaration(program, id);
+    heap_shape(program, declaration)?;
+    let count = declaration.constructors.len() as u64;
+    (2..=most).contains(&count).then_some(id)
 }
 
 impl Layouts {
@@ -172,8 +185,11 @@ impl Layouts {
         }
         let args = terms.get(ty).args.clone();
         let mut fields = Vec::new();
-        let mut heap = None;
+        let (mut heap, mut is_header) = (None, false);
+        let owner = tagged_reference(program, terms, ty, u64::MAX);
         if let TypeCon::Declared(id) = terms.get(ty).head {
+            is_header = &*program.entity(id).name == "<Header>"
+                && program.module(id.module).path.starts_with("std/");
             let declaration = type_declaration(program, id);
             heap = heap_shape(program, declaration);
             for &constructor in &declaration.constructors {
@@ -182,17 +198,25 @@ impl Layouts {
                 let mut shapes = Vec::new();
                 for field in split_scheme(scheme).0.unwrap_or_default() {
                     let field = terms.ground_type(program, &bindings, field, span)?;
-                    shapes.push(self.shape(program, terms, field, span)?);
+                    let shape = self.shape(program, terms, field, span)?;
+                    let pair = owner.zip(tagged_reference(program, terms, field, MOST_TAGS));
+                    let packed =
+                        pair.is_some_and(|(outer, inner)| self.packing.packs(outer, inner));
+                    shapes.push((shape, packed));
                 }
                 fields.push(shapes);
             }
         } else {
             let shapes = args
                 .iter()
-                .map(|&arg| self.shape(program, terms, arg, span));
+                .map(|&arg| Ok((self.shape(program, terms, arg, span)?, false)));
             fields.push(shapes.collect::<Fallible<_>>()?);
         }
-        let layout = Rc::new(arrange(fields, heap));
+        let mut layout = arrange(fields, heap);
+        if is_header {
+            Rc::make_mut(&mut layout.shape).is_header = true;
+        }
+        let layout = Rc::new(layout);
         if layout.shape.size > LARGEST_VALUE {
             let message = format!("this needs a value of over {LARGEST_VALUE} bytes");
             return Err(Diagnostic::new(Code::Limit, span, message).into());

@@ -11,6 +11,7 @@ pub mod functions;
 mod layout;
 pub mod op;
 pub mod operators;
+pub mod packing;
 mod pattern;
 mod symbol;
 mod term;

@@ -163,6 +163,7 @@ impl Context<'_> {
             fields.push(Field {
                 offset: variant.offsets[index],
                 shape: variant.shapes[index].clone(),
+                packed: variant.packed[index],
                 pattern: self.pattern(frame, pattern)?,
             });
         }
@@ -226,6 +227,7 @@ impl Context<'_> {
             fields.push(Field {
                 offset,
                 shape,
+                packed: false,
                 pattern: self.pattern(frame, pattern)?,
             });
         }

@@ -99,6 +99,7 @@ pub struct Case {
 pub struct Field {
     pub offset: u64,
     pub shape: Shape,
+    pub packed: bool,
     pub pattern: Pattern,
 }
 
