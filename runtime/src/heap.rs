@@ -92,7 +92,9 @@ extern "C" fn drop_plain_lists() {
 
 /// Lets the heap grow by that many bytes from now on or, for `None`, without end.
 pub(crate) unsafe fn limit_growth(bytes: Option<usize>) {
-    let limit = |bytes| gc::GC_get_heap_size() + gc::GC_get_unmapped_bytes() + bytes;
+    // For a large object the collector wants this much more, to avoid false pointers into it.
+    const SLACK: usize = 64 << 20;
+    let limit = |bytes| gc::GC_get_heap_size() + gc::GC_get_unmapped_bytes() + bytes + SLACK;
     gc::GC_set_max_heap_size(bytes.map_or(0, limit));
 }
 
