@@ -68,6 +68,13 @@ pub fn test(tree: &Tree, toolchain: Toolchain) -> Result<Outcome> {
     // After a mismatch the tests still run, since they often show its cause in a small program.
     if builder.manifest.stage(2).is_some() {
         tally.step("type-check llrl-src", || check_llrl_source(tree))?;
+        tally.step("warnings in llrl-src", || {
+            let mut check = stage2(
+                tree,
+                "build --no-cache --check --deny-warnings --root llrl-src",
+            );
+            Ok(one(check.status()?.success()))
+        })?;
         tally.step("llrl fmt", || {
             let mut check = stage2(tree, "fmt --check llrl-src examples");
             Ok(one(check.stdout(io::stderr()).status()?.success()))
@@ -134,7 +141,7 @@ fn stage2(tree: &Tree, words: &str) -> Command {
 fn llrl_test(tree: &Tree) -> Result<Count> {
     count_tests(stage2(
         tree,
-        "test --no-cache --root llrl-src llrl-src/tests",
+        "test --no-cache --deny-warnings --root llrl-src llrl-src/tests",
     ))
 }
 

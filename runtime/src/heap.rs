@@ -11,7 +11,7 @@ use core::ptr::null_mut;
 
 use boehm_gc_sys as gc;
 
-use crate::escape::{Failure, stop_any_macro};
+use crate::escape::{Failure, probe_stack, stop_any_macro};
 use crate::panic::fail;
 use crate::{Global, libc};
 
@@ -126,6 +126,13 @@ pub unsafe extern "C" fn llrt_alloc(size: usize) -> *mut u8 {
     }
 }
 
+/// Moves a value of the runtime's own to the heap.
+pub(crate) unsafe fn new_cell<T>(value: T) -> *mut T {
+    let cell = llrt_alloc(size_of::<T>().next_multiple_of(GRANULE)).cast::<T>();
+    cell.write(value);
+    cell
+}
+
 unsafe fn pop(list: &Global<*mut u8>) -> *mut u8 {
     let cell = list.get();
     // A link left in the padding of a cell would keep its neighbours alive.
@@ -139,6 +146,7 @@ unsafe fn alloc_slowly(size: usize) -> *mut u8 {
     let Some(list) = FREE_LISTS.get(size / GRANULE) else {
         return alloc_padded(size, true);
     };
+    probe_stack();
     if !prepare_collector() {
         return checked(libc::calloc(size, 1).cast());
     }
@@ -174,6 +182,7 @@ unsafe fn alloc_padded_slowly(
     scanned: bool,
     list: Option<&Global<*mut u8>>,
 ) -> *mut u8 {
+    probe_stack();
     if let Some(list) = list.filter(|_| !scanned && MODE.get() == Mode::Normal) {
         UNWIPED_BYTES.set(UNWIPED_BYTES.get() + PAGE);
         let bytes = (size + 1).next_multiple_of(GRANULE);

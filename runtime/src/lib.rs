@@ -11,11 +11,18 @@
 #![no_std]
 #![allow(clippy::missing_safety_doc, unsafe_op_in_unsafe_fn)]
 
+mod backtrace;
+mod callback;
+mod catch;
 mod digits;
 mod escape;
+mod fault;
+mod globals;
 pub mod heap;
 pub mod host;
+mod image;
 pub mod libc;
+mod lines;
 pub mod number;
 pub mod panic;
 mod pipes;

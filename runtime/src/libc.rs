@@ -23,12 +23,16 @@ pub const WNOHANG: c_int = 1;
 pub const PROT_NONE: c_int = 0;
 pub const PROT_READ: c_int = 1;
 pub const PROT_WRITE: c_int = 2;
+pub const PROT_EXEC: c_int = 4;
 pub const MAP_PRIVATE: c_int = 2;
+pub const MAP_FIXED: c_int = 0x10;
 pub const MAP_ANONYMOUS: c_int = 0x20;
 pub const MAP_NORESERVE: c_int = 0x4000;
 pub const MADV_HUGEPAGE: c_int = 14;
 pub const MADV_DONTNEED: c_int = 4;
 pub const ITIMER_PROF: c_int = 2;
+pub const SEEK_END: c_int = 2;
+pub const AT_ENTRY: usize = 9;
 
 pub const SIGHUP: c_int = 1;
 pub const SIGINT: c_int = 2;
@@ -68,7 +72,9 @@ pub struct SignalStack {
 /// The start of `siginfo_t`.
 #[repr(C)]
 pub struct SignalInfo {
-    header: [c_int; 4],
+    header: [c_int; 2],
+    /// Positive if the kernel made the signal.
+    pub code: c_int,
     pub address: usize,
 }
 
@@ -174,6 +180,7 @@ unsafe extern "C" {
     pub fn fstat(fd: c_int, status: *mut Status) -> c_int;
     pub fn read(fd: c_int, buffer: *mut c_void, size: usize) -> isize;
     pub fn write(fd: c_int, buffer: *const c_void, size: usize) -> isize;
+    pub fn lseek(fd: c_int, offset: i64, whence: c_int) -> i64;
     pub fn close(fd: c_int) -> c_int;
     pub fn fcntl(fd: c_int, command: c_int, ...) -> c_int;
     pub fn dup2(from: c_int, to: c_int) -> c_int;
@@ -199,6 +206,10 @@ unsafe extern "C" {
     pub fn sigaltstack(new: *const SignalStack, old: *mut SignalStack) -> c_int;
     pub fn setitimer(which: c_int, new: *const Timer, old: *mut Timer) -> c_int;
     pub fn gettimeofday(time: *mut Time, zone: *mut c_void) -> c_int;
+    pub fn getenv(name: *const c_char) -> *const c_char;
+    pub fn getauxval(kind: usize) -> usize;
+    pub fn pthread_self() -> usize;
+    pub fn backtrace(returns: *mut usize, size: c_int) -> c_int;
     pub fn dlsym(library: *mut c_void, name: *const c_char) -> *mut c_void;
     pub fn dladdr(address: usize, info: *mut [usize; 4]) -> c_int;
 }

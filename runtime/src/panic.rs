@@ -3,21 +3,21 @@
 use core::ffi::{CStr, c_char};
 use core::ptr::{null, null_mut};
 
-use crate::escape::{self, Failure};
-use crate::libc;
+use crate::escape::{self, Failure, Panic};
 use crate::slice::Str;
+use crate::{backtrace, libc};
 
-const PANIC_STATUS: i32 = 101;
+pub(crate) const PANIC_STATUS: i32 = 101;
 
 /// `site` is `file:line` in the user's code, or null.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn llrt_panic_at(message: Str, site: *const c_char) -> ! {
+    escape::throw(Panic { message, site });
     escape::stop_any_macro(Failure::Panic(message, site));
     libc::fflush(null_mut());
-    for part in describe_panic(message, site) {
-        write_error(part);
-    }
+    backtrace::write_parts(&describe_panic(message, site));
     write_error(b"\n");
+    backtrace::report(None);
     libc::exit(PANIC_STATUS)
 }
 
@@ -30,9 +30,8 @@ pub(crate) unsafe fn describe_panic<'a>(message: Str, site: *const c_char) -> [&
     [b"panic at ", site, colon, message.as_slice()]
 }
 
-/// This does without C's `stderr`, which a program may have closed and set to null.
 pub(crate) unsafe fn write_error(bytes: &[u8]) {
-    libc::write(2, bytes.as_ptr().cast(), bytes.len());
+    backtrace::write_parts(&[bytes]);
 }
 
 #[unsafe(no_mangle)]

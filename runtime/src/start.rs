@@ -3,12 +3,12 @@
 use core::ffi::{c_char, c_int};
 use core::ptr::{null, null_mut};
 
-use crate::escape;
+use crate::escape::{self, Panic};
 use crate::heap::{llrt_alloc_array, start_collector};
 use crate::libc::{self, Context, SignalInfo};
 use crate::panic::fail;
 use crate::string::Str;
-use crate::{Global, signal, streams};
+use crate::{Global, callback, fault, signal, streams};
 
 #[repr(C)]
 #[derive(Clone, Copy)]
@@ -52,7 +52,7 @@ pub unsafe extern "C" fn llrt_main(argc: c_int, argv: *const *const c_char) -> c
     }
 }
 
-/// Starts the collector, and turns stack overflow into a panic. Call it once, on the main thread.
+/// Starts the collector, and takes over faults. Call it once, on the main thread.
 pub unsafe fn start_runtime() {
     streams::reserve_standard_descriptors();
     // If it stayed ignored, the system would throw away the status of each child.
@@ -60,14 +60,27 @@ pub unsafe fn start_runtime() {
     start_collector();
     STACK_BOTTOM.set(signal::stack_bottom());
     signal::make_handler_stack();
-    signal::handle(libc::SIGSEGV, on_fault);
+    handle_faults();
+}
+
+pub(crate) unsafe fn handle_faults() {
+    for (number, _) in fault::FAULTS {
+        signal::handle(number, on_fault);
+    }
 }
 
 unsafe extern "C" fn on_fault(number: c_int, info: &SignalInfo, context: &mut Context) {
-    if signal::is_stack_overflow(info, context, STACK_BOTTOM.get()) {
-        fail("stack overflow");
+    const OVERFLOW: &str = "stack overflow";
+    if callback::redirect_late_call(context) {
+        return;
     }
-    signal::die_of(number);
+    if number != libc::SIGSEGV || !signal::is_stack_overflow(info, context, STACK_BOTTOM.get()) {
+        return fault::report_and_die(number, info, context);
+    }
+    let (message, site) = (Str::borrow(OVERFLOW.as_bytes()), null());
+    if !escape::throw_after_signal(Panic { message, site }, context) {
+        fail(OVERFLOW);
+    }
 }
 
 #[unsafe(no_mangle)]

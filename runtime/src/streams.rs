@@ -3,7 +3,7 @@
 use core::ffi::{CStr, c_int, c_void};
 use core::ptr::null_mut;
 
-use crate::heap::llrt_alloc;
+use crate::heap::new_cell;
 use crate::libc::{self, Context, File, SignalInfo};
 use crate::panic::write_error;
 use crate::string::Str;
@@ -74,14 +74,11 @@ unsafe fn find_loss(stream: *mut File) -> *mut *mut Loss {
 pub unsafe extern "C" fn llrt_note_failed_write(stream: *mut File) -> c_int {
     let error = libc::errno();
     if libc::__fwritable(stream) != 0 && (*find_loss(stream)).is_null() {
-        let loss = llrt_alloc(size_of::<Loss>().next_multiple_of(16)).cast::<Loss>();
-        let next = LOSSES.get();
-        loss.write(Loss {
+        LOSSES.set(new_cell(Loss {
             stream,
             error,
-            next,
-        });
-        LOSSES.set(loss);
+            next: LOSSES.get(),
+        }));
     }
     error
 }

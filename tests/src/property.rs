@@ -36,7 +36,9 @@ pub fn for_each_seed(count: u64, check: impl Fn(&mut Rng, &Scratch) -> Result<()
 pub fn agreed(scratch: &Scratch, words: &[&str]) -> Result<Run> {
     let mut first: Option<Run> = None;
     for twin in twins() {
-        let run = Run::try_of(scratch.command(&twin.path).args(words))?;
+        let mut command = scratch.command(&twin.path);
+        // Stage 0 looks for no warnings.
+        let run = Run::try_of(command.arg("--no-warnings").args(words))?;
         let last_lines: Vec<_> = run.stderr.lines().rev().take(4).collect();
         ensure!(
             matches!(run.status, Some(0 | 1)),

@@ -173,6 +173,23 @@ struct Pair {
     types: usize,
 }
 
+/// An expression or a pattern, from those of its scalars.
+fn built_from(of: &CType, parts: Vec<String>) -> String {
+    match of.members[0].0.is_empty() {
+        true => parts.concat(),
+        false => format!("({}: {})", of.llrl, parts.join(" ")),
+    }
+}
+
+/// An expression that prints each scalar of a value.
+fn printed(of: &CType, value: &str) -> String {
+    let indices = || 0..of.members.len();
+    let pattern = built_from(of, indices().map(|it| format!("(let r{it})")).collect());
+    let show = |it| format!(" (println! (conv-to I64 r{it}))");
+    let shown: String = indices().map(show).collect();
+    format!("(match {value} [{pattern}{shown}])")
+}
+
 impl Pair {
     fn some_type(&mut self, random: &mut Rng) -> CType {
         if random.bool() {
@@ -209,16 +226,42 @@ impl Pair {
         numbers
     }
 
+    /// C calls a closure with random arguments, and prints its result.
+    fn add_callback(&mut self, name: &str, random: &mut Rng) {
+        let (mut types, mut parameters, mut arguments) = (String::new(), vec![], vec![]);
+        let (mut names, mut body) = (String::new(), String::new());
+        for index in 0..random.usize(1..14) {
+            let of = self.some_type(random);
+            arguments.push(format!(
+                "({}){{{}}}",
+                of.c,
+                self.some_numbers(&of, random).join(", ")
+            ));
+            types += &format!("{} ", of.llrl);
+            names += &format!(" a{index}");
+            body += &printed(&of, &format!("a{index}"));
+            parameters.push(of.c);
+        }
+        let result = self.some_type(random);
+        let value = built_from(&result, self.some_numbers(&result, random));
+        let show = |(member, _): &(String, _)| format!("printf(\"%ld\\n\", (long)r{member}); ");
+        let shown: String = result.members.iter().map(show).collect();
+        let (c, parameters, arguments) = (&result.c, parameters.join(", "), arguments.join(", "));
+        self.c +=
+            &format!("void {name}({c} f({parameters})) {{ {c} r = f({arguments}); {shown}}}\n");
+        self.llrl += &format!(
+            "(c-function {name} {{(-> (-> {types}{}) unit)}} \"{name}\")\n\
+             ({name} (lambda ({names}) {body} {value}))\n",
+            result.llrl
+        );
+    }
+
     fn add_function(&mut self, name: &str, random: &mut Rng) {
-        let built = |of: &CType, parts: Vec<String>| match of.members[0].0.is_empty() {
-            true => parts.concat(),
-            false => format!("({}: {})", of.llrl, parts.join(" ")),
-        };
         let (mut types, mut parameters, mut arguments) = (String::new(), vec![], String::new());
         let mut body = String::new();
         for index in 0..random.usize(1..14) {
             let of = self.some_type(random);
-            arguments += &format!(" {}", built(&of, self.some_numbers(&of, random)));
+            arguments += &format!(" {}", built_from(&of, self.some_numbers(&of, random)));
             types += &format!("{} ", of.llrl);
             parameters.push(format!("{} a{index}", of.c));
             for (member, _) in &of.members {
@@ -229,17 +272,10 @@ impl Pair {
         let numbers = self.some_numbers(&result, random).join(", ");
         let (c, parameters) = (&result.c, parameters.join(", "));
         self.c += &format!("{c} {name}({parameters}) {{ {body}return ({c}){{{numbers}}}; }}\n");
-        let indices = || 0..result.members.len();
-        let pattern = built(
-            &result,
-            indices().map(|it| format!("(let r{it})")).collect(),
-        );
-        let show = |it| format!(" (println! (conv-to I64 r{it}))");
-        let shown: String = indices().map(show).collect();
         self.llrl += &format!(
-            "(c-function {name} {{(-> {types}{})}} \"{name}\")\n\
-             (match ({name}{arguments}) [{pattern}{shown}])\n",
-            result.llrl
+            "(c-function {name} {{(-> {types}{})}} \"{name}\")\n{}\n",
+            result.llrl,
+            printed(&result, &format!("({name}{arguments})"))
         );
     }
 }
@@ -249,11 +285,13 @@ fn c_gets_and_gives_the_values_of_random_signatures() {
     for_each_seed(2, |random, scratch| {
         let mut pair = Pair::default();
         (0..40).for_each(|index| pair.add_function(&format!("f{index}"), random));
+        (0..20).for_each(|index| pair.add_callback(&format!("g{index}"), random));
         scratch.write("main.llrl", &pair.llrl);
         scratch.write("f.c", format!("#include <stdio.h>\n{}", pair.c));
         Run::of(scratch.command("cc").args(["-O1", "-c", "f.c"])).succeeds();
-        for twin in twins() {
-            let run = scratch.compile(&twin, &["-cf.o", "main.llrl"]);
+        let optimized = [(llrl(), "-O")];
+        for (twin, flag) in twins().into_iter().map(|it| (it, "-r")).chain(optimized) {
+            let run = scratch.compile(&twin, &[flag, "-cf.o", "main.llrl"]);
             ensure!(run.stdout == pair.expected, "{}: {}", twin.name, run.stderr);
         }
         Ok(())

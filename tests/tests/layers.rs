@@ -6,7 +6,7 @@ use llrl_bootstrap::files;
 use llrl_tests::root;
 
 /// The layers of both twins. Each may use only itself and those before it.
-const ORDER: &str = "base os read model modules syntax resolve types layout specialize lower ir \
+const ORDER: &str = "base os read model modules syntax resolve types lint layout specialize lower ir \
                      abi llvm chibi link cache macros driver main";
 
 /// What may touch the world outside: whole layers, and single files.

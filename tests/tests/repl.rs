@@ -535,3 +535,56 @@ fn lines_are_edited_and_remembered() {
     second.expect("\"é12\" {String}").edit(":q\n");
     second.ends_with(Some(0));
 }
+
+#[test]
+fn globals_callbacks_documentation_and_c() {
+    let scratch = Scratch::with(&[("apply.c", "int apply(int f(int)) { return f(20); }")]);
+    let transcript = r#"
+llrl> (define total (ref 1))
+(define total {(Ref I32)})
+llrl> (c-function apply {(-> (-> I32 I32) I32)} "apply")
+(c-function apply {(-> (-> I32 I32) I32)})
+llrl> (macro (peek _s) (set! total (+ ~total 5)) (ok (s:integer #f (conv ~total))))
+(macro peek {(-> (Syntax Sexp) (Result (Syntax Sexp) String))})
+llrl> (set! total (let1 more ~total (apply (^1 (+ %1 more)))))
+llrl> (: (peek) ~total)
+(: 6 21) {(: I32 I32)}
+llrl> :doc Option
+(type (Option A))
+(constructor none {(forall A) (Option A)})
+(constructor some {(forall A) (-> A (Option A))})
+
+A value that may be absent.
+llrl> :d sqrt
+! error[unresolved]: unknown name `sqrt`
+! (import "std/math" sqrt)
+"#;
+    replay(repl(&scratch).args(["-c", "apply.c"]), transcript);
+    feed(repl(&scratch).arg("-c-lno-such"), "").fails(1, "error[link]");
+}
+
+#[test]
+fn reload_reads_the_files_again_and_keeps_the_declarations() {
+    let first = "(export n old) (function n 1) (function old 0)";
+    let scratch = Scratch::with(&[("a.llrl", first)]);
+    let transcript = r#"
+llrl> (import "~/a" _) (import "std/fs" write-file!)
+llrl> (function twice {I32} (* 2 n)) (ignore 0) (function stale {I32} old)
+(function twice {I32})
+(function stale {I32})
+llrl> (write-file! "a.llrl" "(export n) (function n 1 {String})")
+llrl> :reload
+! error[
+llrl> (: twice stale)
+(: 2 0) {(: I32 I32)}
+llrl> (write-file! "a.llrl" "(export n) (function n 5)")
+llrl> :reload
+! error[unresolved]: unknown name `old`
+reloaded
+llrl> :r
+reloaded
+llrl> twice
+10 {I32}
+"#;
+    replay(&mut repl(&scratch), transcript);
+}

@@ -9,9 +9,9 @@ use llrl_tests::{Run, Scratch, root};
 use std::mem::offset_of;
 
 const OS_LAYER: &str = "llrl-src/std/internal/os.llrl";
-const HEADERS: &str = "dirent dlfcn errno fcntl limits locale poll sched signal stddef stdio stdlib
-    string sys/mman sys/prctl sys/socket sys/stat sys/syscall sys/time sys/wait sys/xattr termios
-    ucontext unistd";
+const HEADERS: &str = "dirent dlfcn errno fcntl limits locale poll regex sched signal stddef stdio
+    stdlib string sys/auxv sys/mman sys/prctl sys/socket sys/stat sys/syscall sys/time sys/wait
+    sys/xattr termios time ucontext unistd";
 
 /// A C expression, and the value that we take it to have.
 type Claim = (String, String);
@@ -161,7 +161,7 @@ fn the_runtime_agrees_with_the_headers() {
     layout!(whole Status "stat": device "st_dev", inode "st_ino", changed "st_ctim");
     layout!(whole Watch "pollfd": descriptor "fd", events "events", seen "revents");
     layout!(whole StreamFunctions "cookie_io_functions_t": read "read", write "write", close "close");
-    layout!(SignalInfo "siginfo_t": address "si_addr", address "si_pid");
+    layout!(SignalInfo "siginfo_t": code "si_code", address "si_addr", address "si_pid");
     layout!(DirectoryEntry "dirent": name "d_name");
     layout!(Context "ucontext_t":
         first_argument "uc_mcontext.gregs[REG_RDI]",

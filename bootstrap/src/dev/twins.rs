@@ -85,5 +85,5 @@ fn is_new_in_a_pass(tree: &Tree, stem: &str) -> bool {
     };
     let is_twinned = tree.path(Path::new(FOLDERS[1]).join(folder)).is_dir();
     let is_plumbing = ["base", "driver", "llvm", "macros", "os"].contains(&folder);
-    is_twinned && !is_plumbing && !["state", "key"].contains(&name)
+    is_twinned && !is_plumbing && !["state", "key", "mention"].contains(&name)
 }

@@ -149,7 +149,7 @@ const PHASE_FILES: [&str; 4] = [
     "expanded syntax/expand syntax/form resolve/expr macros/marshal syntax/dump",
     "types types/expr types/solve types/unify types/dump",
     "llvm-ir llvm/operation llvm/function llvm/call llvm/c_call llvm/globals llvm/debug llvm/unit \
-     llvm/names abi/convention abi/c_convention abi/datum abi/entries",
+     llvm/names abi/convention layout/c_convention abi/datum abi/entries",
 ];
 
 /// Narrows a difference in the dump of `options` down to a pass.

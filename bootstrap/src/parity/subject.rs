@@ -107,7 +107,7 @@ impl Subject {
         command
             .current_dir(&self.folder)
             .env("LLRL_VERIFY", "1")
-            .arg("--no-cache")
+            .args(["--no-cache", "--no-warnings"])
             .args(options);
         // A case may bring an option of its own that is already there.
         let is_repeated =

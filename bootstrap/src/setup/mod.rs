@@ -193,6 +193,15 @@ impl Toolchain {
             let mut path = self.environment.get("PATH").unwrap_or_default().to_owned();
             path.extend([":".as_ref(), pinned.test_tools().join("bin").as_os_str()]);
             self.environment.set("PATH", path);
+            for name in ["LIBRARY_PATH", "LD_LIBRARY_PATH"] {
+                let earlier = self
+                    .environment
+                    .get(name)
+                    .into_iter()
+                    .flat_map(std::env::split_paths);
+                let folders = std::env::join_paths(earlier.chain([pinned.test_libraries()]))?;
+                self.environment.set(name, folders);
+            }
             let missing = missing_packages(&survey::test_tools(&self.environment)).join(" ");
             if missing.is_empty() {
                 return Ok(());

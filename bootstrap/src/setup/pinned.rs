@@ -168,9 +168,19 @@ impl Pinned {
     }
 
     pub fn install_test_tools(&self) -> Result<()> {
-        let _progress = Progress::start("installing make and Neovim in target/pinned");
+        let _progress = Progress::start("installing the tools for tests in target/pinned");
         files::remove(&self.test_tools())?;
         let mut install = self.create(&self.test_tools(), &self.downloads())?;
-        process::succeed(install.args(["make", "nvim"])).map(drop)
+        process::succeed(install.args(["make", "nvim", "git", "gdb", "libsqlite"]))?;
+        // Of all their libraries, only this one is for `cc` and its programs to find.
+        for name in ["libsqlite3.so", "libsqlite3.so.0"] {
+            let library = self.test_tools().join("lib").join(name);
+            files::link(library, &self.test_libraries().join(name))?;
+        }
+        Ok(())
+    }
+
+    pub fn test_libraries(&self) -> PathBuf {
+        self.test_tools().join("for-cc")
     }
 }

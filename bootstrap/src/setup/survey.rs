@@ -84,12 +84,18 @@ pub fn build_tools(environment: &Environment) -> Vec<Part> {
 /// What only `test` needs.
 pub fn test_tools(environment: &Environment) -> Vec<Part> {
     let version = |program| environment.ask(program, &["--version"]);
+    // For a library that it cannot find, `cc` repeats the bare name.
+    let sqlite = environment.ask_cc("-print-file-name=libsqlite3.so");
+    let sqlite = sqlite.filter(|path| path.contains('/'));
     let of_cargo = |command| environment.ask("cargo", &[command, "--version"]);
     vec![
         part("rustfmt", of_cargo("fmt"), None),
         part("clippy", of_cargo("clippy"), None),
         part("make", version("make"), Some("make")),
         part("neovim", version("nvim"), Some("neovim")),
+        part("git", version("git"), Some("git")),
+        part("gdb", version("gdb"), Some("gdb")),
+        part("sqlite", sqlite, Some("libsqlite3-dev")),
     ]
 }
 

@@ -69,7 +69,8 @@ pub fn check(case: &Case, twins: &[Twin], optimize: bool, cache: &Path) -> Resul
         command
             .env("LLRL_VERIFY", "1")
             .env("LLRL_CACHE", cache)
-            .args(["-b", backend])
+            // Stage 0 looks for no warnings.
+            .args(["-b", backend, "--no-warnings"])
             .args(&flags)
             .args(["-o", "../program", &case.entry_name()]);
         let output = process::capture(&mut command, b"", TIME_LIMIT)?;

@@ -42,6 +42,12 @@ const OTHER_PARTS: [&str; 10] = [
     "tests",
 ];
 
+/// Whether `llrl build` or `llrl doc` has written the file.
+fn is_built(file: &Path) -> bool {
+    let is_output = |it: &Path| it.ends_with("build") && it.with_file_name("llrl.package").exists();
+    file.ancestors().any(is_output)
+}
+
 /// The path of an llrl stage (1 and up), from the root of the tree.
 pub fn stage_path(stage: u32) -> String {
     format!("target/bootstrap/stage{stage}/llrl")
@@ -146,7 +152,7 @@ impl Tree {
             .map(|part| self.path(part))
             .filter(|part| part.exists())
         {
-            for file in files::list(&part)? {
+            for file in files::list(&part)?.iter().filter(|file| !is_built(file)) {
                 found.push(file.strip_prefix(&self.root)?.to_owned());
             }
         }

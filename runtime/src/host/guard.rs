@@ -16,16 +16,7 @@ use crate::number::llrt_i64_to_string;
 use crate::panic::describe_panic;
 use crate::string::Str;
 use crate::system::llrt_time;
-use crate::{Global, signal};
-
-pub(crate) const FAULTS: [(c_int, &str); 6] = [
-    (libc::SIGSEGV, "used an invalid address (SIGSEGV)"),
-    (libc::SIGBUS, "used an invalid address (SIGBUS)"),
-    (libc::SIGILL, "ran an illegal instruction (SIGILL)"),
-    (libc::SIGTRAP, "ran into a trap (SIGTRAP)"),
-    (libc::SIGFPE, "made an arithmetic fault (SIGFPE)"),
-    (libc::SIGABRT, "aborted (SIGABRT)"),
-];
+use crate::{Global, fault, globals, signal};
 
 /// How far one call may grow the heap.
 const MOST_BYTES: usize = 512 << 20;
@@ -58,12 +49,13 @@ pub unsafe extern "C" fn llrt_end_macros() {
     libc::close(REAL_OUTPUT.get());
 }
 
-/// Restarts the counters that macros draw from, for the module whose path has this hash.
+/// Restarts the counters and the globals of macros, for the module whose path has this hash.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn llrt_begin_module(hash: u64) {
     MODULE_HASH.set(hash);
     SYMBOL_DRAWS.set(0);
     SEED_DRAWS.set(0);
+    globals::forget_those_of_macros();
 }
 
 /// Calls a macro, with `seconds` of CPU time or, for 0, no limit. Returns an empty string if the
@@ -83,7 +75,11 @@ pub unsafe extern "C" fn llrt_call_macro(
         set_timer(seconds);
         TIMER_SET.set(now);
     }
+    let catcher = CATCHER.0.replace(0);
+    globals::switch(true);
     enter(result, call, entry);
+    globals::switch(false);
+    CATCHER.set(catcher);
     limit_growth(None);
     libc::fflush(libc::stdout);
     match FAILURE.get() {
@@ -127,10 +123,7 @@ unsafe fn describe(failure: Failure, seconds: u32) -> Str {
             let status = llrt_i64_to_string(10, status.into());
             Str::join(&[b"tried to exit with status ", status.as_slice()])
         }
-        Failure::Fault(number) => {
-            let fault = FAULTS.iter().find(|fault| fault.0 == number);
-            Str::borrow(fault.map_or("faulted", |fault| fault.1).as_bytes())
-        }
+        Failure::Fault(number) => Str::borrow(fault::describe(number)),
         Failure::Overflow => Str::borrow(b"overflowed its stack"),
         Failure::Memory => Str::borrow(b"ran out of memory; one call may take 512 MiB"),
         Failure::Timeout => Str::join(&[

@@ -6,6 +6,9 @@ use core::ptr::null_mut;
 use boehm_gc_sys::*;
 
 use crate::Global;
+use crate::callback::llrt_open_callback;
+use crate::catch::*;
+use crate::globals::{llrt_begin_global, llrt_end_global};
 use crate::heap::*;
 use crate::libc::{self, File, Status};
 use crate::number::llrt_f64_to_fixed;
@@ -22,6 +25,8 @@ static FOR_MACROS: &[Symbol] = symbols! {
     llrt_alloc, llrt_alloc_array, llrt_alloc_plain_array, llrt_free_lists = FREE_LISTS.as_ptr(),
     llrt_panic_at, llrt_stress_collector, llrt_package_root,
     llrt_close, llrt_note_failed_write, llrt_release_child, llrt_read_line, llrt_f64_to_fixed,
+    llrt_catch, llrt_push_cleanup, llrt_pop_cleanup, llrt_run_cleanup, llrt_open_callback,
+    llrt_begin_global, llrt_end_global,
     llrt_popcount, llrt_u64_to_f32, llrt_u64_to_f64, llrt_float_to_signed, llrt_float_to_unsigned,
 
     GC_init, GC_malloc_atomic, GC_malloc_uncollectable, GC_malloc_ignore_off_page,

@@ -7,12 +7,11 @@ use core::ptr::null_mut;
 use boehm_gc_sys as gc;
 
 use super::cleanup;
-use super::guard;
-use crate::escape::{self, Failure};
+use crate::escape::{self, Code, Failure, call_closure};
 use crate::libc::{self, Context, SignalInfo};
 use crate::panic::{fail, write_error};
 use crate::string::Str;
-use crate::{Global, signal};
+use crate::{Global, callback, fault, signal};
 
 const STACK_SIZE: usize = 1 << 30;
 const GUARD_SIZE: usize = 1 << 20;
@@ -20,9 +19,6 @@ const GUARD_SIZE: usize = 1 << 20;
 const BETWEEN_COLLECTIONS: usize = 128 << 20;
 
 const FIRST_HEAP: usize = 32 << 20;
-
-/// The code of an llrl closure of type `(-> unit)`, or a C function.
-pub type Code = unsafe extern "C" fn(environment: *mut c_void);
 
 static BOTTOM: Global<usize> = Global::new(0);
 static OVERFLOW_REPORT: Global<Str> = Global::new(Str::EMPTY);
@@ -50,12 +46,12 @@ pub unsafe extern "C" fn llrt_run_compiler(
     libc::mprotect(start, GUARD_SIZE, libc::PROT_NONE);
     BOTTOM.set(start + STACK_SIZE);
     OVERFLOW_REPORT.set(overflow_report);
-    for number in guard::FAULTS.map(|(number, _)| number) {
+    for (number, _) in fault::FAULTS {
         signal::handle(number, on_fault);
     }
     cleanup::handle_interrupts();
     gc::GC_set_min_bytes_allocd(BETWEEN_COLLECTIONS);
-    gc::GC_expand_hp(FIRST_HEAP);
+    gc::GC_expand_hp(FIRST_HEAP.saturating_sub(gc::GC_get_heap_size()));
 
     let old_bottom = signal::stack_bottom();
     switch_stack(
@@ -66,6 +62,7 @@ pub unsafe extern "C" fn llrt_run_compiler(
         run_on_new_stack,
     );
     libc::munmap(start, STACK_SIZE);
+    crate::start::handle_faults();
     cleanup::llrt_remove_temporaries();
 }
 
@@ -117,14 +114,10 @@ unsafe fn set_stack_bottom(address: usize) {
     gc::GC_alloc_unlock();
 }
 
-/// LLVM's code for a closure is `tailcc`: it owns the words above its return address, and pops
-/// some. That of chibi takes the environment in `r10`.
-#[unsafe(naked)]
-unsafe extern "C" fn call_closure(environment: *mut c_void, code: Code) {
-    naked_asm!("push rbp; mov rbp, rsp; sub rsp, 16; mov r10, rdi; call rsi; leave; ret")
-}
-
 unsafe extern "C" fn on_fault(number: c_int, info: &SignalInfo, context: &mut Context) {
+    if callback::redirect_late_call(context) {
+        return;
+    }
     let overflowed =
         number == libc::SIGSEGV && signal::is_stack_overflow(info, context, BOTTOM.get());
     if escape::is_in_macro() {
@@ -140,5 +133,5 @@ unsafe extern "C" fn on_fault(number: c_int, info: &SignalInfo, context: &mut Co
         write_error(OVERFLOW_REPORT.get().as_slice());
         libc::_exit(1);
     }
-    signal::die_of(number);
+    fault::report_and_die(number, info, context);
 }

@@ -1,6 +1,5 @@
 //! What any back end for x86-64 Linux must agree on: the machine functions, and how they are called.
 
-pub mod c_convention;
 pub mod convention;
 pub mod datum;
 pub mod entries;

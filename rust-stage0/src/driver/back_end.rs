@@ -31,7 +31,7 @@ fn plan(options: &BackEndOptions, last: Option<&'static str>) -> Plan {
 }
 
 pub fn lower_program(program: &Program, options: &BackEndOptions) -> Fallible<Lowered> {
-    let batch = specialize_program(program, options.optimize)?;
+    let batch = specialize_program(program, options.optimize, options.debug_info)?;
     let mut lowered = Lowered::default();
     run_passes(program, batch, &mut lowered, plan(options, None));
     Ok(lowered)
@@ -48,7 +48,7 @@ pub fn dump_after(
     pass: &Pass,
     all: bool,
 ) -> Fallible<String> {
-    let batch = specialize_program(program, options.optimize)?;
+    let batch = specialize_program(program, options.optimize, options.debug_info)?;
     let mut lowered = Lowered::default();
     let work = run_passes(program, batch, &mut lowered, plan(options, Some(pass.name)));
     let mut texts = Vec::new();

@@ -122,7 +122,8 @@ fn set_flag(options: &mut Options, name: &str) -> Parsed<()> {
         "--check" => set_goal(options, Goal::Check)?,
         "--emit-all" => options.emit_all = true,
         "--timings" => options.timings = true,
-        "--no-cache" => {}
+        "--no-cache" | "--no-warnings" => {}
+        "--deny-warnings" => return Err("stage 0 looks for no warnings; use `llrl`".into()),
         _ => return Err(format!("unknown option `{name}`")),
     }
     Ok(())

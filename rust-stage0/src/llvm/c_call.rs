@@ -2,8 +2,8 @@
 
 use super::code::{Code, Operand, pieces};
 use super::globals::global_name;
-use crate::abi::c_convention::{ArgumentRegisters, classify};
 use crate::base::Name;
+use crate::layout::c_convention::{ArgumentRegisters, classify};
 use crate::layout::shape::{Scalar, Shape};
 
 impl Code<'_> {

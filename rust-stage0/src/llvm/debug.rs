@@ -17,7 +17,7 @@ emissionKind: FullDebug, file: !DIFile(filename: \"llrl\", directory: \"\"))
 !2 = !{i32 7, !\"Dwarf Version\", i32 4}
 ";
 
-fn file_record(program: &Program, place: Place) -> String {
+pub fn file_record(program: &Program, place: Place) -> String {
     let name = quoted_bytes(logical_file(&program.module(place.module).path).as_bytes());
     format!("!DIFile(filename: {name}, directory: \"\")")
 }

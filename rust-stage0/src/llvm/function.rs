@@ -28,6 +28,8 @@ pub fn print_entry(target: &Target, globals: &mut Globals, entry: Entry, scope: 
         has_litter: false,
         is_quiet: false,
         scope,
+        scopes: [(0, scope)].into(),
+        parameter_count: 0,
         incoming: vec![Vec::new(); function.body.blocks.len()],
     };
     let scalars = entry_scalars(function, entry.is_closure, target.optimize);
@@ -37,9 +39,9 @@ pub fn print_entry(target: &Target, globals: &mut Globals, entry: Entry, scope: 
     if target.debug_info {
         text += &format!(" !dbg !{scope}");
     }
-    printer.locate(function.place);
     let args = printer.prologue(entry, params);
     let blocks = if target.entries.forwards(entry) {
+        printer.locate(function.place);
         printer.tail_call(&Op::Call(entry.id), args);
         std::mem::take(&mut printer.code.text)
     } else {
@@ -54,6 +56,7 @@ pub fn print_entry(target: &Target, globals: &mut Globals, entry: Entry, scope: 
 }
 
 impl Printer<'_> {
+    /// What comes before the first place is the prologue, after which a debugger stops.
     fn locate(&mut self, place: Place) {
         if self.target.debug_info {
             let program = self.target.program;
@@ -119,11 +122,16 @@ impl Printer<'_> {
                     self.code.run(&format!("br label %b{label}"));
                     self.code.text += &format!("b{label}:\n");
                 }
-                self.locate(body.value(value).place);
+                let statement = body.value(value);
+                if !statement.op.is_for_debugger() {
+                    self.locate(statement.place);
+                }
                 self.values[value.0 as usize] = self.statement(value);
                 vouch(self, value);
             }
-            self.locate(block.exit.place);
+            if !(self.code.location.is_empty() && matches!(block.exit.kind, ExitKind::Goto)) {
+                self.locate(block.exit.place);
+            }
             self.exit(label, &block.exit);
             printed.push((phis, std::mem::take(&mut self.code.text)));
         }

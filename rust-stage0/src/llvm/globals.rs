@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use crate::abi::datum::{DatumNode, NODE_SIZE, Word, datum_nodes};
 use crate::base::Name;
+use crate::layout::debug_type::DebugType;
 use crate::lower::dump::quoted_bytes;
 use crate::read::sexp::Syntax;
 
@@ -17,6 +18,10 @@ pub struct Globals {
     constant_count: u32,
     strings: HashMap<Rc<[u8]>, u32>,
     symbols: HashSet<String>,
+    /// Those of scopes and types, for a debugger.
+    pub records: String,
+    record_count: usize,
+    pub types: HashMap<Rc<DebugType>, usize>,
 }
 
 pub fn global_name(symbol: &str) -> String {
@@ -33,6 +38,22 @@ impl Globals {
     /// Notes that the unit defines or declares a symbol, and gives whether that is news.
     pub fn introduce(&mut self, symbol: &str) -> bool {
         !self.symbols.contains(symbol) && self.symbols.insert(symbol.into())
+    }
+
+    /// Each unit that uses the word defines it, and the linker keeps one.
+    pub fn static_word(&mut self, symbol: &str) -> String {
+        if self.introduce(symbol) {
+            self.constants += &format!("{} = weak hidden global ptr null\n", global_name(symbol));
+        }
+        global_name(symbol)
+    }
+
+    /// Gives the number of a new record. Lower ones are those of functions and of `ALIAS_RECORDS`.
+    pub fn record(&mut self, contents: &str) -> usize {
+        let number = 2_000_000 + self.record_count;
+        self.record_count += 1;
+        self.records += &format!("!{number} = {contents}\n");
+        number
     }
 
     fn define_constant(&mut self, contents: &str, align: u32) -> u32 {

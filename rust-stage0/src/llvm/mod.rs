@@ -13,3 +13,4 @@ mod operation;
 pub mod payload;
 pub mod printer;
 pub mod unit;
+mod variables;

@@ -29,6 +29,18 @@ impl Printer<'_> {
             }
             Op::Extract(offset) => self.extract(args[0], *offset, shape),
             Op::Reinterpret => self.reinterpret(args[0], shape),
+            Op::Static(symbol) => {
+                let address = self.code.globals.static_word(symbol);
+                vec![Operand::new(Scalar::Pointer, address)]
+            }
+            Op::Declare(named) => {
+                self.declare_variable(named, args[0], statement.place);
+                Vec::new()
+            }
+            Op::Scope(scope) => {
+                self.enter_scope(*scope);
+                Vec::new()
+            }
             Op::Cell(contents) => {
                 let address = self.code.allocate(contents.size);
                 self.fill(address, &contents.offsets, args)

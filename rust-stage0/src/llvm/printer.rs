@@ -45,8 +45,12 @@ pub struct Printer<'a> {
     pub has_litter: bool,
     /// Whether the block is in a loop where the collector cannot run.
     pub is_quiet: bool,
-    /// The number of the function's debug record.
+    /// The number of the debug record of the present scope.
     pub scope: usize,
+    /// Those of all scopes so far.
+    pub scopes: std::collections::HashMap<u32, usize>,
+    /// How many parameters the debugger has been told of.
+    pub parameter_count: usize,
     /// For each block, the blocks that jump to it and what they pass.
     pub incoming: Vec<Vec<(usize, Vec<Operand>)>>,
 }

@@ -109,7 +109,14 @@ pub fn print_unit(target: &Target, entries: &[Entry], root: Option<FuncId>) -> (
         &functions,
         &main,
         &globals.declarations,
-        "\nattributes #0 = { nounwind uwtable \"probe-stack\"=\"inline-asm\" }\n",
+        "\nattributes #0 = { nounwind uwtable \"probe-stack\"=\"inline-asm\"",
+        // By this gdb knows a prologue, after which it can show the parameters.
+        if globals.records.is_empty() {
+            ""
+        } else {
+            " \"frame-pointer\"=\"all\""
+        },
+        " }\n",
         if target.optimize { ALIAS_RECORDS } else { "" },
         if target.debug_info {
             debug::UNIT_RECORDS
@@ -117,6 +124,7 @@ pub fn print_unit(target: &Target, entries: &[Entry], root: Option<FuncId>) -> (
             ""
         },
         &records,
+        &globals.records,
     ];
     (text.concat(), globals.c_symbols)
 }

@@ -7,7 +7,7 @@ use super::fold::{known_bits, known_value};
 use super::ir::{Block, Body, Exit, ExitKind, Label, Statement, Value};
 use crate::base::Name;
 use crate::layout::shape::{Shape, unit_shape};
-use crate::specialize::op::{Op, Place};
+use crate::specialize::op::{Named, Op, Place};
 
 /// A point that control can jump to, before it has a block.
 #[derive(Clone, Copy, Debug)]
@@ -38,6 +38,11 @@ pub struct Builder {
     pub place: Place,
     current: Label,
     joins: Vec<JoinState>,
+    /// The scope of what is emitted next, for a debugger.
+    pub scope: u32,
+    scope_count: u32,
+    /// The last `Op::Scope`, with its block.
+    marked: Option<(u32, u32)>,
 }
 
 impl Builder {
@@ -47,6 +52,9 @@ impl Builder {
             place,
             current: Label(0),
             joins: Vec::new(),
+            scope: 0,
+            scope_count: 0,
+            marked: None,
         };
         builder.new_block();
         builder
@@ -109,7 +117,29 @@ impl Builder {
         copies[value.0 as usize] = copy;
     }
 
+    fn mark_scope(&mut self) {
+        let mark = Some((self.current.0, self.scope));
+        if self.scope_count > 0 && self.marked != mark {
+            self.marked = mark;
+            let value = self.define(Op::Scope(self.scope), unit_shape(), Vec::new());
+            self.block().statements.push(value);
+        }
+    }
+
+    /// The scope that this opens lasts until the caller sets another.
+    pub fn declare(&mut self, mut named: Named, args: Vec<Value>) -> Value {
+        if named.is_parameter {
+            return self.emit(Op::Declare(named.into()), unit_shape(), args);
+        }
+        let scope = self.scope_count + 1;
+        (named.scope, named.outer) = (scope, self.scope);
+        let value = self.emit(Op::Declare(named.into()), unit_shape(), args);
+        (self.scope_count, self.scope) = (scope, scope);
+        value
+    }
+
     pub fn emit(&mut self, op: Op, shape: Shape, args: Vec<Value>) -> Value {
+        self.mark_scope();
         if let Some(value) = known_value(&self.body, &op, &shape, &args) {
             return value;
         }
@@ -133,6 +163,7 @@ impl Builder {
     }
 
     pub fn finish(&mut self, kind: ExitKind, args: Vec<Value>, targets: Vec<Label>) {
+        self.mark_scope();
         self.block().exit = Exit {
             place: self.place,
             kind,

@@ -65,6 +65,8 @@ pub fn closure_convert(
     };
     for (function, captured) in batch.functions.iter_mut().zip(captures) {
         converter.convert(&mut function.body, function.in_std);
+        let body = std::mem::replace(&mut function.body, Node::unit(function.place));
+        function.body = body.declaring(captured, false, &batch.variables);
         function.captures = captured.len();
         function.params.splice(0..0, captured.iter().copied());
     }

@@ -94,6 +94,9 @@ pub fn operation_head(op: &Op, symbol: impl Fn(FuncId) -> Name) -> String {
         Op::Call(id) => format!("call {}", symbol(*id)),
         Op::Closure(id) => format!("closure {}", symbol(*id)),
         Op::CallClosure => "call-closure".into(),
+        Op::Static(symbol) => format!("static {symbol}"),
+        Op::Declare(it) => format!("declare[{} {}] {}", it.scope, it.outer, it.name),
+        Op::Scope(scope) => format!("scope[{scope}]"),
     }
 }
 

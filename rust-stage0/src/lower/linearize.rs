@@ -81,7 +81,10 @@ impl Linearizer<'_> {
             Form::Variable(var) => Some(self.variables[var]),
             Form::Apply(op, shape) => {
                 let (op, args) = self.operands(op, node)?;
-                Some(self.builder.emit(op, shape.clone(), args))
+                Some(match op {
+                    Op::Declare(named) => self.builder.declare((*named).clone(), args),
+                    _ => self.builder.emit(op, shape.clone(), args),
+                })
             }
             _ => {
                 let join = self.builder.join();
@@ -119,7 +122,11 @@ impl Linearizer<'_> {
                     self.apply(op, shape, args, destination);
                 }
             }
-            Form::Sequence => self.sequence(children, destination),
+            Form::Sequence => {
+                let scope = self.builder.scope;
+                self.sequence(children, destination);
+                self.builder.scope = scope;
+            }
             Form::If => {
                 let (yes, no) = self.test(&children[0]);
                 for (join, branch) in [(yes, &children[1]), (no, &children[2])] {
@@ -178,6 +185,10 @@ impl Linearizer<'_> {
                 Destination::Join(_) | Destination::Test(..) => false,
             };
         match op {
+            Op::Declare(named) => {
+                let value = self.builder.declare((*named).clone(), args);
+                self.builder.deliver(value, destination);
+            }
             Op::Call(id) if is_tail && id == self.id => self.builder.jump(self.start, args),
             Op::Call(_) | Op::CallClosure if is_tail => {
                 self.builder

@@ -91,12 +91,20 @@ pub enum EntityKind {
     Invalid,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Manner {
+    Plain,
+    Transparent,
+    /// The body of a `define`, which has one type and stands at the top level.
+    Monomorphic,
+}
+
 #[derive(Debug)]
 pub struct Function {
     pub id: FunctionId,
     pub name: Name,
     pub span: Span,
-    pub transparent: bool,
+    pub manner: Manner,
     /// `None` for a name without a parameter list.
     pub params: Option<Vec<VariableId>>,
     pub scheme: Option<SchemeExpr>,

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::expr::{Head, split_head};
-use super::resolver::{Declaration, Resolver};
+use super::resolver::{Declaration, Resolver, Sort};
 use super::scheme::take_clause;
 use crate::base::Name;
 use crate::base::diagnostic::{Code, Diagnostic};
@@ -20,6 +20,17 @@ impl Resolver<'_> {
         let (first, rest) = form.operands().split_first()?;
         let head = split_head(first);
         match (form.keyword(), head.params, head.annotation, rest) {
+            ("function", None, None, [mark, _])
+                if self.is_keyword(":monomorphic", mark, Sort::Value) =>
+            {
+                let id = self.new_function();
+                Some(EntityKind::Function(self.function(
+                    id,
+                    head,
+                    &rest[1..],
+                    Manner::Monomorphic,
+                )))
+            }
             ("function" | "transparent-function", ..) => {
                 Some(EntityKind::Function(self.declared_function(form, head)))
             }
@@ -75,12 +86,11 @@ impl Resolver<'_> {
 
     fn declared_function(&mut self, form: &Form, head: Head) -> Function {
         let id = self.new_function();
-        self.function(
-            id,
-            head,
-            &form.operands()[1..],
-            form.keyword() == "transparent-function",
-        )
+        let manner = match form.keyword() {
+            "transparent-function" => Manner::Transparent,
+            _ => Manner::Plain,
+        };
+        self.function(id, head, &form.operands()[1..], manner)
     }
 
     fn type_decl(&mut self, declaration: &Declaration, form: TypeForm) -> EntityKind {

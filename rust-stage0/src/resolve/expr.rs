@@ -42,7 +42,7 @@ impl Resolver<'_> {
         id: FunctionId,
         head: Head,
         body: &[Form],
-        transparent: bool,
+        manner: Manner,
     ) -> Function {
         let mark = self.locals.mark();
         let span = head.name.span;
@@ -50,7 +50,7 @@ impl Resolver<'_> {
         let params = head.params.map(|forms| self.params(forms, span));
         let outer = self.exits;
         self.exits = Exits {
-            function: true,
+            function: manner != Manner::Monomorphic,
             loop_scope: match outer.loop_scope {
                 LoopScope::None => LoopScope::None,
                 _ => LoopScope::BeyondFunction,
@@ -68,7 +68,7 @@ impl Resolver<'_> {
             id,
             name,
             span,
-            transparent,
+            manner,
             params,
             scheme,
             body,
@@ -373,7 +373,7 @@ impl Resolver<'_> {
         for (&(head, _, form), &meaning) in heads.iter().zip(&meanings) {
             match meaning {
                 Meaning::Function(id) => {
-                    functions.push(self.function(id, head, form.operands(), false))
+                    functions.push(self.function(id, head, form.operands(), Manner::Plain))
                 }
                 Meaning::Variable(variable) => definitions.push(Definition {
                     variable,

@@ -10,6 +10,7 @@ use crate::modules::table::{MAX_SUGGESTIONS, Table, suggest};
 use crate::read::sexp::Sexp;
 use crate::read::token::are_digits;
 use crate::syntax::form::{Form, Shape};
+use crate::syntax::position::declares_only;
 
 /// The most parameters, arguments, elements or fields.
 pub const MAX_ARITY: usize = 16;
@@ -322,6 +323,9 @@ impl Resolver<'_> {
         }
         let help = match (wanted, found) {
             (Sort::Constructor, Sort::Value) => Some(binding_help(&name)),
+            (Sort::Value, Sort::Macro) if declares_only(&name) => {
+                Some(format!("`{name}` stands only at the top level of a module"))
+            }
             (Sort::Value, Sort::Macro) => Some(format!(
                 "a macro stands first in its call, as in `({name} ...)`"
             )),
@@ -426,7 +430,7 @@ fn native_word(name: &str, wanted: Sort) -> Option<&'static str> {
         (Sort::Value, "!=" | "/=" | "<>") => "ne?",
         (Sort::Value, "&&") => "and",
         (Sort::Value, "||") => "or",
-        (Sort::Value, "define" | "defun" | "defn") => "function",
+        (Sort::Value, "defun" | "defn") => "function",
         (Sort::Type, "Int" | "int") => "I32",
         (Sort::Type, "Float" | "float" | "Double" | "double") => "F64",
         _ => return None,

@@ -4,6 +4,7 @@ use super::operators::{Arithmetic, Conversion, Domain, Relation};
 use std::rc::Rc;
 
 use super::builtin_table::{Recipe, fits, look_up};
+use super::callback::CCall;
 use super::context::Context;
 use super::layout::type_declaration;
 use super::op::{Contents, Op, Place, Routine};
@@ -244,10 +245,20 @@ impl Context<'_> {
                     .ok_or_else(|| call.misfit())?;
                 call.give(Op::Store(offset), operands)
             }
-            Recipe::CallC => call.give(
-                Op::CallCAddress,
-                self.widen_for_c(&call.types, operands, call.span)?,
-            ),
+            Recipe::CallC => {
+                let call = CCall {
+                    op: Op::CallCAddress,
+                    types: &call.types,
+                    result: call.result.clone(),
+                    place: call.place,
+                    span: call.span,
+                };
+                self.call_c(call, operands)?
+            }
+            Recipe::Static => {
+                let symbol = format!("{}'static", self.group.symbol);
+                call.give(Op::Static(symbol.into()), Vec::new())
+            }
         })
     }
 

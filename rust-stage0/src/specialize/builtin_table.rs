@@ -35,6 +35,8 @@ pub enum Recipe {
     /// To the field at this position, of a `data` type with one constructor.
     FieldStore(usize),
     CallC,
+    /// The word that belongs to the top-level function.
+    Static,
 }
 
 /// Gives the op's recipe and its signature: a letter of [`fits`] for each operand, then one for
@@ -134,6 +136,7 @@ pub fn look_up(name: &str) -> Option<(&'static str, Recipe)> {
         "string.cmp" => runtime("ssd", Routine::StringCmp),
         "string.concat" => runtime("sss", Routine::StringConcat),
         "string.genid" => runtime("s", Routine::StringGenid),
+        "static" => ("p", Recipe::Static),
         "call.c" => ("p*_", Recipe::CallC),
         "call.main" => ("pb", Recipe::CallC),
         "call.macro" => ("p__", Recipe::CallC),

@@ -1,10 +1,11 @@
-//! What a call of C does to its values: it widens small integers, and refuses functions.
+//! What a call of C does to its values: it widens small integers, and refuses a function that is no
+//! callback.
 
 use super::context::Context;
-use super::layout::{split_scheme, type_declaration, value_scheme};
+use super::layout::{field_types, type_declaration};
 use super::op::Op;
 use super::operators::Conversion;
-use super::term::{Bindings, TermId};
+use super::term::TermId;
 use super::tree::Node;
 use crate::base::diagnostic::{Code, Diagnostic, Fallible};
 use crate::base::span::Span;
@@ -13,29 +14,19 @@ use crate::model::tree::{TypeCon, TypeForm};
 
 impl Context<'_> {
     /// C compilers expect arguments of under 32 bits to have been extended.
-    pub fn widen_for_c(
-        &mut self,
-        types: &[TermId],
-        operands: Vec<Node>,
-        span: Span,
-    ) -> Fallible<Vec<Node>> {
-        let mut widened = Vec::new();
-        for (&ty, operand) in types.iter().zip(operands) {
-            self.refuse_function(ty, span)?;
-            let scalar = self.shape(ty, span)?.scalar();
-            if matches!(scalar, Some(Scalar::I8 | Scalar::I16)) {
-                let cast = Op::Convert(if self.is_signed(ty) {
-                    Conversion::SignExtend
-                } else {
-                    Conversion::ZeroExtend
-                });
-                let shape = scalar_shape(Scalar::I32);
-                widened.push(Node::apply(operand.place, cast, shape, vec![operand]));
-            } else {
-                widened.push(operand);
-            }
+    pub fn widen_for_c(&mut self, ty: TermId, operand: Node, span: Span) -> Fallible<Node> {
+        self.refuse_function(ty, span)?;
+        let scalar = self.shape(ty, span)?.scalar();
+        if !matches!(scalar, Some(Scalar::I8 | Scalar::I16)) {
+            return Ok(operand);
         }
-        Ok(widened)
+        let cast = Op::Convert(if self.is_signed(ty) {
+            Conversion::SignExtend
+        } else {
+            Conversion::ZeroExtend
+        });
+        let shape = scalar_shape(Scalar::I32);
+        Ok(Node::apply(operand.place, cast, shape, vec![operand]))
     }
 
     fn is_signed(&self, ty: TermId) -> bool {
@@ -58,7 +49,7 @@ impl Context<'_> {
             ty = pointee;
         }
         if self.holds_function(ty, span)? {
-            let message = "a function cannot pass between llrl and C";
+            let message = "a function can go to C only as a parameter of its own";
             let help = "for the address of a C function, declare a `(Ptr U8)`";
             return Err(Diagnostic::new(Code::Type, span, message)
                 .with_help(help)
@@ -79,11 +70,8 @@ impl Context<'_> {
             (TypeCon::Tuple(_), _) => parts.extend(args.iter()),
             (TypeCon::Declared(id), Some(TypeForm::ValueData | TypeForm::CData)) => {
                 for &constructor in &type_declaration(self.program, id).constructors {
-                    let scheme = value_scheme(self.program, constructor);
-                    let bindings = Bindings::of(&scheme.params, &[], &args);
-                    for field in split_scheme(scheme).0.unwrap_or_default() {
-                        parts.push(self.ground(&bindings, field, span)?);
-                    }
+                    let terms = &mut self.tables.terms;
+                    parts.extend(field_types(self.program, terms, constructor, &args, span)?);
                 }
             }
             (TypeCon::Declared(_), _) => {}

@@ -1,6 +1,7 @@
 //! Direct calls of what has no body: constructors, C functions and builtin ops.
 
 use super::builtin::Call;
+use super::callback::CCall;
 use super::callee::Callee;
 use super::context::Context;
 use super::op::{Contents, Op, Place};
@@ -91,15 +92,15 @@ impl<'p> Context<'p> {
                     let message = "a C symbol cannot be empty or hold a NUL";
                     return Err(Diagnostic::new(Code::Link, entity.span, message).into());
                 }
-                let types = self.operand_types(callee, span)?;
-                let operands = self.widen_for_c(&types, operands, span)?;
                 self.refuse_function(result, span)?;
-                return Ok(Node::apply(
+                let call = CCall {
+                    op: Op::CallC(symbol.clone()),
+                    types: &self.operand_types(callee, span)?,
+                    result: self.shape(result, span)?,
                     place,
-                    Op::CallC(symbol.clone()),
-                    self.shape(result, span)?,
-                    operands,
-                ));
+                    span,
+                };
+                return self.call_c(call, operands);
             }
             _ => unreachable!("every other value has a body"),
         };

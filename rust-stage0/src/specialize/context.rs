@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
+use super::describe::describe_type;
 use super::layout::Layouts;
 use super::op::{FuncId, Place};
 use super::term::{Bindings, TermId, Terms};
@@ -10,6 +11,7 @@ use super::tree::{self, Var, Variable};
 use crate::base::Name;
 use crate::base::diagnostic::{Code, Diagnostic, Fallible};
 use crate::base::span::Span;
+use crate::layout::debug_type::DebugType;
 use crate::layout::shape::Shape;
 use crate::layout::variants::Layout;
 use crate::model::program::Program;
@@ -33,6 +35,8 @@ pub struct Tables {
     pub layouts: Layouts,
     pub known: HashMap<TermId, FuncId>,
     pub function_count: u32,
+    /// Only if a debugger is to show variables.
+    pub debug_types: Option<HashMap<TermId, Rc<DebugType>>>,
 }
 
 /// A function of the batch, which may not have been specialised yet.
@@ -86,6 +90,7 @@ pub struct Group<'p> {
     pub open_locals: HashMap<(FrameId, FunctionId), u32>,
     /// How many there are in all.
     pub local_counts: HashMap<(FrameId, FunctionId), u32>,
+    pub adapter_count: u32,
     pub nodes: u64,
 }
 
@@ -217,7 +222,12 @@ impl<'p> Context<'p> {
 
     pub fn fresh_variable(&mut self, name: Name, shape: Shape) -> Var {
         let owner = self.current;
-        self.variables.push(Variable { name, shape, owner });
+        self.variables.push(Variable {
+            name,
+            shape,
+            owner,
+            ty: None,
+        });
         Var(self.variables.len() as u32 - 1)
     }
 
@@ -248,12 +258,23 @@ impl<'p> Context<'p> {
         let module = self.program.module(self.frame(frame).module);
         let binder = &module.tree.variables[id.0 as usize];
         let bindings = self.frame(frame).bindings.clone();
-        let shape = self.ground_shape(
-            &bindings,
-            &module.typing.variables[id.0 as usize],
-            binder.span,
-        )?;
+        let (written, span) = (&module.typing.variables[id.0 as usize], binder.span);
+        let ty = self.ground(&bindings, written, span)?;
+        let shape = self.shape(ty, span)?;
+        let is_shown =
+            self.frame(frame).origin.is_none() && shape.size > 0 && !binder.name.starts_with('@');
         let var = self.fresh_variable(binder.name.clone(), shape);
+        let Tables {
+            terms,
+            layouts,
+            debug_types,
+            ..
+        } = self.tables;
+        if let Some(known) = debug_types.as_mut().filter(|_| is_shown) {
+            let describe = || describe_type(self.program, terms, ty, span, layouts).into();
+            self.variables[var.0 as usize].ty =
+                Some(known.entry(ty).or_insert_with(describe).clone());
+        }
         self.group
             .variables
             .insert((frame, id), Binding::Variable(var));

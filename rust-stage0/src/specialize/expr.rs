@@ -18,7 +18,8 @@ use crate::base::diagnostic::{Code, Diagnostic, Fallible};
 use crate::base::span::Span;
 use crate::layout::shape::{Scalar, Shape, closure_shape, scalar_shape};
 use crate::model::tree::{
-    Clause, Definition, EntityId, Expr, ExprForm, Function, FunctionId, SiteId, TypeCon, VariableId,
+    Clause, Definition, EntityId, Expr, ExprForm, Function, FunctionId, Manner, SiteId, TypeCon,
+    VariableId,
 };
 
 /// Transparent calls that repeat their arguments can grow a function exponentially.
@@ -85,14 +86,16 @@ impl<'p> Context<'p> {
         for &param in function.params.iter().flatten() {
             params.push(self.bind_variable(frame, param)?);
         }
+        let result = self.function_result(frame, function, span)?;
+        let body = self.body(frame, function)?;
         Ok(tree::Function {
             symbol,
             place,
             in_std: self.group.in_std,
             captures: 0,
+            body: body.declaring(&params, true, &self.variables),
             params,
-            result: self.function_result(frame, function, span)?,
-            body: self.body(frame, function)?,
+            result,
         })
     }
 
@@ -228,12 +231,17 @@ impl<'p> Context<'p> {
         let mut children = vec![self.expr(frame, subject)?];
         let mut patterns = Vec::new();
         for clause in clauses {
-            patterns.push(self.pattern(frame, &clause.pattern)?);
+            let (pattern, mut vars) = (self.pattern(frame, &clause.pattern)?, Vec::new());
+            pattern.add_variables(&mut vars);
+            patterns.push(pattern);
+            let mut part = |expr| -> Fallible<Node> {
+                Ok(self
+                    .expr(frame, expr)?
+                    .declaring(&vars, false, &self.variables))
+            };
             children.push(match &clause.guard {
-                Some(test) => {
-                    Node::new(place, Form::Guard, self.exprs(frame, [test, &clause.body])?)
-                }
-                None => self.expr(frame, &clause.body)?,
+                Some(test) => Node::new(place, Form::Guard, vec![part(test)?, part(&clause.body)?]),
+                None => part(&clause.body)?,
             });
         }
         // A guard can write to a cell that the patterns read, so that no clause fits after all.
@@ -312,7 +320,7 @@ impl<'p> Context<'p> {
             let operands = self.exprs(frame, args)?;
             return self.primitive(callee, operands, place, span);
         };
-        if function.transparent && !self.closes_cycle(frame, callee.key, span)? {
+        if function.manner == Manner::Transparent && !self.closes_cycle(frame, callee.key, span)? {
             let params = function.params.as_deref().unwrap_or_default();
             let inner = self.push_frame(Frame {
                 call: Some((callee.key, frame)),
@@ -388,12 +396,17 @@ impl<'p> Context<'p> {
                     .insert((frame, function.id), (function, closed));
             }
         }
+        let mut vars = Vec::new();
         for definition in definitions {
             let value = self.expr(frame, &definition.init)?;
             let var = self.bind_variable(frame, definition.variable)?;
             steps.push(Node::new(place, Form::Bind(var), vec![value]));
+            vars.push(var);
         }
-        steps.push(self.expr(frame, body)?);
+        steps.push(
+            self.expr(frame, body)?
+                .declaring(&vars, false, &self.variables),
+        );
         Ok(Node::sequence(place, steps))
     }
 

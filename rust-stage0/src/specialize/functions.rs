@@ -25,10 +25,11 @@ pub struct Specializer {
 }
 
 /// The batch of a whole program, whose fields are packed if it is to be optimised.
-pub fn specialize_program(program: &Program, optimize: bool) -> Fallible<Batch> {
+pub fn specialize_program(program: &Program, optimize: bool, debug_info: bool) -> Fallible<Batch> {
     let with = |packing| {
         let mut specializer = Specializer::default();
         specializer.tables.layouts.packing = packing;
+        specializer.tables.debug_types = (debug_info && !optimize).then(Default::default);
         specializer
     };
     let mut first = with(Packing::new(optimize));

@@ -64,6 +64,21 @@ pub fn split_scheme(scheme: &Scheme) -> (Option<&[Type]>, &Type) {
     (None, &scheme.body)
 }
 
+/// Of a constructor, in its type at these arguments.
+pub fn field_types(
+    program: &Program,
+    terms: &mut Terms,
+    constructor: EntityId,
+    args: &[TermId],
+    span: Span,
+) -> Fallible<Vec<TermId>> {
+    let scheme = value_scheme(program, constructor);
+    let bindings = Bindings::of(&scheme.params, &[], args);
+    let fields = split_scheme(scheme).0.unwrap_or_default().iter();
+    let ground = |field| terms.ground_type(program, &bindings, field, span);
+    fields.map(ground).collect()
+}
+
 fn builtin_shape(representation: &str, params: usize) -> Option<Shape> {
     let scalar = match (representation, params) {
         ("i8" | "u8", 0) => Scalar::I8,

@@ -3,9 +3,11 @@
 mod builtin;
 mod builtin_table;
 mod c_values;
+mod callback;
 mod callee;
 mod construct;
 mod context;
+mod describe;
 mod expr;
 pub mod functions;
 mod layout;

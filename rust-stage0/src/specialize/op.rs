@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use super::operators::{Arithmetic, Conversion, Domain, Intrinsic, Relation};
 use crate::base::Name;
+use crate::layout::debug_type::DebugType;
 use crate::model::tree::ModuleId;
 use crate::read::sexp::Syntax;
 
@@ -58,6 +59,17 @@ pub struct Contents {
     pub offsets: Rc<[u64]>,
 }
 
+/// A variable, for a debugger.
+#[derive(Clone, Debug)]
+pub struct Named {
+    pub name: Name,
+    pub ty: Rc<DebugType>,
+    pub is_parameter: bool,
+    /// Any other opens this scope within `outer`. `linearize` numbers them, and 0 is the function.
+    pub scope: u32,
+    pub outer: u32,
+}
+
 /// The comments list the operands.
 #[derive(Clone, Debug)]
 pub enum Op {
@@ -68,6 +80,8 @@ pub enum Op {
     /// A string, or the address of one.
     Text(Rc<[u8]>),
     Quote(Syntax),
+    /// The address of the word with this symbol, which starts as zero.
+    Static(Name),
     /// Two of one shape.
     Arithmetic(Arithmetic),
     /// Likewise; gives a `Bool`.
@@ -107,6 +121,10 @@ pub enum Op {
     Closure(FuncId),
     /// The arguments, then the closure.
     CallClosure,
+    /// The value of the variable.
+    Declare(Rc<Named>),
+    /// Says that what follows is in this scope.
+    Scope(u32),
 }
 
 impl Op {
@@ -125,7 +143,11 @@ impl Op {
                 | Self::CallCAddress
                 | Self::Call(_)
                 | Self::CallClosure
-        )
+        ) || self.is_for_debugger()
+    }
+
+    pub fn is_for_debugger(&self) -> bool {
+        matches!(self, Self::Declare(_) | Self::Scope(_))
     }
 
     pub fn function(&self) -> Option<FuncId> {

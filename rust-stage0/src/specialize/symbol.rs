@@ -38,6 +38,12 @@ pub fn local_symbol(parent: &str, ordinal: u32, name: &str) -> Name {
     format!("{parent}'{ordinal}'{}", plain_text(name)).into()
 }
 
+pub fn term_name(program: &Program, terms: &Terms, id: TermId) -> String {
+    let mut text = String::new();
+    write_term(program, terms, id, &mut text);
+    plain_text(&text)
+}
+
 fn write_term(program: &Program, terms: &Terms, id: TermId, text: &mut String) {
     if text.len() > LONGEST_TEXT {
         return;

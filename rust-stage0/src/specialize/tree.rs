@@ -1,7 +1,10 @@
 //! The specialised tree. Like Julia's `Expr`, a node is a head and a list of children.
 
-use super::op::{FuncId, Op, Place};
+use std::rc::Rc;
+
+use super::op::{FuncId, Named, Op, Place};
 use crate::base::Name;
+use crate::layout::debug_type::DebugType;
 use crate::layout::shape::{Scalar, Shape, scalar_shape, unit_shape};
 
 /// An index into [`Batch::variables`]. Each is bound in one place, so there are no scopes.
@@ -19,6 +22,8 @@ pub struct Variable {
     pub name: Name,
     pub shape: Shape,
     pub owner: FuncId,
+    /// Only if a debugger is to show it.
+    pub ty: Option<Rc<DebugType>>,
 }
 
 /// The functions that some roots need, less those of earlier batches.
@@ -87,6 +92,21 @@ pub enum Pattern {
     Alternatives(Vec<(Pattern, Vec<Var>)>),
 }
 
+impl Pattern {
+    /// Those that the clause sees.
+    pub fn add_variables(&self, vars: &mut Vec<Var>) {
+        match self {
+            Self::Any => {}
+            Self::Bind(var, inner) => {
+                vars.push(*var);
+                inner.add_variables(vars);
+            }
+            Self::Case(case) => (case.fields.iter()).for_each(|it| it.pattern.add_variables(vars)),
+            Self::Alternatives(all) => vars.extend(&all[0].1),
+        }
+    }
+}
+
 #[derive(Debug)]
 pub struct Case {
     pub test: Test,
@@ -147,6 +167,31 @@ impl Node {
     pub fn is_unit(&self) -> bool {
         matches!(&self.form, Form::Apply(Op::Bits(_) | Op::Pack(_), shape) if *shape == unit_shape())
             && self.children.is_empty()
+    }
+
+    /// This body, in which a debugger sees these variables.
+    pub fn declaring(self, vars: &[Var], is_parameter: bool, variables: &[Variable]) -> Self {
+        let place = self.place;
+        let declare = |&var: &Var| {
+            let variable = &variables[var.0 as usize];
+            let op = Op::Declare(Rc::new(Named {
+                name: variable.name.clone(),
+                ty: variable.ty.clone()?,
+                is_parameter,
+                scope: 0,
+                outer: 0,
+            }));
+            Some(Self::apply(
+                place,
+                op,
+                unit_shape(),
+                vec![Self::variable(place, var)],
+            ))
+        };
+        Self::sequence(
+            place,
+            vars.iter().filter_map(declare).chain([self]).collect(),
+        )
     }
 
     pub fn variable(place: Place, var: Var) -> Self {

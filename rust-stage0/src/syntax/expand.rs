@@ -259,7 +259,7 @@ impl Expander<'_> {
         let written = head.location.start < head.location.end;
         self.taken.contains(name)
             || (written && self.local_functions.find(name).is_some())
-            || (position != Position::TopLevel && matches!(name, "record" | "value-record"))
+            || (position != Position::TopLevel && super::position::declares_only(name))
     }
 
     fn callee(&mut self, head: &Syntax, position: Position) -> Callee {

@@ -39,6 +39,11 @@ impl Position {
     }
 }
 
+/// Whether this macro of the prelude is one only at the top level.
+pub fn declares_only(name: &str) -> bool {
+    matches!(name, "record" | "value-record" | "define")
+}
+
 /// The position of `items[index]`, in a list that stands at `parent`.
 pub fn child_position(parent: Position, items: &[&Syntax], index: usize) -> Position {
     let keyword = symbol_name(items[0]).map_or("", |name| name);

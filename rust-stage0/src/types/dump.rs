@@ -2,11 +2,12 @@
 
 use crate::model::print::Printer;
 use crate::model::program::Program;
-use crate::model::tree::{EntityId, EntityKind, ModuleId};
+use crate::model::tree::{EntityId, EntityKind, Manner, ModuleId};
 use crate::model::typing::{EntityType, Given, Param};
 
 fn keyword(kind: &EntityKind) -> &'static str {
     match kind {
+        EntityKind::Function(function) if function.manner == Manner::Monomorphic => "define",
         EntityKind::Function(_) => "function",
         EntityKind::Macro(_) => "macro",
         EntityKind::CFunction { .. } => "c-function",

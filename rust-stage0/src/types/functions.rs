@@ -11,7 +11,9 @@ use super::store::{BROKEN, Ty};
 use crate::base::components::components;
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::span::Span;
-use crate::model::tree::{EntityKind, Expr, ExprForm, Function, FunctionId, SiteId, TypeExprForm};
+use crate::model::tree::{
+    EntityKind, Expr, ExprForm, Function, FunctionId, Manner, SiteId, TypeExprForm,
+};
 
 /// The part of `expr` that gives it its value.
 pub fn last_expression(expr: &Expr) -> &Expr {
@@ -157,10 +159,14 @@ impl<'p> Checker<'p> {
     }
 
     fn infer_group(&mut self, members: &[&'p Function]) {
+        // A variable from outside the scope is not generalised.
+        let outer_variable =
+            |it: &&Function| (it.manner == Manner::Monomorphic).then(|| self.fresh());
+        let outer_variables: Vec<_> = members.iter().map(outer_variable).collect();
         let scope = self.open_scope(&[], members[0].span);
         let mut types = Vec::new();
-        for function in members {
-            let mut ty = self.fresh();
+        for (function, outer) in members.iter().zip(outer_variables) {
+            let mut ty = outer.unwrap_or_else(|| self.fresh());
             if let Some(params) = &function.params {
                 let params: Vec<_> = params.iter().map(|_| self.fresh()).collect();
                 ty = self.store.function(&params, ty);

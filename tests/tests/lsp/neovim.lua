@@ -32,7 +32,7 @@ local function edit()
   vim.cmd("edit main.llrl")
   local main = vim.api.nvim_get_current_buf()
   local function faults()
-    return vim.diagnostic.get(main)
+    return vim.diagnostic.get(main, { severity = vim.diagnostic.severity.ERROR })
   end
   same({ vim.bo.fileformat, vim.bo.bomb }, { "dos", true })
 
@@ -66,6 +66,11 @@ local function edit()
   same({ #symbols, symbols[1].name }, { 1, "half" })
   local edits = ask("textDocument/formatting", vim.lsp.util.make_formatting_params())
   vim.lsp.util.apply_text_edits(edits, main, "utf-16")
+  assert(vim.fn.search("area 2", "cw") > 0)
+  local place = vim.lsp.util.make_position_params(0, "utf-16")
+  place.newName = "room"
+  vim.lsp.util.apply_workspace_edit(ask("textDocument/rename", place), "utf-16")
+  same(vim.api.nvim_buf_get_lines(shapes, 0, 1, true), { "(export room)" })
   vim.cmd("write")
 
   set_line(main, 2, "(function (half whole) (/ who ")

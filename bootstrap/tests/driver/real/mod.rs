@@ -1,6 +1,7 @@
 //! The driver with the real compilers and tools.
 
 mod planted;
+mod refactor;
 mod release;
 mod trust;
 

@@ -1,5 +1,7 @@
 //! `llrl lsp`: its answers, its protocol, and a session in Neovim.
 
+mod refactoring;
+
 use llrl_bootstrap::files;
 use llrl_bootstrap::lsp_client::{Client, frame, position_after};
 use llrl_tests::{Run, Scratch, root, twins};
@@ -128,9 +130,12 @@ impl Editor {
         self.open(&uri, text).unwrap()
     }
 
+    /// The errors.
     fn check(&mut self, name: &str, text: &str) -> Vec<Value> {
         let version = self.show(name, text);
-        self.diagnostics(version).unwrap()
+        let mut found = self.diagnostics(version).unwrap();
+        found.retain(|it| it["severity"] == 1);
+        found
     }
 
     /// The parameters for the place in `main.llrl` that follows `before`.
@@ -801,6 +806,6 @@ fn neovim_edits_a_project_with_the_documented_set_up() {
     ]);
     let run = Run::of(neovim.arg(root().join("tests/tests/lsp/neovim.lua")));
     assert_eq!(run.succeeds(), "edited\n");
-    let formatted = main.replace("aera", "area").replace("   ", " ");
+    let formatted = main.replace("aera", "room").replace("   ", " ");
     assert_eq!(scratch.read("my café/main.llrl"), formatted.as_bytes());
 }

@@ -1,0 +1,165 @@
+//! Calls of C, which may be given functions.
+//!
+//! For each, the runtime makes a C function pointer. When C calls that, it saves the registers in a
+//! frame, and calls an *adapter*. That reads the arguments from the frame, calls the closure, and
+//! puts the result where the registers are restored from. So no back end knows of callbacks.
+
+use super::context::Context;
+use super::op::{FuncId, Op, Place};
+use super::term::TermId;
+use super::tree::{Form, Function, Node};
+use crate::base::diagnostic::Fallible;
+use crate::base::span::Span;
+use crate::layout::c_convention::{ArgumentRegisters, classify};
+use crate::layout::shape::{
+    Part, Scalar, Shape, closure_shape, round_up, scalar_shape, unit_shape,
+};
+use crate::model::tree::TypeCon;
+
+pub struct CCall<'a> {
+    pub op: Op,
+    /// Those of the operands.
+    pub types: &'a [TermId],
+    pub result: Shape,
+    pub place: Place,
+    pub span: Span,
+}
+
+/// Offsets in the `Frame` of runtime/src/callback.rs, and of the arguments on the stack above it.
+const FLOATS: u64 = 48;
+const FUNCTION: u64 = 112;
+const SCRATCH: u64 = 128;
+const STACK: u64 = 160;
+
+impl Context<'_> {
+    fn is_function_type(&self, ty: TermId) -> bool {
+        matches!(self.tables.terms.get(ty).head, TypeCon::Function(_))
+    }
+
+    /// Whether the node is the mention of a top-level function.
+    fn is_global(&mut self, node: &Node) -> bool {
+        matches!(node.form, Form::Apply(Op::Closure(id), _)
+            if id.0 < self.first || self.request(id).key.is_some())
+    }
+
+    fn keep_value(
+        &mut self,
+        shape: Shape,
+        value: Node,
+        place: Place,
+        steps: &mut Vec<Node>,
+    ) -> Node {
+        let var = self.fresh_variable("operand".into(), shape);
+        steps.push(Node::new(place, Form::Bind(var), vec![value]));
+        Node::variable(place, var)
+    }
+
+    pub fn call_c(&mut self, call: CCall, operands: Vec<Node>) -> Fallible<Node> {
+        let (place, span) = (call.place, call.span);
+        let calls_back = call.types.iter().any(|&ty| self.is_function_type(ty));
+        let runtime =
+            |name: &str, shape, args| Node::apply(place, Op::CallC(name.into()), shape, args);
+        let (mut steps, mut args, mut closings) = (Vec::new(), Vec::new(), Vec::new());
+        // An operand may leave the function, so all come before the first callback opens.
+        for (&ty, mut value) in call.types.iter().zip(operands) {
+            let is_global = Node::bits(place, Scalar::I64, self.is_global(&value).into());
+            if calls_back {
+                let shape = self.shape(ty, span)?;
+                value = self.keep_value(shape, value, place, &mut steps);
+            }
+            args.push(if self.is_function_type(ty) {
+                let adapter = Op::Closure(self.adapter(ty, place, span)?);
+                let adapter = Node::apply(place, adapter, closure_shape(), Vec::new());
+                closings.push(runtime("llrt_run_cleanup", unit_shape(), Vec::new()));
+                let address = scalar_shape(Scalar::Pointer);
+                runtime(
+                    "llrt_open_callback",
+                    address,
+                    vec![adapter, value, is_global],
+                )
+            } else {
+                self.widen_for_c(ty, value, span)?
+            });
+        }
+        let value = Node::apply(place, call.op, call.result.clone(), args);
+        if !calls_back {
+            return Ok(value);
+        }
+        closings.push(self.keep_value(call.result, value, place, &mut steps));
+        steps.extend(closings);
+        Ok(Node::sequence(place, steps))
+    }
+
+    /// The function that takes a frame, and calls the closure of this type in it.
+    fn adapter(&mut self, ty: TermId, place: Place, span: Span) -> Fallible<FuncId> {
+        let types = self.tables.terms.get(ty).args.clone();
+        let (&result_type, param_types) = types.split_last().expect("a function has a result");
+        let id = self.push_request(None, span);
+        let parent = std::mem::replace(&mut self.current, id);
+        let frame = self.fresh_variable("frame".into(), scalar_shape(Scalar::Pointer));
+        self.current = parent;
+        let base = || Node::variable(place, frame);
+        let load = |offset, shape| Node::apply(place, Op::Load(offset), shape, vec![base()]);
+        let store = |offset, value, base| {
+            Node::apply(place, Op::Store(offset), unit_shape(), vec![value, base])
+        };
+        let copy = |from, to| store(to, load(from, scalar_shape(Scalar::I64)), base());
+        let result = self.shape(result_type, span)?;
+        let mut free = ArgumentRegisters::new(&result);
+        let mut used = [u64::from(classify(&result).is_none()), 0];
+        let (mut stacked, mut args) = (STACK, Vec::new());
+        for &param in param_types {
+            self.refuse_function(param, span)?;
+            let shape = self.shape(param, span)?;
+            if let Some(halves) = free.take(&shape) {
+                let moves =
+                    registers(&halves, &mut used).map(|(half, register)| copy(register, half));
+                let steps = moves.chain([load(SCRATCH, shape)]).collect();
+                args.push(Node::sequence(place, steps));
+            } else {
+                args.push(load(stacked, shape.clone()));
+                stacked += round_up(shape.size, 8);
+            }
+        }
+        args.push(load(FUNCTION, closure_shape()));
+        let call = Node::apply(place, Op::CallClosure, result.clone(), args);
+        let value = self.widen_for_c(result_type, call, span)?;
+        let steps = match classify(&result) {
+            None => vec![store(0, value, load(0, scalar_shape(Scalar::Pointer)))],
+            Some(halves) => {
+                let mut steps = vec![store(SCRATCH, value, base())];
+                steps.extend(
+                    registers(&halves, &mut [0, 0]).map(|(half, register)| copy(half, register)),
+                );
+                steps
+            }
+        };
+        self.group.adapter_count += 1;
+        let symbol = format!(
+            "{}'callback-{}",
+            self.group.symbol, self.group.adapter_count
+        );
+        self.request(id).function = Some(Function {
+            symbol: symbol.into(),
+            place,
+            in_std: false,
+            captures: 0,
+            params: vec![frame],
+            result: unit_shape(),
+            body: Node::sequence(place, steps),
+        });
+        Ok(id)
+    }
+}
+
+/// Where in the frame each half of a value has its register. `used` counts those of both sorts.
+fn registers(halves: &[Part], used: &mut [u64; 2]) -> impl Iterator<Item = (u64, u64)> {
+    halves.iter().map(|half| {
+        let sort = usize::from(half.scalar.is_float());
+        used[sort] += 1;
+        (
+            SCRATCH + half.offset,
+            [0, FLOATS][sort] + 8 * (used[sort] - 1),
+        )
+    })
+}
