@@ -9,13 +9,7 @@ use crate::{Global, libc};
 
 const MOST_FRAMES: usize = 128;
 
-static IS_POSSIBLE: Global<bool> = Global::new(true);
-
-/// For the REPL, whose code is in no file.
-#[unsafe(no_mangle)]
-pub extern "C" fn llrt_forgo_backtraces() {
-    IS_POSSIBLE.set(false);
-}
+pub static IS_POSSIBLE: Global<bool> = Global::new(true);
 
 /// This does without C's `stderr`, which a program may have closed and set to null.
 pub unsafe fn write_parts(parts: &[&[u8]]) {

@@ -13,18 +13,18 @@ const MAIN: &str = r#"(import "~/macros" _)
 ($when ($feature "loud") (println! "!"))
 "#;
 const MACROS: &str = r#"(export greeting)
-(macro (greeting s) (ok (s:string "hello")))
+(macro (greeting _) (ok (s:string "hello")))
 "#;
 const SHAPES: &str = r#"(export square Display.Shape)
 (value-data Shape square)
 (instance Display.Shape (Display Shape)
-  (function (display! out shape) (display! out "square")))
+  (function (display! out _) (display! out "square")))
 "#;
 const BYSTANDER: &str = "(export answer)\n(function (answer) {(-> I32)} 42)\n";
 
 const READS_A_FILE: &str = r#"(import "std/io" _)
 (export greeting)
-(macro (greeting s)
+(macro (greeting _)
   @let1 data (result/map string/unsafe-from-array (with-file! "data" "r" read-bytes-to-end!))
   (ok (s:string (result/unwrap "nothing" data))))
 "#;
@@ -103,7 +103,7 @@ fn an_edit_reaches_importers_only_through_a_macro_or_the_interface() {
 
 #[test]
 fn an_edit_reaches_macros_through_unchanged_modules() {
-    let macros = r#"(import "~/middle" word) (export greeting) (macro (greeting s) (ok word))"#;
+    let macros = r#"(import "~/middle" word) (export greeting) (macro (greeting _) (ok word))"#;
     let scratch = project(macros);
     scratch.write("middle.llrl", r#"(import "~/deep" word) (export word)"#);
     for word in ["one", "two", "one"] {
@@ -147,7 +147,7 @@ fn a_file_that_a_macro_reads_or_misses_is_an_input() {
 fn a_folder_that_a_macro_lists_is_an_input() {
     let scratch = project(
         r#"(import "std/io" _) (export greeting)
-        (macro (greeting s)
+        (macro (greeting _)
           @let1 (join folder) (ok (string/join "+" (directory/entries! folder)))
           (ok (s:string (result/unwrap "" (with-directory! "data" join)))))"#,
     );

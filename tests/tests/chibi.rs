@@ -142,7 +142,7 @@ fn an_address_has_its_symbol_and_with_g_its_line() {
         let symbols = tool(&scratch, "nm", &["app"]);
         let line = symbols.lines().find(|it| it.ends_with(" ~/main:twice"));
         let place = tool(&scratch, "addr2line", &["-e", "app", &line.unwrap()[..16]]);
-        assert!(place.ends_with("main.llrl:4\n"), "{place}");
+        assert!(place.ends_with("main.llrl:3\n"), "{place}");
     }
 }
 

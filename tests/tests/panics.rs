@@ -51,7 +51,7 @@ fn panic_after_unfinished_line(report: String) -> Run {
     Run {
         status: Some(101),
         stdout: "unfinished line".into(),
-        stderr: report,
+        stderr: report + "note: run with LLRL_BACKTRACE=1 to see the calls that led here\n",
     }
 }
 

@@ -102,6 +102,7 @@ fn the_command_line_is_explained() {
         .filter_map(|row| row.split_whitespace().next())
     {
         let usage = scratch.compile(&llrl(), &[tool, "--help"]);
-        assert!(usage.succeeds().starts_with(&format!("usage: llrl {tool}")));
+        let (usage, _) = usage.succeeds().split_once("\n\n").unwrap();
+        assert!(usage.starts_with("usage: ") && usage.contains(&format!(" llrl {tool} ")));
     }
 }

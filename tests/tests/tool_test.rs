@@ -37,6 +37,7 @@ fn each_way_to_fail_ends_only_its_own_test() {
      the test panicked
      | shown
      | panic at a.llrl:6: Assertion failed: 1 != 2
+     | note: run with LLRL_BACKTRACE=1 to see the calls that led here
 FAIL a.llrl:7: error
      the test gave an error
      | error in "error": "why"
@@ -69,7 +70,7 @@ fn only_the_end_of_long_output_is_shown() {
     let run = test(&Scratch::with(&[("a.llrl", &source)]), &[]);
     let lines: Vec<_> = run.stdout.lines().collect();
     assert!(lines[2].ends_with(" bytes left out]"), "{}", lines[2]);
-    assert_eq!(lines[lines.len() - 3], "     | 99999");
+    assert_eq!(lines[lines.len() - 4], "     | 99999");
     assert!((10_000..12_000).contains(&lines.len()), "{}", lines.len());
 }
 

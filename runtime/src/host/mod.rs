@@ -5,3 +5,9 @@ pub mod cleanup;
 pub mod guard;
 pub mod linkage;
 pub mod stack;
+
+/// For the REPL, whose code is in no file.
+#[unsafe(no_mangle)]
+pub extern "C" fn llrt_forgo_backtraces() {
+    crate::backtrace::IS_POSSIBLE.set(false);
+}

@@ -181,7 +181,7 @@ impl Builder {
         match self.joins[join.0].header {
             Some(header) => self.finish(ExitKind::Goto, args, vec![header]),
             None => {
-                self.block().exit.place = self.place;
+                self.finish(ExitKind::Unreachable, Vec::new(), Vec::new());
                 self.joins[join.0].incoming.push((self.current, args));
             }
         }
