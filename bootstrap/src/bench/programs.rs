@@ -10,6 +10,7 @@ use std::process::Command;
 use xshell::{Cmd, Shell, cmd};
 
 const RUNS: usize = 3;
+const QUIET_AND_COLD: [&str; 2] = ["--no-warnings", "--no-cache"];
 /// Each size makes the C twin run for a few tenths of a second.
 const PROGRAMS: [(&str, u32); 14] = [
     ("binary-trees", 16),
@@ -72,8 +73,8 @@ pub fn compare_back_ends(tree: &Tree, compiler: &Path) -> Result<Outcome> {
         let _progress = Progress::start(&format!("measuring {name} without -O"));
         let source = tree.path(format!("tests/bench/{name}.llrl"));
         let measure = |backend: &str| {
-            let build = cmd!(sh, "{compiler} --no-cache -b {backend} -o {built} {source}");
-            build.quiet().run()?;
+            let build = cmd!(sh, "{compiler} {QUIET_AND_COLD...} -b {backend}");
+            build.arg("-o").args([&built, &source]).quiet().run()?;
             fastest_run(&built, size, 1)
         };
         let ((chibi, output, _), (llvm, expected, _)) = (measure("chibi")?, measure("llvm")?);
@@ -116,8 +117,10 @@ pub fn compare(tree: &Tree, compiler: &Path, chosen: &[&str]) -> Result<Outcome>
             build.quiet().run()?;
             fastest_run(&built, size, RUNS)
         };
-        let (seconds, output, memory) =
-            measure(cmd!(sh, "{compiler} --no-cache -O -o program {llrl}"))?;
+        let (seconds, output, memory) = measure(cmd!(
+            sh,
+            "{compiler} {QUIET_AND_COLD...} -O -o program {llrl}"
+        ))?;
         let (c_seconds, c_output, c_memory) = measure(cmd!(sh, "cc -O2 -o program {c} -lm"))?;
         let (ratio, mut agrees) = (seconds / c_seconds, output == c_output);
         let mut row = json!({ "name": name, "seconds": seconds, "c_seconds": c_seconds });

@@ -44,6 +44,9 @@ pub fn first_line(command: &mut Command) -> Option<String> {
 }
 
 pub fn measure(command: &mut Command) -> Result<Usage> {
+    // A hook makes this a true fork. A child that shares our memory inherits our peak as its own.
+    // SAFETY: the hook does nothing.
+    unsafe { command.pre_exec(|| Ok(())) };
     let start = Instant::now();
     let id = spawn(command)?.id() as libc::pid_t;
     let mut status = 0;
