@@ -47,7 +47,7 @@ impl Operand {
     }
 
     pub fn typed(&self) -> String {
-        format!("{} {}", scalar_type(self.scalar), self.text)
+        [scalar_type(self.scalar), " ", &self.text].concat()
     }
 }
 
@@ -98,12 +98,12 @@ impl<'a> Code<'a> {
     }
 
     pub fn run(&mut self, instruction: &str) {
-        self.text += &format!("  {instruction}{}\n", self.location);
+        self.text.extend(["  ", instruction, &self.location, "\n"]);
     }
 
     pub fn compute(&mut self, scalar: Scalar, instruction: &str) -> Operand {
         let result = self.register(scalar);
-        self.run(&format!("{} = {instruction}", result.text));
+        self.run(&[&result.text, " = ", instruction].concat());
         result
     }
 
@@ -282,17 +282,17 @@ impl<'a> Code<'a> {
         ));
     }
 
+    pub fn load_part(&mut self, part: &Part, address: &Operand, offset: u64) -> Operand {
+        let at = self.offset(address, offset + part.offset);
+        let ty = scalar_type(part.scalar);
+        self.compute(
+            part.scalar,
+            &format!("load {ty}, {}{}", at.typed(), self.access),
+        )
+    }
+
     pub fn load_parts(&mut self, parts: &[Part], address: &Operand, offset: u64) -> Vec<Operand> {
-        let load = |part: &Part| {
-            let at = self.offset(address, offset + part.offset);
-            let text = format!(
-                "load {}, {}{}",
-                scalar_type(part.scalar),
-                at.typed(),
-                self.access
-            );
-            self.compute(part.scalar, &text)
-        };
+        let load = |part| self.load_part(part, address, offset);
         parts.iter().map(load).collect()
     }
 

@@ -2,6 +2,7 @@
 
 use super::code::{Code, Operand};
 use super::debug;
+use super::demand::demanded_words;
 use super::globals::Globals;
 use super::loops::find_quiet_loops;
 use super::names::scalar_type;
@@ -23,6 +24,7 @@ pub fn print_entry(target: &Target, globals: &mut Globals, entry: Entry, scope: 
         function,
         code: Code::new(globals),
         values: vec![Vec::new(); function.body.values.len()],
+        demanded: demanded_words(&function.body),
         out: None,
         scratch_size: 0,
         has_litter: false,

@@ -5,6 +5,7 @@ mod c_call;
 mod call;
 mod code;
 mod debug;
+mod demand;
 mod function;
 mod globals;
 mod loops;

@@ -1,12 +1,13 @@
 //! Prints the statements of a function.
 
 use super::code::{Operand, operand_list, pieces};
+use super::demand::words;
 use super::names::{
     arithmetic_instruction, cast_instruction, compare_instruction, intrinsic_function,
 };
 use super::printer::Printer;
 use crate::abi::entries::Entry;
-use crate::layout::shape::{Scalar, Shape};
+use crate::layout::shape::{Part, Scalar, Shape};
 use crate::lower::ir::Value;
 use crate::specialize::op::Op;
 
@@ -51,7 +52,7 @@ impl Printer<'_> {
             }
             Op::Load(offset) => {
                 let address = self.begin_access(args[0], shape);
-                let value = self.code.load(shape, &address, *offset);
+                let value = self.load_demanded(id, shape, &address, *offset);
                 self.end_access(id, args[0]);
                 value
             }
@@ -141,6 +142,24 @@ impl Printer<'_> {
             self.code.store(&shape, &value, &address, offset);
         }
         vec![address]
+    }
+
+    fn load_demanded(
+        &mut self,
+        id: Value,
+        shape: &Shape,
+        address: &Operand,
+        offset: u64,
+    ) -> Vec<Operand> {
+        if shape.boxed || !self.target.optimize {
+            return self.code.load(shape, address, offset);
+        }
+        let demanded = self.demanded[id.0 as usize];
+        let load = |part: &Part| match demanded & words(part.offset, 1) {
+            0 => Operand::constant(part.scalar, 0),
+            _ => self.code.load_part(part, address, offset),
+        };
+        shape.parts.iter().map(load).collect()
     }
 
     fn extract(&mut self, whole: Value, offset: u64, shape: &Shape) -> Vec<Operand> {

@@ -1,6 +1,7 @@
 //! The state of printing one entry.
 
 use super::code::{Code, Operand, operand_list};
+use super::demand::Words;
 use super::globals::global_name;
 use super::names::{convention_keyword, result_type, scalar_list};
 use crate::abi::convention::{entry_scalars, result_registers};
@@ -37,6 +38,8 @@ pub struct Printer<'a> {
     pub code: Code<'a>,
     /// By value.
     pub values: Vec<Vec<Operand>>,
+    /// By value.
+    pub demanded: Vec<Words>,
     /// Where the result goes, unless it fits in registers.
     pub out: Option<Operand>,
     /// The largest result that a callee leaves in memory. All such calls share one slot.

@@ -1,0 +1,33 @@
+//! Finds the words of each value that are read, so that a load of a record can leave out the rest.
+//!
+//! LLVM would drop those loads too, but only after they were printed and parsed.
+
+use crate::lower::ir::Body;
+use crate::specialize::op::Op;
+
+/// A bit for each word of eight bytes. The last stands for all later words too.
+pub type Words = u64;
+
+pub fn words(offset: u64, size: u64) -> Words {
+    let bit = |byte: u64| (byte / 8).min(63);
+    (Words::MAX << bit(offset)) & (Words::MAX >> (63 - bit(offset + size.max(1) - 1)))
+}
+
+/// By value.
+pub fn demanded_words(body: &Body) -> Vec<Words> {
+    let mut demanded = vec![0; body.values.len()];
+    for block in &body.blocks {
+        for statement in block.statements.iter().map(|&value| body.value(value)) {
+            for arg in &statement.args {
+                demanded[arg.0 as usize] |= match statement.op {
+                    Op::Extract(offset) => words(offset, statement.shape.size),
+                    _ => Words::MAX,
+                };
+            }
+        }
+        for arg in &block.exit.args {
+            demanded[arg.0 as usize] = Words::MAX;
+        }
+    }
+    demanded
+}
