@@ -40,16 +40,22 @@ pub fn contents(builder: &Builder) -> Result<Contents> {
 
 fn add_crates(builder: &Builder, contents: &mut Contents) -> Result<()> {
     let scratch = tempfile::tempdir()?;
-    let mut vendor = builder.toolchain.command("cargo");
-    vendor
-        .args(["vendor", "--quiet", "--locked", "--versioned-dirs"])
-        .arg("--respect-source-config")
-        .arg(scratch.path());
-    process::succeed(vendor.current_dir(&builder.tree.root))?;
-    for entry in WalkDir::new(scratch.path()) {
+    // Cargo would drop some files of crates that it has vendored before.
+    let folder = if builder.tree.has_vendored_crates() {
+        builder.tree.path("vendor")
+    } else {
+        let mut vendor = builder.toolchain.command("cargo");
+        vendor
+            .args(["vendor", "--quiet", "--locked", "--versioned-dirs"])
+            .arg("--respect-source-config")
+            .arg(scratch.path());
+        process::succeed(vendor.current_dir(&builder.tree.root))?;
+        scratch.path().to_owned()
+    };
+    for entry in WalkDir::new(&folder) {
         let entry = entry?;
         if entry.file_type().is_file() {
-            let name = Path::new("src/vendor").join(entry.path().strip_prefix(scratch.path())?);
+            let name = Path::new("src/vendor").join(entry.path().strip_prefix(&folder)?);
             contents.insert(name, files::read(entry.path())?);
         }
     }

@@ -23,6 +23,10 @@ const COLLECTOR: &str = include_str!("collector.c");
 /// `dlsym` and the threads in libraries of their own.
 const SPECS: &str = "*lib:\n+ --push-state --as-needed -ldl -lpthread -lrt --pop-state\n\n";
 
+/// llvm-sys splits these flags at spaces, so they name the headers from gcc's sysroot.
+const LLVM_CONFIG: &str = "#!/bin/sh\n\
+    if [ \"$1\" = --cflags ]; then echo -I=/../../include; else exec \"$0-original\" \"$@\"; fi\n";
+
 pub struct Pinned {
     pub lock: Lock,
     folder: PathBuf,
@@ -46,7 +50,7 @@ impl Pinned {
 
     /// It names the place too, since conda writes that into some files.
     fn stamp(&self) -> String {
-        let recipe = files::sha256([SPECS, COLLECTOR].concat().as_bytes());
+        let recipe = files::sha256([SPECS, LLVM_CONFIG, COLLECTOR].concat().as_bytes());
         format!("{} {recipe} {}\n", self.lock.sha256, self.folder.display())
     }
 
@@ -128,6 +132,9 @@ impl Pinned {
         for tool in ["cc", "gcc", "ar", "as", "ld", "nm", "objdump", "readelf"] {
             files::link(format!("{TARGET}-{tool}"), &prefix.join("bin").join(tool))?;
         }
+        let config = prefix.join("bin/llvm-config");
+        std::fs::rename(&config, prefix.join("bin/llvm-config-original"))?;
+        files::write_atomically(&config, LLVM_CONFIG.as_bytes(), 0o755)?;
         let specs = prefix.join(format!("lib/gcc/{TARGET}/{version}/specs"));
         files::write_atomically(&specs, SPECS.as_bytes(), 0o644)
     }

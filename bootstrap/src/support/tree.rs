@@ -126,6 +126,11 @@ impl Tree {
         self.sha256_of(self.files_of(&[".cargo", "Cargo.lock", "Cargo.toml", "runtime"])?)
     }
 
+    /// Whether this is the tree of an archive, which builds from its own copies of the crates.
+    pub fn has_vendored_crates(&self) -> bool {
+        std::fs::read(self.path(CARGO_SETTINGS)).is_ok_and(|it| it.ends_with(USE_VENDOR.as_bytes()))
+    }
+
     /// The contents of a source file.
     pub fn read(&self, file: &Path) -> Result<Vec<u8>> {
         let mut bytes = files::read(&self.path(file))?;

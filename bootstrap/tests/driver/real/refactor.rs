@@ -22,6 +22,6 @@ fn a_tree_in_which_neovim_has_renamed_a_function_bootstraps() {
     let texts = || files.iter().map(|file| read(&tree, file.to_str().unwrap()));
     let count = |name| texts().filter(|text| text.contains(name)).count();
     assert_eq!(count("diagnostic/new"), 0);
-    assert!(count("fault-at") > 30);
+    assert!(count("fresh-diagnostic") > 30);
     run(&tree.root, DRIVER, "bootstrap --no-install").ends(0, &["fixpoint verified"]);
 }

@@ -9,7 +9,7 @@ local function rename()
   assert(vim.wait(170000, function() return client.initialized end, 10))
   assert(vim.fn.search("diagnostic/new") > 0)
   local params = vim.lsp.util.make_position_params(0, "utf-16")
-  params.newName = "fault-at"
+  params.newName = "fresh-diagnostic"
   local response = assert(client.request_sync("textDocument/rename", params, 170000, 0))
   assert(not response.err, vim.inspect(response.err))
   vim.lsp.util.apply_workspace_edit(response.result, "utf-16")
