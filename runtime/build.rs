@@ -42,6 +42,8 @@ fn add_linked_runtime(archive: &Path, member: &Path) {
         .arg(archive)
         .arg("-Wl,--no-whole-archive,--build-id=none,--strip-debug,--hash-style=gnu")
         .arg("-Wl,-z,now,-z,nopack-relative-relocs,-z,max-page-size=4096")
+        // Not every `cc` passes these by itself.
+        .arg("-Wl,--eh-frame-hdr,--as-needed")
         .args(from_libc.map(|name| format!("-Wl,-u,{name}")))
         .args(["-lm", "-o"])
         .arg(member));

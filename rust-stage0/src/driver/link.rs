@@ -67,7 +67,7 @@ pub fn link_executable(
 ) -> Fallible<String> {
     let mut words = objects.to_vec();
     words.push(write_scratch_file(scratch, "libllrt.a", runtime)?);
-    words.push("-Wl,--gc-sections,--no-as-needed".to_string());
+    words.push("-Wl,--eh-frame-hdr,--gc-sections,--no-as-needed".to_string());
     words.extend_from_slice(link_words);
     words.push("-lm".to_string());
     run_linker(scratch, &words)
