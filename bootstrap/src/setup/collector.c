@@ -2,6 +2,8 @@
    and so calls these; here they have nothing to do. */
 
 #define ALL_INTERIOR_POINTERS
+/* Otherwise it clears down to the deepest address that it has seen, which may be on another stack. */
+#define ALWAYS_SMALL_CLEAR_STACK
 #define NO_EXECUTE_PERMISSION
 #define USE_MMAP
 #define USE_MUNMAP

@@ -199,6 +199,16 @@ impl Editor {
 }
 
 #[track_caller]
+fn path_of(uri: &str) -> String {
+    let mut pieces = uri["file://".len()..].split('%');
+    let mut bytes = Vec::from(pieces.next().unwrap());
+    for piece in pieces {
+        bytes.push(u8::from_str_radix(&piece[..2], 16).unwrap());
+        bytes.extend(piece[2..].bytes());
+    }
+    String::from_utf8(bytes).unwrap()
+}
+
 fn words(value: &Value) -> &str {
     value
         .as_str()
@@ -460,7 +470,7 @@ fn definitions_are_found() {
     for (marked, name) in [("(‸for ", "for"), ("[x ‸I32]", "I32")] {
         let found = editor.at("definition", PROGRAM, marked);
         let uri = words(&found["uri"]);
-        let text = std::fs::read_to_string(uri["file://".len()..].replace("%20", " ")).unwrap();
+        let text = std::fs::read_to_string(path_of(uri)).unwrap();
         assert_eq!(covered(&text, &found["range"]), name);
         let version = editor.open(uri, &text).unwrap();
         assert_eq!(editor.diagnostics(version).unwrap(), NONE);
