@@ -198,7 +198,6 @@ impl Editor {
     }
 }
 
-#[track_caller]
 fn path_of(uri: &str) -> String {
     let mut pieces = uri["file://".len()..].split('%');
     let mut bytes = Vec::from(pieces.next().unwrap());
@@ -209,6 +208,7 @@ fn path_of(uri: &str) -> String {
     String::from_utf8(bytes).unwrap()
 }
 
+#[track_caller]
 fn words(value: &Value) -> &str {
     value
         .as_str()

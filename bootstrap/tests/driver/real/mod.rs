@@ -95,9 +95,6 @@ fn assert_stands_alone(compiler: &Path) {
     std::fs::write(folder.join("main.llrl"), source).unwrap();
     run(folder, compiler, "--no-cache -o program main.llrl").ends(0, &[]);
     assert_eq!(run(folder, folder.join("program"), "").stdout, "3\n");
-    // This changes stacks twice, which a collector built for one thread must survive.
-    run(folder, compiler, "new package").ends(0, &[]);
-    run(&folder.join("package"), compiler, "run --no-cache").ends(0, &["Hello"]);
     let dynamic = run(folder, "readelf", "--dynamic program").stdout;
     let needed = dynamic.lines().filter(|line| line.contains("(NEEDED)"));
     let mut libraries: Vec<_> = needed

@@ -78,6 +78,9 @@ fn the_pinned_toolchain_gives_one_file_anywhere_and_the_same_code() {
     Run::of(command(&tree.root, DRIVER, "verify").arg(&llrl)).ends(0, &["the same executable"]);
     files::remove(&tree.root).unwrap();
     assert_stands_alone(&llrl);
+    // A package's build changes stacks twice, which this collector for one thread must survive.
+    run(&prefix, &llrl, "new package").ends(0, &[]);
+    run(&prefix.join("package"), &llrl, "run --no-cache").ends(0, &["Hello"]);
 }
 
 #[test]
