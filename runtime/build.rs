@@ -36,7 +36,8 @@ fn main() {
 /// `llrl-src/compiler/link/runtime.llrl` reads it. The mark keeps other linkers away.
 fn add_linked_runtime(archive: &Path, member: &Path) {
     // Some versions of glibc have these only in their static part.
-    let from_libc = ["atexit", "at_quick_exit", "stat", "fstat", "lstat"];
+    let from_libc = "atexit at_quick_exit pthread_atfork stat fstat lstat fstatat \
+                     stat64 fstat64 lstat64 fstatat64 mknod mknodat";
     run(Command::new("cc")
         .args(["-pie", "-Wl,--defsym=main=llrt_main,--whole-archive"])
         .arg(archive)
@@ -44,7 +45,7 @@ fn add_linked_runtime(archive: &Path, member: &Path) {
         .arg("-Wl,-z,now,-z,nopack-relative-relocs,-z,max-page-size=4096")
         // Not every `cc` passes these by itself.
         .arg("-Wl,--eh-frame-hdr,--as-needed")
-        .args(from_libc.map(|name| format!("-Wl,-u,{name}")))
+        .args(from_libc.split(' ').map(|name| format!("-Wl,-u,{name}")))
         .args(["-lm", "-o"])
         .arg(member));
     let linked = std::fs::read(member).expect("cc has written its output");
