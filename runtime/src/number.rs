@@ -1,9 +1,11 @@
-//! Numbers to text, and back.
+//! Numbers to text, and back. None goes through the C library, whose locale may change the point.
 
 use core::fmt::{self, LowerExp, Write};
+use core::slice;
 use core::str::FromStr;
 
 use crate::digits::Digits;
+use crate::heap::alloc_padded;
 use crate::panic::fail;
 use crate::string::Str;
 
@@ -72,13 +74,31 @@ pub unsafe extern "C" fn llrt_string_to_u64(radix: u8, text: Str) -> Parsed<u64>
     parse_magnitude(radix, text.as_slice()).into()
 }
 
-/// The text of a float in the form `-1.25e-7`, with the fewest digits that read back as it.
-struct Scientific {
-    bytes: [u8; 32],
+/// The text of a float, which must fit in `CAPACITY` bytes.
+struct Printed<const CAPACITY: usize> {
+    bytes: [u8; CAPACITY],
     length: usize,
 }
 
-impl Write for Scientific {
+impl<const CAPACITY: usize> Printed<CAPACITY> {
+    fn new(arguments: fmt::Arguments) -> Self {
+        let mut printed = Self {
+            bytes: [0; CAPACITY],
+            length: 0,
+        };
+        _ = printed.write_fmt(arguments);
+        printed
+    }
+
+    fn as_slice(&self) -> &[u8] {
+        match &self.bytes[..self.length] {
+            b"NaN" => b"nan",
+            text => text,
+        }
+    }
+}
+
+impl<const CAPACITY: usize> Write for Printed<CAPACITY> {
     fn write_str(&mut self, text: &str) -> fmt::Result {
         self.bytes[self.length..][..text.len()].copy_from_slice(text.as_bytes());
         self.length += text.len();
@@ -89,14 +109,11 @@ impl Write for Scientific {
 /// Lays the digits out as C's `%g` does, with an exponent from `10^widest` on.
 unsafe fn format_float(value: impl LowerExp, widest: usize) -> Str {
     const ZEROS: &[u8] = b"0000000000000000";
-    let mut text = Scientific {
-        bytes: [0; 32],
-        length: 0,
-    };
-    _ = write!(text, "{value:e}");
-    let text = &text.bytes[..text.length];
+    // The fewest digits that read back, in the form `-1.25e-7`.
+    let printed = Printed::<32>::new(format_args!("{value:e}"));
+    let text = printed.as_slice();
     let Some(mark) = text.iter().position(|&byte| byte == b'e') else {
-        return Str::join(&[if text == b"NaN" { b"nan" } else { text }]);
+        return Str::join(&[text]);
     };
     let (mantissa, exponent) = (&text[..mark], &text[mark + 1..]);
     let (sign, mantissa) = mantissa.split_at(usize::from(mantissa[0] == b'-'));
@@ -123,35 +140,79 @@ pub unsafe extern "C" fn llrt_f64_to_string(value: f64) -> Str {
     format_float(value, 16)
 }
 
-/// As C's `%.*f`, where the digits fit in 64 bits; otherwise empty. The arithmetic is exact.
+/// The least `f64` is 2^-1074, so any later digit after the point is 0.
+const MOST_FRACTION_DIGITS: u16 = 1074;
+
+/// It also has room for a sign, a point, and the 309 digits before that of the greatest `f64`.
+type Exact = Printed<{ MOST_FRACTION_DIGITS as usize + 311 }>;
+
+/// As C's `%.*f`.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn llrt_f64_to_fixed(precision: u32, value: f64) -> Str {
+pub unsafe extern "C" fn llrt_f64_to_fixed(precision: u16, value: f64) -> Str {
+    short_fixed(precision.into(), value).unwrap_or_else(|| {
+        let digits = precision.min(MOST_FRACTION_DIGITS).into();
+        let printed = Exact::new(format_args!("{value:.digits$}"));
+        extend_fraction(printed.as_slice(), precision)
+    })
+}
+
+/// As C's `%.*e`, but the exponent has no `+` and no leading zero.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn llrt_f64_to_scientific(precision: u16, value: f64) -> Str {
+    let digits = precision.min(MOST_FRACTION_DIGITS).into();
+    let printed = Exact::new(format_args!("{value:.digits$e}"));
+    extend_fraction(printed.as_slice(), precision)
+}
+
+/// Adds the zeros that `precision` asks for beyond [`MOST_FRACTION_DIGITS`].
+unsafe fn extend_fraction(text: &[u8], precision: u16) -> Str {
+    if precision <= MOST_FRACTION_DIGITS || !text.contains(&b'.') {
+        return Str::join(&[text]);
+    }
+    let count = usize::from(precision - MOST_FRACTION_DIGITS);
+    let zeros = alloc_padded(count, false);
+    zeros.write_bytes(b'0', count);
+    let end = text.iter().position(|&byte| byte == b'e');
+    let (mantissa, exponent) = text.split_at(end.unwrap_or(text.len()));
+    Str::join(&[mantissa, slice::from_raw_parts(zeros, count), exponent])
+}
+
+/// The common case of `%.*f`, where the digits fit in 64 bits. The arithmetic is exact.
+unsafe fn short_fixed(precision: u32, value: f64) -> Option<Str> {
     let shift = 1075 - (value.abs().to_bits() >> 52) as i64;
     if precision > 19 || !(1..128).contains(&shift) {
-        return Str::EMPTY;
+        return None;
     }
     let mantissa = value.to_bits() & ((1 << 52) - 1) | 1 << 52;
     let scaled = u128::from(mantissa) * u128::from(10u64.pow(precision));
     // A tie goes to the even neighbour.
     let rounded = (scaled + (1 << (shift - 1)) - 1 + (scaled >> shift & 1)) >> shift;
-    let Ok(rounded) = u64::try_from(rounded) else {
-        return Str::EMPTY;
-    };
+    let rounded = u64::try_from(rounded).ok()?;
     let (digits, precision) = (Digits::decimal(rounded), precision as usize);
     let digits = digits.as_slice();
     let (whole, fraction) = digits.split_at(digits.len().saturating_sub(precision));
-    Str::join(&[
+    Some(Str::join(&[
         &b"-"[..usize::from(value < 0.0)],
         if whole.is_empty() { b"0" } else { whole },
         &b"."[..precision.min(1)],
         &[b'0'; 19][..precision - fraction.len()],
         fraction,
-    ])
+    ]))
+}
+
+fn parse_decimal<T: FromStr>(text: &[u8]) -> Option<T> {
+    str::from_utf8(text).ok()?.parse().ok()
+}
+
+/// Digits that are too large for an `f64` give an infinity.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn llrt_decimal_to_f64(text: Str) -> Parsed<f64> {
+    parse_decimal(text.as_slice()).into()
 }
 
 /// Digits that are too large for the type are no number.
 fn parse_float<T: FromStr + Copy + Into<f64>>(text: &[u8]) -> Option<T> {
-    let value: T = str::from_utf8(text.trim_ascii_start()).ok()?.parse().ok()?;
+    let value: T = parse_decimal(text.trim_ascii_start())?;
     let overflows = value.into().is_infinite() && text.iter().any(u8::is_ascii_digit);
     (!overflows).then_some(value)
 }

@@ -11,7 +11,7 @@ use crate::catch::*;
 use crate::globals::{llrt_begin_global, llrt_end_global};
 use crate::heap::*;
 use crate::libc::{self, File, Status};
-use crate::number::llrt_f64_to_fixed;
+use crate::number::{llrt_decimal_to_f64, llrt_f64_to_fixed, llrt_f64_to_scientific};
 use crate::panic::{fail, llrt_exit, llrt_panic_at};
 use crate::process::llrt_release_child;
 use crate::scalar::*;
@@ -24,7 +24,8 @@ use crate::symbols::{PUBLIC, Symbol, symbols};
 static FOR_MACROS: &[Symbol] = symbols! {
     llrt_alloc, llrt_alloc_array, llrt_alloc_plain_array, llrt_free_lists = FREE_LISTS.as_ptr(),
     llrt_panic_at, llrt_stress_collector, llrt_package_root,
-    llrt_close, llrt_note_failed_write, llrt_release_child, llrt_read_line, llrt_f64_to_fixed,
+    llrt_close, llrt_note_failed_write, llrt_release_child, llrt_read_line,
+    llrt_decimal_to_f64, llrt_f64_to_fixed, llrt_f64_to_scientific,
     llrt_catch, llrt_push_cleanup, llrt_pop_cleanup, llrt_run_cleanup, llrt_open_callback,
     llrt_begin_global, llrt_end_global,
     llrt_popcount, llrt_u64_to_f32, llrt_u64_to_f64, llrt_float_to_signed, llrt_float_to_unsigned,
