@@ -35,6 +35,7 @@ pub mod streams;
 pub mod string;
 pub mod symbols;
 pub mod system;
+mod unicode;
 
 use core::cell::Cell;
 

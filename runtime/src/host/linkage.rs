@@ -18,6 +18,7 @@ use crate::scalar::*;
 use crate::streams::{llrt_close, llrt_note_failed_write, llrt_read_line};
 use crate::string::Str;
 use crate::symbols::{PUBLIC, Symbol, symbols};
+use crate::unicode::*;
 
 /// Beyond [`PUBLIC`]: what generated code calls, the collector, and the parts of libc that the
 /// compiler has to know about.
@@ -28,6 +29,7 @@ static FOR_MACROS: &[Symbol] = symbols! {
     llrt_decimal_to_f64, llrt_f64_to_fixed, llrt_f64_to_scientific,
     llrt_catch, llrt_push_cleanup, llrt_pop_cleanup, llrt_run_cleanup, llrt_open_callback,
     llrt_begin_global, llrt_end_global,
+    llrt_is_alphabetic, llrt_is_lowercase, llrt_is_uppercase, llrt_to_lowercase, llrt_to_uppercase,
     llrt_popcount, llrt_u64_to_f32, llrt_u64_to_f64, llrt_float_to_signed, llrt_float_to_unsigned,
 
     GC_init, GC_malloc_atomic, GC_malloc_uncollectable, GC_malloc_ignore_off_page,
