@@ -246,3 +246,48 @@ fn faults_are_explained_and_nothing_is_written() {
     assert!(!scratch.path("out").exists());
     doc(&scratch, &["units", "-o", "app/main.llrl"]).fails(1, "Not a directory");
 }
+
+#[test]
+fn a_pattern_of_exports_does_not_document_the_prelude() {
+    let all = "(import \"std/math\" sqrt) (export _) (function one 1)";
+    let scratch = Scratch::with(&[
+        ("lib/all.llrl", all),
+        ("lib/empty.llrl", "(export _ vector/_)"),
+        ("lib/named.llrl", "(export vector/push!)"),
+    ]);
+    // The second time, the modules come from the cache.
+    for _ in 0..2 {
+        doc(&scratch, &["lib", "-o", "out"]).succeeds();
+        let rows = search_rows(&scratch.path("out"));
+        let names: Vec<_> = rows.iter().map(|[name, ..]| name).collect();
+        assert_eq!(
+            names,
+            ["lib/all", "sqrt", "one", "lib/named", "vector/push!"]
+        );
+    }
+}
+
+#[test]
+fn the_page_of_a_module_that_is_gone_is_removed_and_nothing_else() {
+    let module = "(export one) (function one 1)";
+    let names = ["kept", "edited", "replaced", "gone", "deep/er/a & b"];
+    let scratch = Scratch::with(&[("other/gone.llrl", module)]);
+    for name in names {
+        scratch.write(&format!("lib/{name}.llrl"), module);
+    }
+    doc(&scratch, &["other", "-o", "out"]).succeeds();
+    doc(&scratch, &["lib", "-o", "out"]).succeeds();
+    scratch.write("out/lib/copy.html", scratch.read("out/lib/gone.html"));
+    scratch.write("out/lib/replaced.html", "<!DOCTYPE html>\nMine.");
+    let edited = [scratch.read("out/lib/edited.html"), b"Mine.".into()].concat();
+    scratch.write("out/lib/edited.html", edited);
+    for name in &names[1..] {
+        files::remove(&scratch.path(&format!("lib/{name}.llrl"))).unwrap();
+    }
+    doc(&scratch, &["lib", "-o", "out"]).succeeds();
+    let left: Vec<_> = site(&scratch.path("out/lib")).into_keys().collect();
+    let wanted = ["copy.html", "edited.html", "kept.html", "replaced.html"];
+    assert_eq!(left, wanted.map(PathBuf::from));
+    assert!(!scratch.path("out/lib/deep").exists());
+    assert!(scratch.path("out/other/gone.html").exists());
+}
