@@ -70,11 +70,15 @@ fn tagged_offsets(body: &Body, value: Value) -> &[u64] {
 fn holder(body: &Body, users: &Users, slot: Value) -> Option<Holder> {
     let users = |value: Value| &users[value.0 as usize];
     let written = |writer: Value| body.value(writer).args[0];
-    let (loads, stores): (Vec<Value>, Vec<Value>) = users(slot)
-        .iter()
-        .flatten()
-        .partition(|&&user| matches!(body.value(user).op, Op::Load(_)));
-    let mut fillers = [vec![slot], stores].concat();
+    let (mut loads, mut fillers) = (Vec::new(), vec![slot]);
+    for &user in users(slot) {
+        let user = user?;
+        match body.value(user).op {
+            Op::Load(0) => loads.push(user),
+            Op::Store(0) if written(user) != slot => fillers.push(user),
+            _ => return None,
+        }
+    }
     fillers.retain(|&writer| tagged_offsets(body, written(writer)) != [0]);
     let [filler] = fillers[..] else { return None };
     let pack = body.value(written(filler));
@@ -89,7 +93,6 @@ fn holder(body: &Body, users: &Users, slot: Value) -> Option<Holder> {
 
     let mut fetches = Vec::new();
     for load in loads {
-        matches!(body.value(load).op, Op::Load(0)).then_some(())?;
         for &user in users(load) {
             let statement = body.value(user?);
             let is_like = |field: usize| statement.shape == body.value(pack.args[field]).shape;
@@ -146,15 +149,17 @@ impl Editor {
         value
     }
 
-    /// Makes `value` again beside `load`: by the time of the call, the holder may be filled anew.
-    fn remake(&mut self, value: Value, load: Value, holder: &Holder, slots: &[Value]) -> Value {
+    /// Makes `value` again before `fetch`. The twin says why a capture takes two statements.
+    fn remake(&mut self, value: Value, fetch: Value, holder: &Holder, slots: &[Value]) -> Value {
         let statement = self.body.value(value).clone();
         if let Some(index) = holder.captures.iter().position(|&other| other == value) {
-            return self.insert(load, Op::Load(0), statement.shape, vec![slots[index]]);
+            let (load, shape) = (self.body.value(fetch).args[0], statement.shape);
+            let bytes = self.insert(load, Op::Load(0), shape.clone(), vec![slots[index]]);
+            return self.insert(fetch, Op::Reinterpret, shape, vec![bytes]);
         }
-        let remake = |&arg: &Value| self.remake(arg, load, holder, slots);
+        let remake = |&arg: &Value| self.remake(arg, fetch, holder, slots);
         let args = statement.args.iter().map(remake).collect();
-        self.insert(load, statement.op, statement.shape, args)
+        self.insert(fetch, statement.op, statement.shape, args)
     }
 
     fn spread(&mut self, holder: &Holder) {
@@ -175,8 +180,7 @@ impl Editor {
             slots.push(slot);
         }
         for &fetch in &holder.fetches {
-            let load = self.body.value(fetch).args[0];
-            let closure = self.remake(holder.closures[0], load, holder, &slots);
+            let closure = self.remake(holder.closures[0], fetch, holder, &slots);
             self.body.values[fetch.0 as usize] = self.body.value(closure).clone();
         }
         let pack = self.body.value(holder.filler).args[0];
