@@ -61,20 +61,20 @@ pub fn pieces(parts: &[Part], offset: u64, operands: &[Operand]) -> Vec<Piece> {
     parts.iter().zip(operands).map(place).collect()
 }
 
-/// What LLVM may assume. It deletes an allocation that nothing reads.
+/// What LLVM may assume of a routine's result, and of its call. The twin says why each holds.
 fn routine_attributes(routine: Routine) -> (&'static str, &'static str) {
     match routine {
         Routine::Alloc => (
             "noalias nonnull ",
-            "willreturn allockind(\"alloc,uninitialized\") allocsize(0) \"alloc-family\"=\"llrt\" \
-             memory(inaccessiblemem: readwrite)",
+            "allockind(\"alloc,uninitialized\") allocsize(0) \"alloc-family\"=\"llrt\" \
+             memory(read, inaccessiblemem: readwrite)",
         ),
         Routine::AllocArray | Routine::AllocPlainArray => {
-            ("noalias ", "memory(inaccessiblemem: readwrite)")
+            ("noalias ", "memory(read, inaccessiblemem: readwrite)")
         }
         Routine::PanicAt => ("", "cold noreturn"),
-        Routine::StringEq | Routine::StringCmp => ("", "willreturn memory(argmem: read)"),
-        Routine::StringConcat | Routine::StringGenid => ("", "willreturn"),
+        Routine::StringEq | Routine::StringCmp => ("", "memory(read)"),
+        Routine::StringConcat | Routine::StringGenid => ("", ""),
     }
 }
 
@@ -269,7 +269,7 @@ impl<'a> Code<'a> {
         let callee = "preserve_allcc void @llrt_wipe_stack()";
         if self.globals.introduce("llrt_wipe_stack") {
             self.globals.declarations += &format!(
-                "declare dso_local {callee} nounwind memory(inaccessiblemem: readwrite)\n"
+                "declare dso_local {callee} nounwind memory(read, inaccessiblemem: readwrite)\n"
             );
         }
         self.run(&format!("call {callee}"));
