@@ -6,7 +6,7 @@ use core::ptr::null_mut;
 
 use crate::Global;
 use crate::escape::{self, CAUGHT, Code, Panic};
-use crate::heap::new_cell;
+use crate::heap::{keep_reserve, llrt_wipe_stack, new_cell};
 
 struct Cleanup {
     code: Code,
@@ -20,9 +20,11 @@ static INNERMOST: Global<*mut Cleanup> = Global::new(null_mut());
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn llrt_catch(code: Code, environment: *mut c_void, panic: *mut Panic) {
     let outer = INNERMOST.get();
+    keep_reserve();
     escape::attempt(environment, code);
     if let Some(caught) = CAUGHT.0.take() {
         *panic = caught;
+        llrt_wipe_stack();
         while INNERMOST.get() != outer {
             llrt_run_cleanup();
         }

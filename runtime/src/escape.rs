@@ -152,3 +152,9 @@ pub(crate) unsafe fn probe_stack() {
         asm!("sub rsp, 65536; test [rsp], al; add rsp, 65536");
     }
 }
+
+/// [`probe_stack`] for a container, before a change that must not stop halfway.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn llrt_probe_stack() {
+    probe_stack();
+}

@@ -25,6 +25,10 @@ const LEAST_FOR_HUGE_PAGES: usize = 4 << 20;
 const LARGE_HEAP: usize = 128 << 20;
 /// From this size on, an array gets fresh pages, which cost nothing until they are used.
 const HUGE_ARRAY: usize = 16 << 20;
+const RESERVE_BYTES: usize = 64 << 10;
+/// The least by which the collector grows the heap.
+const LEAST_GROWTH: usize = 64 << 10;
+const WIPE_INTERVAL: usize = 256 << 10;
 
 /// The free cells of `16 * index` bytes. Each is zero but for its first word, which is the link.
 #[unsafe(export_name = "llrt_free_lists")]
@@ -43,11 +47,24 @@ static UNWIPED_BYTES: Global<usize> = Global::new(0);
 static NO_ELEMENTS: Global<u128> = Global::new(0);
 static EXACT_KIND: Global<c_int> = Global::new(0);
 static MODE: Global<Mode> = Global::new(Mode::Normal);
+/// Memory that is given back when the heap is full, for the code that catches the panic.
+static RESERVE: Global<*mut c_void> = Global::new(null_mut());
+/// Address space for the heap's last growth: see [`grow_a_last_time`].
+static LAST_SECTION: Global<LastSection> = Global::new(LastSection::Unmapped);
+
+#[derive(Clone, Copy, PartialEq)]
+enum LastSection {
+    Unmapped,
+    HeldAt(usize),
+    Used,
+}
 
 #[derive(Clone, Copy, PartialEq)]
 enum Mode {
     Normal,
     Stressed,
+    /// The allocation after that many more fails.
+    FailingAfter(usize),
     Abandoned,
 }
 
@@ -66,8 +83,6 @@ pub(crate) unsafe fn start_collector() {
     gc::GC_set_start_callback(drop_plain_lists);
     gc::GC_expand_hp(NURSERY);
     gc::GC_set_min_bytes_allocd(NURSERY * 3 / 4);
-    // A heap that cannot grow is collected before an allocation fails.
-    gc::GC_set_max_retries(1);
     gc::GC_set_free_space_divisor(1);
     EXACT_KIND.set(gc::GC_new_kind(gc::GC_new_free_list(), gc::GC_DS_LENGTH, 1, 1) as c_int);
 }
@@ -81,9 +96,31 @@ unsafe extern "C" fn on_heap_resize(heap_size: usize) {
     if heap_size < LEAST_FOR_HUGE_PAGES {
         return;
     }
+    hold_last_section();
     let start = gc::GC_least_plausible_heap_addr as usize / PAGE * PAGE;
     let end = gc::GC_greatest_plausible_heap_addr as usize;
     libc::madvise(start, end - start, libc::MADV_HUGEPAGE);
+}
+
+unsafe fn hold_last_section() {
+    if LAST_SECTION.get() == LastSection::Unmapped {
+        let access = libc::PROT_READ | libc::PROT_WRITE;
+        let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;
+        if let Ok(start) = libc::mmap(0, LEAST_GROWTH + PAGE, access, flags, -1, 0).try_into() {
+            LAST_SECTION.set(LastSection::HeldAt(start));
+        }
+    }
+}
+
+/// The collector keeps the end of its latest mapping in a variable that it scans. Mappings go
+/// downwards, so that is the address of a cell, which keeps a whole list alive until the next
+/// mapping. The last mapping of all therefore ends at a page that has no cells.
+unsafe fn grow_a_last_time() {
+    if let LastSection::HeldAt(start) = LAST_SECTION.get() {
+        LAST_SECTION.set(LastSection::Used);
+        libc::munmap(start, LEAST_GROWTH);
+        gc::GC_expand_hp(LEAST_GROWTH);
+    }
 }
 
 extern "C" fn drop_plain_lists() {
@@ -107,6 +144,13 @@ pub(crate) fn abandon_collector() {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn llrt_stress_collector() {
     set_mode(Mode::Stressed);
+}
+
+/// Makes the `nth` allocation from now panic as if the heap were full, or none for 0. This is for
+/// tests of code that must stay sound.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn llrt_fail_allocation(nth: usize) {
+    set_mode(nth.checked_sub(1).map_or(Mode::Normal, Mode::FailingAfter));
 }
 
 fn set_mode(mode: Mode) {
@@ -151,19 +195,53 @@ unsafe fn alloc_slowly(size: usize) -> *mut u8 {
         return checked(libc::calloc(size, 1).cast());
     }
     UNWIPED_BYTES.set(UNWIPED_BYTES.get() + PAGE);
-    gc::GC_generic_malloc_many(size, EXACT_KIND.get(), list.0.as_ptr().cast());
-    checked(list.get());
+    refill(list, size, EXACT_KIND.get());
     let cell = pop(list);
-    if MODE.get() == Mode::Stressed {
+    if MODE.get() != Mode::Normal {
         list.set(null_mut());
     }
     cell
 }
 
+unsafe fn refill(list: &Global<*mut u8>, size: usize, kind: c_int) {
+    allocate_or_fail(|| {
+        gc::GC_generic_malloc_many(size, kind, list.0.as_ptr().cast());
+        if list.get().is_null() {
+            grow_a_last_time();
+        }
+        list.get()
+    });
+}
+
+/// A heap that cannot grow is collected before an allocation fails. The collector's own retries
+/// will not do: a failure uses them up, and the next allocation would fail on a heap of garbage.
+unsafe fn allocate_or_fail(allocate: impl Fn() -> *mut u8) -> *mut u8 {
+    let object = allocate();
+    if !object.is_null() {
+        return object;
+    }
+    gc::GC_gcollect();
+    checked(allocate())
+}
+
+/// Sets memory aside for the code that follows a caught "out of memory", if there is any to spare.
+pub(crate) unsafe fn keep_reserve() {
+    if RESERVE.get().is_null() && MODE.get() == Mode::Normal {
+        probe_stack();
+        RESERVE.set(gc::GC_malloc_atomic(RESERVE_BYTES));
+    }
+}
+
 /// Whether the collector may be used.
 unsafe fn prepare_collector() -> bool {
-    if MODE.get() == Mode::Stressed {
-        gc::GC_gcollect();
+    match MODE.get() {
+        Mode::Stressed => gc::GC_gcollect(),
+        Mode::FailingAfter(0) => {
+            MODE.set(Mode::Normal);
+            fail("out of memory");
+        }
+        Mode::FailingAfter(count) => MODE.set(Mode::FailingAfter(count - 1)),
+        Mode::Normal | Mode::Abandoned => {}
     }
     MODE.get() != Mode::Abandoned
 }
@@ -186,8 +264,7 @@ unsafe fn alloc_padded_slowly(
     if let Some(list) = list.filter(|_| !scanned && MODE.get() == Mode::Normal) {
         UNWIPED_BYTES.set(UNWIPED_BYTES.get() + PAGE);
         let bytes = (size + 1).next_multiple_of(GRANULE);
-        gc::GC_generic_malloc_many(bytes, gc::GC_I_PTRFREE, list.0.as_ptr().cast());
-        checked(list.get());
+        refill(list, bytes, gc::GC_I_PTRFREE);
         return pop(list);
     }
     UNWIPED_BYTES.set(UNWIPED_BYTES.get() + size);
@@ -196,15 +273,15 @@ unsafe fn alloc_padded_slowly(
         release_huge_arrays();
     }
     let object = match (prepare_collector(), scanned) {
-        (false, _) => libc::calloc(size.max(1), 1),
-        (true, true) => gc::GC_malloc(size),
-        (true, false) => gc::GC_malloc_atomic(size),
+        (false, _) => checked(libc::calloc(size.max(1), 1).cast()),
+        (true, true) => allocate_or_fail(|| gc::GC_malloc(size).cast()),
+        (true, false) => allocate_or_fail(|| gc::GC_malloc_atomic(size).cast()),
     };
     if is_huge {
         let [_, second, third] = HUGE_ARRAYS.get();
         HUGE_ARRAYS.set([second, third, !(object as usize)]);
     }
-    checked(object.cast())
+    object
 }
 
 /// What a growing vector has left behind is too small to be used again, so the system gets its
@@ -233,6 +310,12 @@ fn checked(object: *mut u8) -> *mut u8 {
     if object.is_null() {
         // SAFETY: no frame between here and the call of a macro has anything to drop.
         unsafe { stop_any_macro(Failure::Memory) };
+        if MODE.get() != Mode::Abandoned {
+            // SAFETY: nothing else knows the reserve, and the collector ignores a null.
+            unsafe { gc::GC_free(RESERVE.0.replace(null_mut())) };
+        }
+        // The frames that the panic leaves may be all that holds what has filled the heap.
+        UNWIPED_BYTES.set(WIPE_INTERVAL);
         fail("out of memory");
     }
     object
@@ -287,7 +370,7 @@ pub unsafe extern "C" fn llrt_alloc_plain_array(count: usize, element_size: usiz
 #[unsafe(naked)]
 pub unsafe extern "C" fn llrt_wipe_stack() {
     naked_asm!(
-        "cmp qword ptr [rip + {unwiped}], 262144",
+        "cmp qword ptr [rip + {unwiped}], {interval}",
         "jb 3f",
         "mov qword ptr [rip + {unwiped}], 0",
         "mov r11d, 1024",
@@ -295,6 +378,7 @@ pub unsafe extern "C" fn llrt_wipe_stack() {
         "add rsp, 8192",
         "3: ret",
         unwiped = sym UNWIPED_BYTES,
+        interval = const WIPE_INTERVAL,
     )
 }
 

@@ -206,6 +206,7 @@ unsafe extern "C" {
     pub fn sigaltstack(new: *const SignalStack, old: *mut SignalStack) -> c_int;
     pub fn setitimer(which: c_int, new: *const Timer, old: *mut Timer) -> c_int;
     pub fn gettimeofday(time: *mut Time, zone: *mut c_void) -> c_int;
+    pub fn getentropy(buffer: *mut c_void, length: usize) -> c_int;
     pub fn getenv(name: *const c_char) -> *const c_char;
     pub fn getauxval(kind: usize) -> usize;
     pub fn pthread_self() -> usize;

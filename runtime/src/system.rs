@@ -6,6 +6,7 @@ use core::ptr::null_mut;
 use crate::Global;
 use crate::escape;
 use crate::libc;
+use crate::panic::fail;
 use crate::string::Str;
 
 #[unsafe(no_mangle)]
@@ -50,4 +51,18 @@ pub unsafe extern "C" fn llrt_xxh_seed() -> u64 {
         return escape::SEED_DRAWS.increment();
     }
     DRAWS.increment()
+}
+
+/// The seed of the hash tables: 32 random words, drawn once in a process.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn llrt_hash_seed() -> *const u64 {
+    static SEED: Global<[u64; 32]> = Global::new([0; 32]);
+    static IS_DRAWN: Global<bool> = Global::new(false);
+    if !IS_DRAWN.get() {
+        if libc::getentropy(SEED.0.as_ptr().cast(), size_of_val(&SEED)) != 0 {
+            fail("the system gave no random bytes for the seed of the hash tables");
+        }
+        IS_DRAWN.set(true);
+    }
+    SEED.0.as_ptr().cast()
 }

@@ -8,6 +8,7 @@ use boehm_gc_sys::*;
 use crate::Global;
 use crate::callback::llrt_open_callback;
 use crate::catch::*;
+use crate::escape::llrt_probe_stack;
 use crate::globals::{llrt_begin_global, llrt_end_global};
 use crate::heap::*;
 use crate::libc::{self, File, Status};
@@ -18,13 +19,15 @@ use crate::scalar::*;
 use crate::streams::{llrt_close, llrt_note_failed_write, llrt_read_line};
 use crate::string::Str;
 use crate::symbols::{PUBLIC, Symbol, symbols};
+use crate::system::llrt_hash_seed;
 use crate::unicode::*;
 
 /// Beyond [`PUBLIC`]: what generated code calls, the collector, and the parts of libc that the
 /// compiler has to know about.
 static FOR_MACROS: &[Symbol] = symbols! {
     llrt_alloc, llrt_alloc_array, llrt_alloc_plain_array, llrt_free_lists = FREE_LISTS.as_ptr(),
-    llrt_panic_at, llrt_stress_collector, llrt_package_root,
+    llrt_panic_at, llrt_stress_collector, llrt_fail_allocation, llrt_probe_stack, llrt_hash_seed,
+    llrt_package_root,
     llrt_close, llrt_note_failed_write, llrt_release_child, llrt_read_line,
     llrt_decimal_to_f64, llrt_f64_to_fixed, llrt_f64_to_scientific,
     llrt_catch, llrt_push_cleanup, llrt_pop_cleanup, llrt_run_cleanup, llrt_open_callback,
