@@ -6,6 +6,9 @@
 use crate::layout::shape::{Part, Scalar, Shape};
 use crate::lower::ir::Function;
 
+/// How many bytes below its frame a function touches before its first store. The twin says why.
+pub const STACK_MARGIN: u64 = 16384;
+
 /// The scalars that a result comes back in; `None` if it goes through memory. LLVM would add a
 /// hidden pointer to any more, and lose tail calls. Its fast selector handles only one.
 pub fn result_registers(shape: &Shape, optimize: bool) -> Option<Vec<Scalar>> {

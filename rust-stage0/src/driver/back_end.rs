@@ -10,7 +10,7 @@ use crate::lower::ir::Lowered;
 use crate::lower::passes::{Output, Pass, Plan, run_passes};
 use crate::model::program::Program;
 use crate::specialize::functions::specialize_program;
-use crate::specialize::op::{FuncId, Place};
+use crate::specialize::op::{FuncId, Op, Place};
 
 const PROGRAM_ROOT: FuncId = FuncId(0);
 
@@ -79,6 +79,11 @@ pub fn dump_lowered(program: &Program, lowered: &Lowered, all: bool) -> String {
     texts.join("\n")
 }
 
+fn catches_panics(lowered: &Lowered) -> bool {
+    let mut ops = lowered.functions.iter().flat_map(|it| it.body.ops());
+    ops.any(|op| matches!(op, Op::CallC(symbol) if &**symbol == "llrt_catch"))
+}
+
 pub fn print_units(program: &Program, lowered: &Lowered, options: &BackEndOptions) -> Vec<Unit> {
     let mut entries = Entries::default();
     let reached = entries.reach(lowered, PROGRAM_ROOT);
@@ -89,6 +94,7 @@ pub fn print_units(program: &Program, lowered: &Lowered, options: &BackEndOption
         entries: &entries,
         optimize: options.optimize,
         debug_info: options.debug_info,
+        catches_panics: catches_panics(lowered),
         for_macros: false,
     };
     program_units(&target, &reached, PROGRAM_ROOT)

@@ -2,6 +2,7 @@
 
 use super::globals::Globals;
 use super::names::{result_type, scalar_list, scalar_type};
+use crate::abi::convention::STACK_MARGIN;
 use crate::base::Name;
 use crate::layout::shape::{Part, Scalar, Shape, round_up};
 use crate::specialize::op::Routine;
@@ -262,6 +263,13 @@ impl<'a> Code<'a> {
                 self.run(&format!("store volatile ptr null, {}", at.typed()));
             }
         }
+    }
+
+    /// Lets a stack that is nearly full overflow now.
+    pub fn probe_stack(&mut self) {
+        let top = self.compute(Scalar::Pointer, "call ptr @llvm.stacksave()");
+        let below = self.offset(&top, STACK_MARGIN.wrapping_neg());
+        self.compute(Scalar::I8, &format!("load volatile i8, {}", below.typed()));
     }
 
     /// The routine keeps every register, so that nothing has to be spilled for it.

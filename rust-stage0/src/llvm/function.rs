@@ -10,7 +10,7 @@ use super::printer::{Printer, Target};
 use crate::abi::convention::{entry_scalars, parameter_scalars, result_registers};
 use crate::abi::entries::Entry;
 use crate::layout::shape::Scalar;
-use crate::lower::ir::{Exit, ExitKind, Value};
+use crate::lower::ir::{Body, Exit, ExitKind, Statement, Value};
 use crate::specialize::op::{Op, Place};
 
 /// Blocks are cut after this many statements: LLVM's fast register allocator is quadratic in them.
@@ -57,6 +57,16 @@ pub fn print_entry(target: &Target, globals: &mut Globals, entry: Entry, scope: 
     text + &printer.code.frame + &blocks + "}\n\n"
 }
 
+/// Whether it writes to memory that outlives its frame, other than to fill a new cell.
+fn updates_memory(body: &Body) -> bool {
+    let is_slot = |&address: &Value| matches!(body.value(address).op, Op::Slot(_));
+    let updates = |statement: &Statement| {
+        matches!(statement.op, Op::Store(_) | Op::Copy { .. })
+            && !statement.args.last().is_some_and(is_slot)
+    };
+    body.values.iter().any(updates)
+}
+
 impl Printer<'_> {
     /// What comes before the first place is the prologue, after which a debugger stops.
     fn locate(&mut self, place: Place) {
@@ -92,6 +102,9 @@ impl Printer<'_> {
     fn blocks(&mut self, args: Vec<Operand>) -> String {
         let body = &self.function.body;
         self.bind(&body.blocks[0].params, &args);
+        if self.target.catches_panics && updates_memory(body) {
+            self.code.probe_stack();
+        }
         let mut printed = Vec::new();
         let mut labels = body.blocks.len();
         let quiet = self.target.optimize.then(|| find_quiet_loops(body));

@@ -18,6 +18,8 @@ pub struct Target<'a> {
     pub entries: &'a Entries,
     pub optimize: bool,
     pub debug_info: bool,
+    /// Whether the program may go on after a stack overflow.
+    pub catches_panics: bool,
     /// Whether the JIT loads the units, and must see their symbols.
     pub for_macros: bool,
 }

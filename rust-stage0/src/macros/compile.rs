@@ -52,6 +52,7 @@ impl MacroCompiler {
             entries: &self.entries,
             optimize: false,
             debug_info: false,
+            catches_panics: true,
             for_macros: true,
         };
         let (ir, c_symbols) = print_unit(&target, &reached, None);
