@@ -30,7 +30,8 @@ fn runs_of<'a>(phases: &[&'a str]) -> Vec<Vec<&'a str>> {
         let variants: &[&[&str]] = match phase {
             "lowered" => &[&[], &["-O"]],
             "llvm-ir" => &[&["-g"], &["-O"]],
-            "asm" | "obj" => &[&[], &["-O"]],
+            // Without `-O`, llrl would take chibi, which has no twin.
+            "asm" | "obj" => &[&["-b", "llvm"], &["-O"]],
             _ => &[&[]],
         };
         runs.extend(

@@ -37,6 +37,16 @@ fn names_the_first_phase_that_differs() {
 }
 
 #[test]
+fn machine_code_is_compared_as_llvm_makes_it() {
+    let chibi_by_default = COMPILER
+        .replace("generator=original", "generator=chibi")
+        .replace("    -o)", "    -O | llvm) generator=original ;;\n    -o)");
+    let words = "--phase asm,obj tests/cases/runs.llrl";
+    compare(COMPILER, &chibi_by_default, words).ends(0, &["1 agree"]);
+    compare(COMPILER, &drifting(), words).ends(1, &["--emit asm -b llvm"]);
+}
+
+#[test]
 fn finds_a_difference_that_only_optimisation_shows() {
     let optimizing = drifting()
         .replace("generator=changed", "generator=original")
