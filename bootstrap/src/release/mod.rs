@@ -5,7 +5,7 @@ mod provenance;
 
 use crate::bootstrap::bootstrap;
 use crate::stages::{Builder, Options};
-use crate::{Outcome, files, tree};
+use crate::{Outcome, files};
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
 use std::path::Path;
@@ -49,9 +49,8 @@ fn written(path: &Path, bytes: &[u8]) -> Outcome {
 pub fn install(builder: Builder, prefix: &Path) -> Result<Outcome> {
     if_verified(builder, |builder| {
         let (path, compiler) = (prefix.join("bin/llrl"), verified_compiler(&builder)?);
-        let stage2 = builder.tree.path(tree::stage_path(2));
         // So that a pinned compiler outlives the tree.
-        for library in builder.toolchain.libraries_of(&stage2) {
+        for library in builder.toolchain.llvm_libraries()? {
             let name = library.file_name().context("a library has a name")?;
             let copy = prefix.join("lib/llrl").join(name);
             files::write_atomically(&copy, &files::read(&library)?, 0o755)?;

@@ -23,6 +23,9 @@ use xshell::{Shell, cmd};
 
 pub use pinned::RUN_PATH;
 
+/// The file that `llrl` loads when a build needs LLVM, as `llvm/library.llrl` names it.
+const LLVM_LIBRARY: &str = "libLLVM.so.22.1";
+
 /// What decides the bytes of a stage, beside the sources. It is a part of the manifest.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Identity {
@@ -167,14 +170,21 @@ impl Toolchain {
         }
     }
 
-    /// The pinned libraries that `compiler` loads.
-    pub fn libraries_of(&self, compiler: &Path) -> Vec<PathBuf> {
+    /// The pinned LLVM and the pinned libraries that it needs, by the names that they are loaded by.
+    pub fn llvm_libraries(&self) -> Result<Vec<PathBuf>> {
         let Some(folder) = self.libraries() else {
-            return Vec::new();
+            return Ok(Vec::new());
         };
-        let mut loaded = fingerprint::loaded_libraries(&self.environment, compiler);
-        loaded.retain(|file| file.canonicalize().is_ok_and(|it| it.starts_with(folder)));
-        loaded
+        let (llvm, folder) = (folder.join(LLVM_LIBRARY), folder.canonicalize()?);
+        let mut loaded = fingerprint::loaded_libraries(&self.environment, &llvm);
+        ensure!(
+            !loaded.is_empty(),
+            "ldd cannot list what {} needs",
+            llvm.display()
+        );
+        loaded.retain(|file| file.canonicalize().is_ok_and(|it| it.starts_with(&folder)));
+        loaded.push(llvm);
+        Ok(loaded)
     }
 
     /// A program that comes with LLVM.
