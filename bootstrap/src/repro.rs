@@ -77,8 +77,8 @@ fn copy_differently(from: &Tree, to: &Tree) -> Result<()> {
         let time = SystemTime::UNIX_EPOCH + Duration::from_secs(1_000_000_000 + index as u64);
         File::open(to.path(file))?.set_modified(time)?;
     }
-    if from.path("vendor").is_dir() {
-        files::link(from.path("vendor"), &to.path("vendor"))?;
+    if from.path(tree::VENDOR).is_dir() {
+        files::link(from.path(tree::VENDOR), &to.path(tree::VENDOR))?;
     }
     Ok(())
 }

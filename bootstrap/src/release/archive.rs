@@ -3,13 +3,12 @@
 use super::verified_compiler;
 use crate::stages::Builder;
 use crate::stages::manifest::{Manifest, Stage};
-use crate::{files, process, tree};
+use crate::tree;
 use anyhow::{Result, ensure};
 use flate2::{Compression, read::GzDecoder, write::GzEncoder};
 use std::collections::BTreeMap;
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use walkdir::WalkDir;
 
 pub const TOP: &str = concat!("llrl-", env!("CARGO_PKG_VERSION"), "-x86_64-linux");
 pub const COMPILER: &str = "bin/llrl";
@@ -38,26 +37,10 @@ pub fn contents(builder: &Builder) -> Result<Contents> {
     Ok(contents)
 }
 
+/// They stay packed, so that cargo checks them against `Cargo.lock` when it builds the driver.
 fn add_crates(builder: &Builder, contents: &mut Contents) -> Result<()> {
-    let scratch = tempfile::tempdir()?;
-    // Cargo would drop some files of crates that it has vendored before.
-    let folder = if builder.tree.has_vendored_crates() {
-        builder.tree.path("vendor")
-    } else {
-        let mut vendor = builder.toolchain.command("cargo");
-        vendor
-            .args(["vendor", "--quiet", "--locked", "--versioned-dirs"])
-            .arg("--respect-source-config")
-            .arg(scratch.path());
-        process::succeed(vendor.current_dir(&builder.tree.root))?;
-        scratch.path().to_owned()
-    };
-    for entry in WalkDir::new(&folder) {
-        let entry = entry?;
-        if entry.file_type().is_file() {
-            let name = Path::new("src/vendor").join(entry.path().strip_prefix(&folder)?);
-            contents.insert(name, files::read(entry.path())?);
-        }
+    for (path, bytes) in builder.toolchain.vendored_crates(builder.tree)? {
+        contents.insert(Path::new("src").join(tree::VENDOR).join(path), bytes);
     }
     let settings = contents.entry(Path::new("src").join(tree::CARGO_SETTINGS));
     settings.or_default().extend(tree::USE_VENDOR.as_bytes());

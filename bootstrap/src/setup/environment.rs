@@ -1,5 +1,6 @@
 //! The variables that a build sees. All others are kept from it, since any may change its bytes.
 
+use super::cargo_settings;
 use crate::{files, process};
 use anyhow::{Context, Result};
 use std::collections::BTreeMap;
@@ -9,6 +10,9 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 pub const LLVM_PREFIX: &str = "LLVM_SYS_221_PREFIX";
+
+/// Where cargo runs for a build. No folder has fewer settings files above it.
+pub const CARGO_WORKING_FOLDER: &str = "/";
 
 /// These lead to tools, whose files are hashed, or to downloads, which are checked against a lock.
 const PLACES: [&str; 8] = [
@@ -68,8 +72,29 @@ impl Environment {
     /// For the machine's own toolchain.
     pub fn of_machine() -> Result<Environment> {
         let mut environment = Environment::inheriting(&SETTINGS);
+        environment.forget_cargo_variables()?;
         environment.forget_cargo_run()?;
         Ok(environment)
+    }
+
+    /// `cargo run` hands the `[env]` of its settings to the driver, as if the user had set them.
+    fn forget_cargo_variables(&mut self) -> Result<()> {
+        if std::env::var_os("CARGO").is_none() {
+            return Ok(());
+        }
+        for file in cargo_settings::read(&std::env::current_dir()?, cargo_settings::cargo_home())? {
+            for name in SETTINGS {
+                // Cargo puts a folder before a value that is marked `relative`.
+                if let (Some(ours), Some(theirs)) = (self.get(name), file.variable(name))
+                    && ours.as_bytes().ends_with(theirs.as_bytes())
+                {
+                    let path = file.path.display();
+                    eprintln!("note: {name} is ignored, since it comes from {path}");
+                    self.variables.remove(name);
+                }
+            }
+        }
+        Ok(())
     }
 
     /// `cargo run` adds its own folders to the loader's path. They are no choice of the user's.
@@ -141,6 +166,12 @@ impl Environment {
     /// The first line that a tool prints, if it is there and succeeds.
     pub fn ask(&self, program: impl AsRef<OsStr>, arguments: &[&str]) -> Option<String> {
         process::first_line(self.command(program).args(arguments))
+    }
+
+    /// The same for rustc. rustup chooses a toolchain by the folder, so it runs where cargo does.
+    pub fn ask_rustc(&self, arguments: &[&str]) -> Option<String> {
+        let mut rustc = self.command("rustc");
+        process::first_line(rustc.args(arguments).current_dir(CARGO_WORKING_FOLDER))
     }
 
     /// The words that run the C compiler.

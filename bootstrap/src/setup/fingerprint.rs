@@ -35,7 +35,7 @@ fn rust_files(environment: &Environment) -> Vec<Found> {
         };
         paths.filter(matches).min()
     };
-    let folder = |what| environment.ask("rustc", &["--print", what]);
+    let folder = |what| environment.ask_rustc(&["--print", what]);
     let (Some(root), Some(libraries)) = (folder("sysroot"), folder("target-libdir")) else {
         return Vec::new();
     };

@@ -12,7 +12,7 @@ pub struct Package {
     pub name: String,
     pub version: String,
     pub build: String,
-    sha256: String,
+    pub sha256: String,
 }
 
 pub struct Lock {

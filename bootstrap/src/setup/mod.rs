@@ -1,17 +1,23 @@
 //! What a build needs from the machine: finding it, installing it, and saying exactly what it is.
 
 mod apt;
+mod cargo;
+mod cargo_settings;
+mod crates;
 mod environment;
 mod fingerprint;
 mod lock;
 mod pinned;
+mod registry;
 mod survey;
 
 use crate::tree::Tree;
 use crate::{Outcome, files};
 use anyhow::{Context, Result, ensure};
 use environment::{Environment, LLVM_PREFIX};
+use lock::Lock;
 use pinned::{HOW_TO_GET_MICROMAMBA, Pinned, micromamba_version};
+use registry::Registry;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use std::collections::BTreeMap;
@@ -21,6 +27,7 @@ use std::process::Command;
 use survey::{Part, missing_packages};
 use xshell::{Shell, cmd};
 
+pub use cargo::Cargo;
 pub use pinned::RUN_PATH;
 
 /// The file that `llrl` loads when a build needs LLVM, as `llvm/library.llrl` names it.
@@ -131,6 +138,32 @@ impl Toolchain {
     /// A command that sees only what is allowed to reach a build.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         self.environment.command(program)
+    }
+
+    /// All that cargo builds for the stages lies here. Each toolchain keeps its own dependencies.
+    pub fn cargo_folder(&self, tree: &Tree) -> PathBuf {
+        tree.path(match self.identity.pinned {
+            true => "target/pinned/cargo",
+            false => "target/bootstrap/cargo",
+        })
+    }
+
+    /// A cargo that no setting from outside the tree reaches. The caller holds the tree's lock.
+    pub fn cargo<'a>(&'a self, tree: &'a Tree) -> Result<Cargo<'a>> {
+        Cargo::new(tree, &self.environment, self.cargo_folder(tree))
+    }
+
+    /// The crates that `tree` needs with either toolchain, as a folder that cargo can build from.
+    pub fn vendored_crates(&self, tree: &Tree) -> Result<Registry> {
+        let mut crates = crates::of_cargo_lock(tree, &self.environment)?;
+        if tree.path(lock::PATH).exists() {
+            crates.push(crates::collector(
+                tree,
+                &self.environment,
+                &Lock::load(tree)?,
+            )?);
+        }
+        registry::of(crates)
     }
 
     /// Gives this toolchain to all that the driver starts, for commands that record no hashes.

@@ -55,11 +55,14 @@ fn libgc_version(environment: &Environment) -> Option<String> {
 
 /// The parts that are programs, and can say their own versions.
 pub fn compilers(environment: &Environment) -> Vec<Part> {
-    let version = |program| environment.ask(program, &["--version"]);
     vec![
-        part("rustc", version("rustc"), None),
+        part("rustc", environment.ask_rustc(&["--version"]), None),
         part("cc", environment.ask_cc("--version"), Some("gcc")),
-        part("linker", version("ld"), Some("binutils")),
+        part(
+            "linker",
+            environment.ask("ld", &["--version"]),
+            Some("binutils"),
+        ),
         part("llvm", llvm_version(environment), Some("llvm-22-dev")),
     ]
 }

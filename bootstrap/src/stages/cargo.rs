@@ -5,6 +5,7 @@ use super::manifest::Stage;
 use super::record::Record;
 use super::{Builder, describe};
 use crate::progress::Progress;
+use crate::setup::Cargo;
 use crate::tree::{self, Tree};
 use crate::{files, process};
 use anyhow::Result;
@@ -14,8 +15,8 @@ use std::path::PathBuf;
 pub struct Product {
     title: &'static str,
     package: &'static str,
-    /// The crates of this tree that are compiled anew when a source has changed.
-    crates: [&'static str; 2],
+    /// The crates of this tree that it is made of. They are compiled anew for each build.
+    crates: &'static [&'static str],
     pub path: &'static str,
     folder: &'static str,
     source_sha256: fn(&Tree) -> Result<String>,
@@ -26,7 +27,7 @@ pub struct Product {
 pub const RUNTIME: Product = Product {
     title: "the runtime",
     package: "llrl-runtime",
-    crates: ["boehm_gc-sys", "llrl-runtime"],
+    crates: &["boehm_gc-sys", "llrl-runtime"],
     path: tree::RUNTIME,
     folder: "target/bootstrap/runtime",
     source_sha256: Tree::runtime_source_sha256,
@@ -40,7 +41,7 @@ pub const RUNTIME: Product = Product {
 pub const STAGE0: Product = Product {
     title: "stage 0",
     package: "llrl-stage0",
-    crates: ["llrl-src", "llrl-stage0"],
+    crates: &["boehm_gc-sys", "llrl-runtime", "llrl-src", "llrl-stage0"],
     path: tree::STAGE0,
     folder: "target/bootstrap/stage0",
     source_sha256: Tree::stage0_source_sha256,
@@ -58,63 +59,50 @@ pub fn reported(product: &Product, report: &[u8]) -> Option<PathBuf> {
         .find_map(|line| (product.find)(&line))
 }
 
-impl Builder<'_> {
-    fn cargo_words(&self, verb: &str, crates: &[&str]) -> Vec<String> {
-        // Each toolchain keeps its own dependencies.
-        let folder = match self.toolchain.identity.pinned {
-            true => "target/pinned/cargo",
-            false => "target",
-        };
-        let packages = crates.iter().flat_map(|name| ["--package", name]);
-        let words = ["cargo", verb, "--release"].into_iter().chain(packages);
-        words
-            .chain(["--target-dir", folder])
-            .map(str::to_owned)
-            .collect()
-    }
+fn cargo_words(verb: &str, crates: &[&str]) -> Vec<String> {
+    let packages = crates.iter().flat_map(|name| ["--package", name]);
+    let words = ["cargo", verb, "--release"].into_iter().chain(packages);
+    words.map(str::to_owned).collect()
+}
 
+impl Builder<'_> {
     pub fn cargo_build_words(&self, product: &Product) -> Vec<String> {
-        let mut words = self.cargo_words("build", &[product.package]);
+        let mut words = cargo_words("build", &[product.package]);
         words.extend(self.options.jobs.map(|jobs| format!("-j{jobs}")));
         words
     }
 
     /// Why cargo cannot build anything here, if that is so.
     pub fn why_no_cargo(&self) -> Option<String> {
-        let mut command = self.toolchain.command("cargo");
-        command.args(["tree", "--quiet", "--package", RUNTIME.package]);
-        let error = process::succeed(command.current_dir(&self.tree.root)).err()?;
-        Some(format!("{error:#}"))
+        let words = ["tree", "--quiet", "--package", RUNTIME.package].map(str::to_owned);
+        let cargo = self.toolchain.cargo(self.tree);
+        let answer = cargo.and_then(|cargo| process::succeed(&mut cargo.command(&words)));
+        Some(format!("{:#}", answer.err()?))
     }
 
+    /// Cargo goes by file times, and knows neither `cc` nor libgc. So hashes decide what is reused.
     pub fn build_with_cargo(&self, product: &Product) -> Result<Stage> {
         let job = self.job(product.title, product.folder)?;
         let sources = (product.source_sha256)(self.tree)?;
-        let inputs = serde_json::to_vec(&(&sources, &self.toolchain.identity))?;
-        let inputs_sha256 = files::sha256(&inputs);
+        let setup = (self.tree.cargo_setup_sha256()?, &self.toolchain.identity);
+        let setup_sha256 = files::sha256(&serde_json::to_vec(&setup)?);
+        let inputs_sha256 = files::sha256([&sources[..], &setup_sha256].concat().as_bytes());
         let current = Record::of_intact(self.tree, &job.folder)
             .filter(|record| record.inputs_sha256 == inputs_sha256 && !self.options.force_stage0);
-        // Cargo goes by file times, and does not look into what it has built. It is asked even so,
-        // since it also knows its own settings.
-        if let Some(record) = current {
-            let mut stage = self.run_cargo_build(&job, product)?;
-            stage.reused = true;
-            if stage.sha256 == record.stage.sha256 {
-                return Ok(stage);
-            }
+        if current.is_some() {
+            let words = self.cargo_build_words(product);
+            return describe(self.tree, 0, product.path, "cargo", words, None);
         }
         let _progress = Progress::start(&format!("{}: building with cargo", product.title));
         files::remove(&self.tree.path(tree::MANIFEST))?;
         Record::remove(&job.folder)?;
-        let file = self.tree.path(product.path);
-        let old = files::read(&file);
-        let clean = self.cargo_words("clean", &product.crates);
-        job.run(self.toolchain.command("cargo").args(&clean[1..]), None)?;
-        // If the build fails, there is still a stage 0 to keep.
-        if let Ok(bytes) = old {
-            files::write_atomically(&file, &bytes, 0o755)?;
-        }
-        let stage = self.run_cargo_build(&job, product)?;
+        self.drop_stale_dependencies(&setup_sha256)?;
+        let cargo = self.toolchain.cargo(self.tree)?;
+        job.run(
+            &mut cargo.command(&cargo_words("clean", product.crates)[1..]),
+            None,
+        )?;
+        let stage = self.run_cargo_build(&cargo, &job, product)?;
         if (product.source_sha256)(self.tree)? != sources {
             return Err(job.failure("the sources changed during its build"));
         }
@@ -122,20 +110,28 @@ impl Builder<'_> {
         Ok(stage)
     }
 
-    /// Cargo's settings can move the file, so it is taken from where cargo says that it is.
-    fn run_cargo_build(&self, job: &Job, product: &Product) -> Result<Stage> {
+    /// Empties cargo's folder, unless all in it was built with this set-up and may be reused.
+    fn drop_stale_dependencies(&self, setup_sha256: &str) -> Result<()> {
+        let folder = self.toolchain.cargo_folder(self.tree);
+        let stamp = folder.join("stamp");
+        let is_current = std::fs::read_to_string(&stamp).is_ok_and(|it| it == setup_sha256);
+        if is_current && !self.options.force_stage0 {
+            return Ok(());
+        }
+        files::remove(&stamp)?;
+        files::remove(&folder)?;
+        files::write_atomically(&stamp, setup_sha256.as_bytes(), 0o644)
+    }
+
+    /// The tree's settings can move the file, so it is taken from where cargo says that it is.
+    fn run_cargo_build(&self, cargo: &Cargo, job: &Job, product: &Product) -> Result<Stage> {
         let (words, report) = (self.cargo_build_words(product), tempfile::tempfile()?);
-        let mut command = self.toolchain.command("cargo");
-        command
-            .args(&words[1..])
-            .arg("--message-format=json-render-diagnostics");
+        let mut command = cargo.command(&words[1..]);
+        command.arg("--message-format=json-render-diagnostics");
         let usage = job.run(&mut command, Some(&report))?;
         let built = reported(product, &process::contents(report)?)
             .ok_or_else(|| job.failure("cargo's report does not name it"))?;
-        let (bytes, file) = (files::read(&built)?, self.tree.path(product.path));
-        if !files::read(&file).is_ok_and(|old| old == bytes) {
-            files::write_atomically(&file, &bytes, 0o755)?;
-        }
+        files::write_atomically(&self.tree.path(product.path), &files::read(&built)?, 0o755)?;
         describe(self.tree, 0, product.path, "cargo", words, Some(usage))
     }
 }

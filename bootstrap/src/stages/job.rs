@@ -33,12 +33,15 @@ impl Job<'_> {
         self.folder.join("build.log")
     }
 
-    /// Runs `command` at the root of the tree. Its output goes to `report`, or else to the log.
+    /// Runs `command`, at the root of the tree unless it has a folder of its own. Its output goes to
+    /// `report`, or else to the log.
     pub fn run(&self, command: &mut Command, report: Option<&File>) -> Result<Usage> {
         let log = File::create(self.log_path())?;
+        if command.get_current_dir().is_none() {
+            command.current_dir(&self.tree.root);
+        }
         // The build holds the lock too: if we are killed, the next run waits until it has ended.
         command
-            .current_dir(&self.tree.root)
             .stdin(self.lock.try_clone()?)
             .stdout(report.unwrap_or(&log).try_clone()?)
             .stderr(log);

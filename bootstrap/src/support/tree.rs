@@ -13,11 +13,13 @@ pub const MANIFEST: &str = "target/bootstrap/manifest.json";
 pub const COMPILER_ENTRY: &str = "llrl-src/compiler/main.llrl";
 
 pub const CARGO_SETTINGS: &str = ".cargo/config.toml";
-/// What `dist` adds to those. It only says where the crates of `Cargo.lock` are, and so is no source.
+/// Where the tree of an archive has its packed crates.
+pub const VENDOR: &str = "vendor";
+/// What `dist` adds to cargo's settings. It only says where the crates are, and so is no source.
 pub const USE_VENDOR: &str = "\n[source.crates-io]\nreplace-with = \"vendored\"\n\n\
-                              [source.vendored]\ndirectory = \"vendor\"\n";
+                              [source.vendored]\nlocal-registry = \"vendor\"\n";
 
-/// What the stages are built from.
+/// What the stages are built from, beside the driver.
 const BUILD_INPUTS: [&str; 6] = [
     ".cargo",
     "Cargo.lock",
@@ -28,6 +30,18 @@ const BUILD_INPUTS: [&str; 6] = [
 ];
 /// The parts of those that stage 0 is not built from.
 const LLRL_COMPILER: [&str; 3] = ["llrl-src/compiler", "llrl-src/query", "llrl-src/tools"];
+/// The driver decides bytes too: it chooses the toolchain, the flags and the variables.
+const DRIVER: [&str; 3] = [
+    "bootstrap/Cargo.toml",
+    "bootstrap/pinned.lock",
+    "bootstrap/src",
+];
+/// What decides how cargo runs.
+const CARGO_SETUP: [&str; 3] = [
+    ".cargo",
+    "bootstrap/src/setup",
+    "bootstrap/src/stages/cargo.rs",
+];
 /// The rest of a whole source tree.
 const OTHER_PARTS: [&str; 10] = [
     ".ci",
@@ -111,7 +125,7 @@ impl Tree {
 
     /// A hash of the names and contents of all that the stages are built from.
     pub fn source_sha256(&self) -> Result<String> {
-        self.sha256_of(self.files_of(&BUILD_INPUTS)?)
+        self.sha256_of(self.files_of(&[&BUILD_INPUTS[..], &DRIVER[..]].concat())?)
     }
 
     /// The same for stage 0 alone.
@@ -126,9 +140,9 @@ impl Tree {
         self.sha256_of(self.files_of(&[".cargo", "Cargo.lock", "Cargo.toml", "runtime"])?)
     }
 
-    /// Whether this is the tree of an archive, which builds from its own copies of the crates.
-    pub fn has_vendored_crates(&self) -> bool {
-        std::fs::read(self.path(CARGO_SETTINGS)).is_ok_and(|it| it.ends_with(USE_VENDOR.as_bytes()))
+    /// The same for the way that cargo is run.
+    pub fn cargo_setup_sha256(&self) -> Result<String> {
+        self.sha256_of(self.files_of(&CARGO_SETUP)?)
     }
 
     /// The contents of a source file.

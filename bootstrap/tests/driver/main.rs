@@ -3,6 +3,7 @@
 
 mod bootstrap;
 mod dev;
+mod outside;
 mod parity;
 mod real;
 mod release;

@@ -62,14 +62,13 @@ fn dist_is_reproducible_and_verifies_itself() {
 }
 
 #[test]
-fn the_archive_has_the_crates_and_a_statement_of_what_was_seen() {
+fn the_archive_names_its_crates_and_has_a_statement_of_what_was_seen() {
     let tree = Sandbox::new(COMPILER);
     tree.run("dist --out out").ends(0, &[]);
     let bytes = files::read(&tree.path(format!("out/{TOP}.tar.gz").as_str())).unwrap();
     let contents = archive::unpack(&bytes).unwrap();
     let text = |name: &str| String::from_utf8_lossy(&contents[Path::new(name)]);
-    assert_eq!(text("src/vendor/crate-1.0.0/lib.rs"), "source\n");
-    assert!(text("src/.cargo/config.toml").contains("directory = \"vendor\""));
+    assert!(text("src/.cargo/config.toml").contains("local-registry = \"vendor\""));
 
     let statement = tree.read(&format!("out/{TOP}.intoto.json"));
     let statement: serde_json::Value = serde_json::from_str(&statement).unwrap();
@@ -103,7 +102,7 @@ fn verify_accepts_only_the_very_archive() {
         changed[at] ^= 1;
         verify(&changed).ends(1, &["mismatch"]);
     }
-    for name in ["bin/llrl", "src/vendor/crate-1.0.0/lib.rs", "src/added"] {
+    for name in ["bin/llrl", "src/runtime/lib.rs", "src/added"] {
         let mut contents = archive::unpack(&bytes).unwrap();
         contents.insert(name.into(), b"#!/bin/sh\ntouch ran\n".into());
         verify(&archive::pack(&contents).unwrap()).ends(1, &["files that differ: 1", name]);
