@@ -3,7 +3,7 @@
 use crate::files;
 use crate::tree::Tree;
 use anyhow::{Context, Result, bail, ensure};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use walkdir::WalkDir;
 
 pub const PATH: &str = "bootstrap/pinned.lock";
@@ -67,18 +67,26 @@ impl Lock {
 }
 
 impl Package {
-    /// The download with this name in a tool's `cache`, if it has the hash that the lock gives.
-    pub fn checked_file(&self, cache: &Path, name: &str) -> Result<PathBuf> {
-        let entries = WalkDir::new(cache).max_depth(6).into_iter().flatten();
+    /// The file of this conda package below one of `folders`, if it has the hash that the lock gives.
+    pub fn checked_file(&self, folders: &[PathBuf]) -> Result<PathBuf> {
+        let name = format!("{}-{}-{}.conda", self.name, self.version, self.build);
+        let entries = folders
+            .iter()
+            .flat_map(|it| WalkDir::new(it).max_depth(6))
+            .flatten();
         let mut others = Vec::new();
-        for entry in entries.filter(|entry| entry.file_name() == name) {
+        for entry in entries.filter(|entry| entry.file_name() == name.as_str()) {
             let found = files::sha256_of_file(entry.path())?;
             if found == self.sha256 {
                 return Ok(entry.into_path());
             }
             others.push(format!("{} has {found}", entry.path().display()));
         }
-        ensure!(!others.is_empty(), "{name} is not in {}", cache.display());
+        ensure!(
+            !others.is_empty(),
+            "{name} is not in {}",
+            folders[0].display()
+        );
         bail!(
             "{name} is not the package that {PATH} names: its SHA-256 should be {}, but {}",
             self.sha256,

@@ -1,5 +1,6 @@
 //! The pinned toolchain: conda-forge's builds and a libgc from source, all in `target/pinned`.
 
+use super::crates;
 use super::environment::{Environment, LLVM_PREFIX};
 use super::lock::Lock;
 use crate::progress::Progress;
@@ -17,7 +18,7 @@ pub const HOW_TO_GET_MICROMAMBA: &str = "micromamba is one file, and needs no ro
 pub const RUN_PATH: &str = "$ORIGIN/../lib/llrl";
 
 const TARGET: &str = "x86_64-conda-linux-gnu";
-const COLLECTOR: &str = include_str!("collector.c");
+const COLLECTOR: &str = "bootstrap/src/setup/collector.c";
 
 /// Replaces gcc's own, which writes the place of the toolchain into each program. glibc 2.17 keeps
 /// `dlsym` and the threads in libraries of their own.
@@ -27,8 +28,9 @@ const SPECS: &str = "*lib:\n+ --push-state --as-needed -ldl -lpthread -lrt --pop
 const LLVM_CONFIG: &str = "#!/bin/sh\n\
     if [ \"$1\" = --cflags ]; then echo -I=/../../include; else exec \"$0-original\" \"$@\"; fi\n";
 
-pub struct Pinned {
+pub struct Pinned<'a> {
     pub lock: Lock,
+    tree: &'a Tree,
     folder: PathBuf,
 }
 
@@ -36,10 +38,11 @@ pub fn micromamba_version() -> Option<String> {
     process::first_line(Command::new("micromamba").arg("--version"))
 }
 
-impl Pinned {
-    pub fn of(tree: &Tree) -> Result<Pinned> {
+impl<'a> Pinned<'a> {
+    pub fn of(tree: &'a Tree) -> Result<Pinned<'a>> {
         Ok(Pinned {
             lock: Lock::load(tree)?,
+            tree,
             folder: tree.path("target/pinned"),
         })
     }
@@ -49,13 +52,16 @@ impl Pinned {
     }
 
     /// It names the place too, since conda writes that into some files.
-    fn stamp(&self) -> String {
-        let recipe = files::sha256([SPECS, LLVM_CONFIG, COLLECTOR].concat().as_bytes());
-        format!("{} {recipe} {}\n", self.lock.sha256, self.folder.display())
+    fn stamp(&self) -> Result<Vec<u8>> {
+        let collector = files::read(&self.tree.path(COLLECTOR))?;
+        let recipe =
+            files::sha256(&[SPECS.as_bytes(), LLVM_CONFIG.as_bytes(), &collector].concat());
+        Ok(format!("{} {recipe} {}\n", self.lock.sha256, self.folder.display()).into_bytes())
     }
 
     pub fn is_installed(&self) -> bool {
-        std::fs::read_to_string(self.prefix().join("stamp")).is_ok_and(|it| it == self.stamp())
+        let found = std::fs::read(self.prefix().join("stamp"));
+        found.is_ok_and(|found| self.stamp().is_ok_and(|stamp| stamp == found))
     }
 
     pub fn environment(&self) -> Result<Environment> {
@@ -81,7 +87,7 @@ impl Pinned {
         self.install_packages()?;
         self.adapt_c_tools()?;
         self.build_collector()?;
-        files::write_atomically(&self.prefix().join("stamp"), self.stamp().as_bytes(), 0o644)
+        files::write_atomically(&self.prefix().join("stamp"), &self.stamp()?, 0o644)
     }
 
     /// Packages are unpacked into `cache`, and linked from there into `prefix`.
@@ -92,9 +98,12 @@ impl Pinned {
              help: {HOW_TO_GET_MICROMAMBA}"
         );
         let mut command = Command::new("micromamba");
+        // With `--quiet` it would not say why it fails.
         command
-            .args(["create", "--yes", "--quiet", "--prefix"])
+            .args(["create", "--yes", "--prefix"])
             .arg(prefix)
+            // The user's settings may ask for symbolic links, but `cache` does not last.
+            .args(["--no-always-softlink", "--no-allow-softlinks"])
             .args(["--override-channels", "--channel", "conda-forge"])
             .env("MAMBA_ROOT_PREFIX", self.folder.join("micromamba"))
             .env("MAMBA_REGISTER_ENVS", "false")
@@ -102,26 +111,38 @@ impl Pinned {
         Ok(command)
     }
 
-    fn downloads(&self) -> PathBuf {
+    /// The folders that may hold packages. New ones go to the first.
+    fn downloads(&self) -> Vec<PathBuf> {
         let shared = std::env::var("CONDA_PKGS_DIRS").unwrap_or_default();
-        let first = shared.split(',').find(|folder| !folder.is_empty());
-        first.map_or(self.folder.join("downloads"), PathBuf::from)
+        let shared = shared.split(',').filter(|folder| !folder.is_empty());
+        shared
+            .map(PathBuf::from)
+            .chain([self.folder.join("downloads")])
+            .collect()
     }
 
-    /// Only files that have the lock's hashes are installed, and they are unpacked anew.
+    /// Only files that have the lock's hashes are installed, and they are unpacked anew. If all are
+    /// at hand, this needs no network.
     fn install_packages(&self) -> Result<()> {
         let (packages, downloads) = (&self.lock.packages, self.downloads());
         let unpacked = tempfile::tempdir_in(&self.folder)?;
-        let mut download = self.create(&unpacked.path().join("unused"), &downloads)?;
-        download.args(["--no-deps", "--download-only"]);
-        let mut install = self.create(&self.prefix(), unpacked.path())?;
-        for it in packages {
-            download.arg(format!("{}=={}={}", it.name, it.version, it.build));
+        let missing: Vec<String> = (packages.iter())
+            .filter(|it| it.checked_file(&downloads).is_err())
+            .map(|it| format!("{}=={}={}", it.name, it.version, it.build))
+            .collect();
+        if !missing.is_empty() {
+            let mut download = self.create(&unpacked.path().join("unused"), &downloads[0])?;
+            process::succeed(
+                download
+                    .args(["--no-deps", "--download-only"])
+                    .args(&missing),
+            )
+            .with_context(|| format!("cannot download {}", missing.join(", ")))?;
         }
-        process::succeed(&mut download)?;
-        for it in packages {
-            let name = format!("{}-{}-{}.conda", it.name, it.version, it.build);
-            install.arg(it.checked_file(&downloads, &name)?);
+        let mut install = self.create(&self.prefix(), unpacked.path())?;
+        install.arg("--offline");
+        for package in packages {
+            install.arg(package.checked_file(&downloads)?);
         }
         process::succeed(&mut install)?;
         files::remove(&self.folder.join("downloads"))
@@ -140,24 +161,12 @@ impl Pinned {
     }
 
     fn build_collector(&self) -> Result<()> {
-        let (environment, package) = (self.environment()?, &self.lock.collector);
-        let scratch = tempfile::tempdir()?;
-        // This downloads a crate without building it. Outside the tree, no vendored source hides it.
-        let mut download = environment.command("cargo");
-        download.args(["info", &format!("{}@{}", package.name, package.version)]);
-        process::succeed(download.current_dir(scratch.path()))?;
-        let home = match environment.get("CARGO_HOME") {
-            Some(home) => PathBuf::from(home),
-            None => std::env::home_dir()
-                .context("HOME is not set")?
-                .join(".cargo"),
-        };
-        let name = format!("{}-{}", package.name, package.version);
-        let file = package.checked_file(&home.join("registry/cache"), &format!("{name}.crate"))?;
-        tar::Archive::new(GzDecoder::new(&files::read(&file)?[..])).unpack(scratch.path())?;
+        let (environment, scratch) = (self.environment()?, tempfile::tempdir()?);
+        let packed = crates::collector(self.tree, &environment, &self.lock)?;
+        tar::Archive::new(GzDecoder::new(&packed.bytes[..])).unpack(scratch.path())?;
 
-        let source = scratch.path().join(name).join("vendor/bdwgc");
-        std::fs::write(source.join("collector.c"), COLLECTOR)?;
+        let source = scratch.path().join(packed.stem()).join("vendor/bdwgc");
+        files::copy(&self.tree.path(COLLECTOR), &source.join("collector.c"))?;
         for (tool, words) in [
             ("cc", "-c -O2 -fPIC -Iinclude collector.c"),
             ("ar", "rcsD libgc.a collector.o"),
@@ -177,7 +186,7 @@ impl Pinned {
     pub fn install_test_tools(&self) -> Result<()> {
         let _progress = Progress::start("installing the tools for tests in target/pinned");
         files::remove(&self.test_tools())?;
-        let mut install = self.create(&self.test_tools(), &self.downloads())?;
+        let mut install = self.create(&self.test_tools(), &self.downloads()[0])?;
         process::succeed(install.args(["make", "nvim", "git", "gdb", "libsqlite"]))?;
         // Of all their libraries, only this one is for `cc` and its programs to find.
         for name in ["libsqlite3.so", "libsqlite3.so.0"] {

@@ -121,6 +121,34 @@ fn a_package_with_another_hash_is_not_installed() {
 }
 
 #[test]
+fn packages_at_hand_are_installed_offline_and_never_as_links() {
+    let tree = Sandbox::new(COMPILER);
+    with_micromamba(&tree, "true");
+    tree.write("second/rust-1.0-h0.conda", "true\n");
+    let mut command = tree.command("bootstrap --pinned");
+    // The stand-in installs nothing, so the run ends after this step.
+    Run::of(command.env("CONDA_PKGS_DIRS", "first,second")).ends(2, &["lacks gcc"]);
+    let log = tree.read("micromamba.log");
+    assert_eq!(log.lines().count(), 1, "{log}");
+    assert!(
+        log.ends_with("--offline second/rust-1.0-h0.conda\n"),
+        "{log}"
+    );
+    assert!(log.contains("--no-always-softlink"), "{log}");
+}
+
+#[test]
+fn a_failure_of_micromamba_is_shown_with_its_cause() {
+    let tree = Sandbox::new(COMPILER);
+    with_micromamba(&tree, "true");
+    // Like the real one, it keeps its errors to itself when it is told to be quiet.
+    let body =
+        "case $* in --version) echo 2.9.0; exit ;; *--quiet*) ;; *) echo no route >&2 ;; esac";
+    tree.tool("micromamba", &format!("{body}\nexit 1"));
+    run(&tree, "bootstrap --pinned").ends(2, &["cannot download rust==1.0=h0", "no route"]);
+}
+
+#[test]
 fn the_pinned_toolchain_stands_in_where_apt_cannot_serve() {
     let tree = without_llvm(0);
     tree.tool("apt-get", "echo apt; [ $1 != install ]");
