@@ -244,6 +244,28 @@ impl<'a> Generator<'a> {
         format!("(let ({both})\n  ({even} 3 {}))", self.expr(of, depth))
     }
 
+    /// A closure that a loop may or may not leave in a cell, and a call of it. No other code can
+    /// name the cell, so the closure cannot come to call itself.
+    fn waiting_call(&mut self, of: &Type, depth: u32) -> String {
+        let (cell, callee) = (self.fresh("held"), self.fresh("g"));
+        let parameters = self.several(2..3, Self::type_in_scope);
+        let function = Type::Function(parameters.clone(), of.clone().into());
+        let rounds = self.random.u8(..3);
+        let filling = self.scoped(|it| {
+            let (counter, test) = (it.bind(&I32), it.expr(&BOOL, 0));
+            let fill = format!("(set! {cell} (some {}))", it.construction(&function, depth));
+            format!(
+                "(for (let {counter}) (iterator/range 0 {rounds} {{I32}} 1) (when {test} {fill}))"
+            )
+        });
+        let call = applied(&callee, &self.exprs(&parameters, depth / 2));
+        let otherwise = self.expr(of, depth / 2);
+        format!(
+            "(let1 {cell} (ref none)\n  {filling}\n  \
+             (match ~{cell} [(some (let {callee})) {call}] [none {otherwise}]))"
+        )
+    }
+
     /// Takes a value out of a variable, or calls something, if anything in scope gives that type.
     fn elimination(&mut self, of: &Type, depth: u32) -> Option<String> {
         let gives = |it: &Type| matches!(it, Type::Cell(a) | Type::Array(a) | Type::Function(_, a) if **a == *of);
@@ -272,7 +294,7 @@ impl<'a> Generator<'a> {
 
     pub fn expr(&mut self, of: &Type, depth: u32) -> String {
         let less = depth.saturating_sub(1);
-        let text = match self.random.u8(..if depth == 0 { 1 } else { 16 }) {
+        let text = match self.random.u8(..if depth == 0 { 1 } else { 17 }) {
             0 => self.variable(|it| it == of).map(|it| it.0),
             1 | 2 => Some(self.let_expr(of, less)),
             3 | 4 => Some(self.match_expr(of, less)),
@@ -293,6 +315,7 @@ impl<'a> Generator<'a> {
                 Some(applied("it/fold", &self.exprs(&operands, less)))
             }
             10..14 => self.elimination(of, less),
+            14 => Some(self.waiting_call(of, less)),
             _ => None,
         };
         text.unwrap_or_else(|| self.construction(of, depth))

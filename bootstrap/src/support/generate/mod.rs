@@ -7,14 +7,15 @@ mod types;
 
 use expr::{Generator, Signature};
 use fastrand::Rng;
-use types::{Type, spaced};
+use types::{INTEGERS, Type, spaced};
 
 const DATA_TYPES: usize = 5;
 const FUNCTIONS: usize = 10;
 const WALKS: usize = 6;
+const WAITS: usize = 6;
 
 /// How many lines each program prints.
-pub const LINES: usize = FUNCTIONS + WALKS + 1;
+pub const LINES: usize = FUNCTIONS + WALKS + WAITS + 1;
 
 pub fn program(random: &mut Rng) -> String {
     Generator::new(random).program()
@@ -74,6 +75,49 @@ impl Generator<'_> {
         )
     }
 
+    /// A loop that calls a closure if one waits in a cell, and the closure reads a vector. An
+    /// optimiser is tempted to read the vector before the loop, also when the cell is empty.
+    fn waiting_reader(&mut self) -> String {
+        let (name, element) = (self.fresh("wait"), *pick(self.random, &INTEGERS));
+        let [first, second] = [(); 2].map(|()| self.literal(element));
+        let read = pick(
+            self.random,
+            &[
+                "(digest (get items[(% index 2)]))",
+                "(digest (get items[(% index (vector/length items))]))",
+                "(digest (+ index (vector/length items)))",
+                "(digest (+ (vector/length items) (vector/capacity other)))",
+            ],
+        );
+        let fill = format!("(set! held (some (lambda (index) {read})))");
+        let (before, subject, after) = *pick(
+            self.random,
+            &[
+                ("@let1 chosen ~held", "chosen", ""),
+                ("@let1 chosen ~held (set! held none)", "chosen", ""),
+                ("", "~held", ""),
+                ("", "~held", "(when (= round 1) (set! held none))"),
+            ],
+        );
+        // Called through an array, so that the function knows nothing of its arguments.
+        format!(
+            "(function ({name} all rounds) {{(-> (Array (Vector {element})) U64 I64)}}
+  @let ([held (ref none)] [sum (ref 0)])
+  (for items all
+    @let1 other (get all[0])
+    (when (> (vector/length items) 1) {fill}))
+  {before}
+  (for round (iterator/range 0 rounds 1)
+    (set! sum (mix ~sum (match {subject} [(some (let read)) (read round)] [none 1])))
+    {after})
+  ~sum)
+(for run (array {name} {name})
+  (for all (array (array (vector {first} {second})) (array (vector {first})) array/empty)
+    (note (run all (unknown 3)))))
+(println!)\n"
+        )
+    }
+
     fn program(&mut self) -> String {
         let mut text = include_str!("header.llrl").to_string();
         text.extend((0..DATA_TYPES).map(|_| self.declare_data()));
@@ -84,6 +128,7 @@ impl Generator<'_> {
             text += &format!("(println! (digest {call}))\n");
         }
         text.extend((0..WALKS).map(|_| self.far_walk()));
+        text.extend((0..WAITS).map(|_| self.waiting_reader()));
         let pair = spaced(self.several(2..3, |it| it.any_expr(1)));
         text + &format!("(println! (digest (ping rounds {pair})))\n")
     }
