@@ -96,10 +96,10 @@ impl Printer<'_> {
     pub fn begin_access(&mut self, address: Value, shape: &Shape) -> Operand {
         let operands = &self.values[address.0 as usize];
         self.code.access = match operands.len() {
-            _ if !self.target.optimize => "",
-            2 => ", !tbaa !1000000",
+            _ if !self.target.optimize => ", align 1",
+            2 => ", align 1, !tbaa !1000000",
             _ if shape.is_header => ", !tbaa !1000001",
-            _ => "",
+            _ => ", align 1",
         };
         operands[0].clone()
     }
