@@ -88,8 +88,8 @@ impl<'p> Context<'p> {
                 }
             },
             EntityKind::CFunction { symbol, .. } => {
-                if symbol.is_empty() || symbol.contains('\0') {
-                    let message = "a C symbol cannot be empty or hold a NUL";
+                if symbol.is_empty() || symbol.contains(['\0', ':']) {
+                    let message = "a C symbol cannot be empty or hold a NUL or a colon";
                     return Err(Diagnostic::new(Code::Link, entity.span, message).into());
                 }
                 self.refuse_function(result, span)?;

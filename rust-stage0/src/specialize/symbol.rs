@@ -10,10 +10,11 @@ const LONGEST_TEXT: usize = 120;
 
 /// `module:name<arguments>`, and a hash wherever that text alone could be ambiguous.
 pub fn function_symbol(program: &Program, terms: &Terms, module: ModuleId, key: TermId) -> Name {
-    let mut text = format!("{}:", program.module(module).path);
+    let path = &program.module(module).path;
+    let mut text = format!("{path}:");
     write_term(program, terms, key, &mut text);
     let mut symbol = plain_text(&text);
-    if symbol != text || !terms.get(key).args.is_empty() {
+    if symbol != text || !terms.get(key).args.is_empty() || path.contains(':') {
         symbol += &format!("#{:x}", terms.get(key).fingerprint);
     }
     symbol.into()
