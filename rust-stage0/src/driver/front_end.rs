@@ -13,7 +13,7 @@ use crate::model::tree::{EntityId, EntityKind, Tree};
 use crate::modules::exporters::std_exporters;
 use crate::modules::loader::{Inputs, LoadedModule, load_modules};
 use crate::modules::path::{CURRENT_PACKAGE, PRELUDE, split_package};
-use crate::modules::table::{Table, export_names, import_names};
+use crate::modules::table::{Entry, Table, export_names, import_names};
 use crate::resolve::declare::resolve_module;
 use crate::syntax::dump::{dump_expanded, dump_read};
 use crate::syntax::expand::expand_module;
@@ -99,20 +99,20 @@ fn analyse(
 ) -> bool {
     let program = &mut analysis.program;
     let id = program.next_id();
-    // Only expansion tells what a module declares. If that turns out to be the name of a macro of
-    // the prelude which it has called, those calls were meant for the declaration.
+    // Only expansion tells what a module declares. If that turns out to be the name of an imported
+    // macro which it has called, those calls were meant for the declaration.
     let mut taken = HashSet::new();
     let (table, expanded, resolved, mut faults) = loop {
         let mut faults = Vec::new();
-        let mut table = import_names(&module.header, exports, &mut faults);
+        let mut table = import_names(&module.path, &module.header, exports, &mut faults);
         let expanded = expand_module(program, module, &table, &taken, host, &mut faults);
         let forms = &expanded.forms;
         let resolved = resolve_module(program, &module.path, forms, &mut table, &mut faults);
-        let mistaken = |name| table.displaced.contains_key(name);
-        if expanded.stopped || !expanded.prelude_calls.iter().any(mistaken) {
+        let is_taken = |name: &Name| !table.gives_way(name);
+        if expanded.stopped || !expanded.tentative_calls.iter().any(is_taken) {
             break (table, expanded, resolved, faults);
         }
-        taken.extend(table.displaced.into_keys());
+        taken.extend(table.displaced.keys().cloned().filter(is_taken));
     };
     if dumped == Some(Phase::Expanded) {
         analysis.dump += &dump_expanded(program, &expanded.forms);
@@ -155,10 +155,8 @@ fn instances_in(table: &Table, program: &Program, tree: &Tree) -> Vec<(EntityId,
             _ => None,
         }
     };
-    let entries = table.entries.iter();
-    entries
-        .filter_map(|entry| with_class(entry.entity))
-        .collect()
+    let entities = table.entries.iter().flat_map(Entry::meanings);
+    entities.filter_map(with_class).collect()
 }
 
 /// Also drops repeats: a macro that copies its operand copies the faults in it.

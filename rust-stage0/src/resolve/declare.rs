@@ -190,8 +190,7 @@ impl Resolver<'_> {
             module: self.program.next_id(),
             index: self.sorts.len() as u32,
         };
-        self.table
-            .add(name.clone(), id, span, "declared", self.diagnostics);
+        self.table.declare(name.clone(), id, span, self.diagnostics);
         self.sorts.push(sort);
         self.tree.entities.push(Entity {
             name,

@@ -6,7 +6,7 @@ use crate::base::scope::Scope;
 use crate::base::span::Span;
 use crate::model::program::Program;
 use crate::model::tree::*;
-use crate::modules::table::{MAX_SUGGESTIONS, Table, suggest};
+use crate::modules::table::{MAX_SUGGESTIONS, Table, ambiguous_name, suggest};
 use crate::read::sexp::Sexp;
 use crate::read::token::are_digits;
 use crate::syntax::form::{Form, Shape};
@@ -257,7 +257,7 @@ impl Resolver<'_> {
         match self.locals.find(name) {
             Some(&(meaning, _)) => Some(meaning),
             None if self.table.lost.contains(name) => None,
-            None => self.table.find(name).map(Meaning::Entity),
+            None => self.table.find_sole(name).map(Meaning::Entity),
         }
     }
 
@@ -347,6 +347,9 @@ impl Resolver<'_> {
     fn unknown(&mut self, name: &Name, span: Span, wanted: Sort) {
         if self.blind || self.table.incomplete || self.table.lost.contains(name) {
             return;
+        }
+        if let Some(entry) = self.table.find_ambiguous(name) {
+            return self.diagnostics.push(ambiguous_name(entry, span));
         }
         let noun = if wanted == Sort::Value {
             "name"

@@ -16,7 +16,7 @@ use crate::base::span::{Expansion, Span};
 use crate::model::program::Program;
 use crate::model::tree::{EntityId, EntityKind};
 use crate::modules::loader::LoadedModule;
-use crate::modules::table::Table;
+use crate::modules::table::{Entry, Rank, Table, ambiguous_name};
 use crate::read::sexp::{Sexp, Syntax, list_items, symbol_name};
 
 const MAX_EXPANSION_DEPTH: u32 = 10_000;
@@ -29,11 +29,11 @@ pub struct Expanded {
     pub forms: Vec<Form>,
     /// Whether a call failed so badly that no further macro may run.
     pub stopped: bool,
-    /// The macros of the prelude that were called by name.
-    pub prelude_calls: HashSet<Name>,
+    /// The macros that were called by a name which a declaration may take.
+    pub tentative_calls: HashSet<Name>,
 }
 
-/// `taken` are names of the prelude that the module declares, and so are no macros.
+/// `taken` are names in `table` that the module declares, and so are no macros.
 pub fn expand_module(
     program: &mut Program,
     module: &LoadedModule,
@@ -51,7 +51,7 @@ pub fn expand_module(
         taken,
         own_macros: HashMap::new(),
         local_functions: Scope::default(),
-        prelude_calls: HashSet::new(),
+        tentative_calls: HashSet::new(),
         size: 0,
         nesting: 0,
         stopped: false,
@@ -68,7 +68,7 @@ pub fn expand_module(
     Expanded {
         forms,
         stopped: expander.stopped,
-        prelude_calls: expander.prelude_calls,
+        tentative_calls: expander.tentative_calls,
     }
 }
 
@@ -80,9 +80,9 @@ struct Expander<'a> {
     taken: &'a HashSet<Name>,
     /// The macros that the module has declared so far.
     own_macros: HashMap<Name, Span>,
-    /// Those in scope that have a name of the prelude.
+    /// Those in scope that take a name of `table`.
     local_functions: Scope<()>,
-    prelude_calls: HashSet<Name>,
+    tentative_calls: HashSet<Name>,
     /// The elements that have come of the present outermost call.
     size: usize,
     /// The lists round the present form.
@@ -91,9 +91,11 @@ struct Expander<'a> {
 }
 
 /// What the head of a list means to expansion.
-enum Callee {
+enum Callee<'a> {
     Macro(EntityId, Name),
     OwnMacro(Name, Span),
+    /// At least one of its meanings is a macro.
+    Ambiguous(&'a Entry),
     /// Its import was at fault, so it may or may not be a macro.
     Lost,
     Other,
@@ -117,7 +119,7 @@ fn defined_function(definition: &Syntax) -> Option<&Name> {
     }
 }
 
-impl Expander<'_> {
+impl<'a> Expander<'a> {
     /// `depth` counts the expansions in whose results `syntax` stands.
     fn expand(&mut self, syntax: &Syntax, span: Span, position: Position, depth: u32) -> Form {
         let form = |shape| Form {
@@ -167,6 +169,11 @@ impl Expander<'_> {
                     self.diagnostics.push(fault);
                     return form(Shape::Failed);
                 }
+                Callee::Ambiguous(entry) => {
+                    let head = self.span_of(items[0], span);
+                    self.diagnostics.push(ambiguous_name(entry, head));
+                    return form(Shape::Failed);
+                }
                 Callee::Lost => return form(Shape::Failed),
                 Callee::Other => {}
             }
@@ -200,7 +207,7 @@ impl Expander<'_> {
     fn note_local_functions(&mut self, definitions: &Syntax) {
         for definition in list_items(definitions).unwrap_or_default() {
             if let Some(name) = defined_function(definition)
-                && self.table.is_from_prelude(name)
+                && self.table.gives_way(name)
             {
                 self.local_functions.bind(name.clone(), ());
             }
@@ -254,38 +261,54 @@ impl Expander<'_> {
         }
     }
 
-    /// Whether a call of `name`, if that is a macro of the prelude, means something else.
+    /// Whether a call of `name`, a macro that the prelude or a pattern supplies, means something else.
     fn gives_way(&self, name: &str, head: &Syntax, position: Position) -> bool {
         let written = head.location.start < head.location.end;
         self.taken.contains(name)
             || (written && self.local_functions.find(name).is_some())
-            || (position != Position::TopLevel && super::position::declares_only(name))
+            || (position != Position::TopLevel
+                && super::position::declares_only(name)
+                && self.table.is_from_prelude(name))
     }
 
-    fn callee(&mut self, head: &Syntax, position: Position) -> Callee {
-        let (entity, name) = match &head.sexp {
-            Sexp::Symbol(name) if self.table.lost.contains(name) => return Callee::Lost,
-            Sexp::Symbol(name) => match self.own_macros.get(name) {
-                Some(&span) => return Callee::OwnMacro(name.clone(), span),
-                None => (self.table.find(name), Some(name)),
+    fn is_macro(&self, id: EntityId) -> bool {
+        matches!(self.program.entity(id).kind, EntityKind::Macro(_))
+    }
+
+    fn callee(&mut self, head: &Syntax, position: Position) -> Callee<'a> {
+        match &head.sexp {
+            Sexp::Symbol(name) => self.named_callee(name, head, position),
+            Sexp::Use(captured) => match self.program.captured_entity(*captured) {
+                Some(id) if self.is_macro(id) => {
+                    Callee::Macro(id, self.program.entity(id).name.clone())
+                }
+                _ => Callee::Other,
             },
-            Sexp::Use(captured) => (self.program.captured_entity(*captured), None),
-            _ => return Callee::Other,
-        };
-        let Some(id) = entity else {
-            return Callee::Other;
-        };
-        let entity = self.program.entity(id);
-        if !matches!(entity.kind, EntityKind::Macro(_)) {
-            return Callee::Other;
+            _ => Callee::Other,
         }
-        if let Some(name) = name.filter(|name| self.table.is_from_prelude(name)) {
+    }
+
+    fn named_callee(&mut self, name: &Name, head: &Syntax, position: Position) -> Callee<'a> {
+        if self.table.lost.contains(name) {
+            return Callee::Lost;
+        }
+        if let Some(&span) = self.own_macros.get(name) {
+            return Callee::OwnMacro(name.clone(), span);
+        }
+        let entry = self.table.entry(name);
+        let Some(entry) = entry.filter(|it| it.meanings().any(|id| self.is_macro(id))) else {
+            return Callee::Other;
+        };
+        if entry.rank() != Rank::Named {
             if self.gives_way(name, head, position) {
                 return Callee::Other;
             }
-            self.prelude_calls.insert(name.clone());
+            self.tentative_calls.insert(name.clone());
         }
-        Callee::Macro(id, name.unwrap_or(&entity.name).clone())
+        match entry.is_ambiguous() {
+            true => Callee::Ambiguous(entry),
+            false => Callee::Macro(entry.entity, name.clone()),
+        }
     }
 
     fn span_of_result(&mut self, call: &MacroCall) -> Span {
