@@ -1,5 +1,6 @@
 //! `llrl lsp`: its answers, its protocol, and a session in Neovim.
 
+mod files_and_folders;
 mod refactoring;
 
 use llrl_bootstrap::files;
@@ -102,6 +103,9 @@ impl Editor {
         let mut editor = Editor::uninitialized(files, options);
         let abilities = json!({ "textDocument": {
             "hover": { "contentFormat": ["markdown"] },
+            "codeAction": {
+                "codeActionLiteralSupport": { "codeActionKind": { "valueSet": ["quickfix"] } },
+            },
             "documentSymbol": {
                 "hierarchicalDocumentSymbolSupport": true,
                 "symbolKind": { "valueSet": [] },

@@ -50,16 +50,16 @@ impl Editor {
         editor
     }
 
-    fn text(&self, name: &str) -> String {
+    pub fn text(&self, name: &str) -> String {
         String::from_utf8(self.scratch.read(name)).unwrap()
     }
 
-    fn name_of(&self, uri: &str) -> String {
+    pub fn name_of(&self, uri: &str) -> String {
         uri.strip_prefix(&self.uri("")).unwrap().into()
     }
 
     /// The whole response, for the `‸` in `marked`, which is a part of `main.llrl`.
-    fn respond(&mut self, method: &str, marked: &str, more: Value) -> Value {
+    pub fn respond(&mut self, method: &str, marked: &str, more: Value) -> Value {
         let (text, (before, after)) = (self.text("main.llrl"), marked.split_once('‸').unwrap());
         let start = text.find(&format!("{before}{after}")).expect(marked);
         let mut params = self.place(&text[..start + before.len()]);
@@ -72,7 +72,7 @@ impl Editor {
         self.receive(|message| message["id"] == id).unwrap()
     }
 
-    fn apply(&mut self, edit: &Value) {
+    pub fn apply(&mut self, edit: &Value) {
         for (uri, edits) in edit["changes"].as_object().expect("an edit") {
             let (name, mut text) = (self.name_of(uri), self.text(&self.name_of(uri)));
             for edit in edits.as_array().unwrap().iter().rev() {
@@ -84,11 +84,11 @@ impl Editor {
         self.show("main.llrl", &self.text("main.llrl"));
     }
 
-    fn rename(&mut self, marked: &str, new: &str) -> Value {
+    pub fn rename(&mut self, marked: &str, new: &str) -> Value {
         self.respond("rename", marked, json!({ "newName": new }))
     }
 
-    fn output(&self) -> String {
+    pub fn output(&self) -> String {
         let mut command = super::command(&self.scratch, llrl());
         Run::of(command.arg("run")).succeeds().into()
     }
@@ -187,6 +187,58 @@ fn renaming_refuses_to_change_a_meaning() {
     ] {
         editor.check("lib/front.llrl", &format!("{FRONT}{more}"));
         refuses(&mut editor, "(shape/‸area n)", "square", says);
+    }
+}
+
+#[test]
+fn a_rename_reaches_the_templates_of_format() {
+    let main = r#"(import "std/format" format [fill format])
+(define pad 7)
+(let ([debug "fig"] [feff 1])
+  (println! (format "é\"{debug:?} {{debug}} {{{debug:>5}}} {} \u{feff}{feff} {pad:3}" "{debug}"))
+  (println! (let1 debug 2 (format "{debug}")) @fill "{pad}"))
+"#;
+    let mut editor = Editor::with(&[FILES[0], ("main.llrl", main)], &[]);
+    let output = editor.output();
+    for (marked, new) in [("([‸debug", "crop"), ("}{‸feff}", "one"), ("e ‸pad", "gap")] {
+        let response = editor.rename(marked, new);
+        assert!(response["error"].is_null(), "{response}");
+        editor.apply(&response["result"]);
+    }
+    let renamed = r#"(import "std/format" format [fill format])
+(define gap 7)
+(let ([crop "fig"] [one 1])
+  (println! (format "é\"{crop:?} {{debug}} {{{crop:>5}}} {} \u{feff}{one} {gap:3}" "{debug}"))
+  (println! (let1 debug 2 (format "{debug}")) @fill "{gap}"))
+"#;
+    assert_eq!(editor.text("main.llrl"), renamed);
+    assert_eq!(editor.output(), output);
+
+    let left_out = format!("{renamed}($when ($feature \"off\") (format \"{{gap}}\"))");
+    editor.show("main.llrl", &left_out);
+    let refusal = editor.rename("e ‸gap", "space")["error"].to_string();
+    assert!(refusal.contains("main.llrl:6"), "{refusal}");
+}
+
+#[test]
+fn without_literals_a_quick_fix_is_a_command_if_the_editor_applies_edits() {
+    for applies in [false, true] {
+        let mut editor =
+            Editor::uninitialized(&[FILES[0], ("main.llrl", "(println! (sqrt 4.0))")], &[]);
+        let abilities = json!({ "capabilities": { "workspace": { "applyEdit": applies } } });
+        let server = editor.initialize(abilities).unwrap();
+        assert_eq!(server["capabilities"]["renameProvider"], true);
+        let only = json!({ "context": { "only": ["quickfix"] } });
+        let actions = editor.respond("codeAction", "‸sqrt", only)["result"].take();
+        assert_eq!(actions.as_array().unwrap().len(), usize::from(applies));
+        if applies {
+            assert_eq!(actions[0]["command"], "llrl.edit");
+            let command = actions[0].clone();
+            editor.request("workspace/executeCommand", command).unwrap();
+            let request = editor.receive(|it| it["method"] == "workspace/applyEdit");
+            editor.apply(&request.unwrap()["params"]["edit"]);
+            assert_eq!(editor.output(), "2\n");
+        }
     }
 }
 
