@@ -13,7 +13,7 @@ use boehm_gc_sys as gc;
 
 use crate::escape::{Failure, probe_stack, stop_any_macro};
 use crate::panic::fail;
-use crate::{Global, libc};
+use crate::{Global, libc, signal};
 
 const GRANULE: usize = 16;
 const PAGE: usize = 4096;
@@ -72,13 +72,18 @@ pub(crate) unsafe fn start_collector() {
     gc::GC_set_all_interior_pointers(1);
     gc::GC_set_handle_fork(1);
     gc::GC_set_warn_proc(gc::GC_ignore_warn_proc);
-    // By default it takes over `SIGXCPU` and `SIGPWR`, to stop threads that we do not have.
-    gc::GC_set_suspend_signal(libc::__libc_current_sigrtmin() + 6);
-    gc::GC_set_thr_restart_signal(libc::__libc_current_sigrtmin() + 5);
+    // It takes over two signals, to stop threads that we do not have. They get their actions back.
+    let [suspend, restart] = [6, 5].map(|offset| libc::__libc_current_sigrtmin() + offset);
+    gc::GC_set_suspend_signal(suspend);
+    gc::GC_set_thr_restart_signal(restart);
+    let actions = [suspend, restart].map(|number| (number, signal::action_of(number)));
     // Its `GC_` variables are meant for other programs, and some would undo what we rely on.
     let environment = (&raw mut libc::environ).replace(null_mut());
     gc::GC_init();
     libc::environ = environment;
+    for (number, action) in actions {
+        libc::sigaction(number, &action, null_mut());
+    }
     gc::GC_set_on_heap_resize(on_heap_resize);
     gc::GC_set_start_callback(drop_plain_lists);
     gc::GC_expand_hp(NURSERY);

@@ -36,13 +36,17 @@ pub const AT_ENTRY: usize = 9;
 
 pub const SIGHUP: c_int = 1;
 pub const SIGINT: c_int = 2;
+pub const SIGQUIT: c_int = 3;
 pub const SIGILL: c_int = 4;
 pub const SIGTRAP: c_int = 5;
 pub const SIGABRT: c_int = 6;
 pub const SIGBUS: c_int = 7;
 pub const SIGFPE: c_int = 8;
+pub const SIGUSR1: c_int = 10;
 pub const SIGSEGV: c_int = 11;
+pub const SIGUSR2: c_int = 12;
 pub const SIGPIPE: c_int = 13;
+pub const SIGALRM: c_int = 14;
 pub const SIGTERM: c_int = 15;
 pub const SIGCHLD: c_int = 17;
 pub const SIGXFSZ: c_int = 25;
@@ -203,6 +207,7 @@ unsafe extern "C" {
     pub fn sigaction(signal: c_int, new: *const SignalAction, old: *mut SignalAction) -> c_int;
     pub fn sigprocmask(how: c_int, new: *const [u64; 16], old: *mut [u64; 16]) -> c_int;
     pub fn __libc_current_sigrtmin() -> c_int;
+    pub fn __libc_current_sigrtmax() -> c_int;
     pub fn sigaltstack(new: *const SignalStack, old: *mut SignalStack) -> c_int;
     pub fn setitimer(which: c_int, new: *const Timer, old: *mut Timer) -> c_int;
     pub fn gettimeofday(time: *mut Time, zone: *mut c_void) -> c_int;

@@ -34,6 +34,12 @@ pub unsafe fn handle(signal: c_int, handler: Handler) {
     libc::sigprocmask(libc::SIG_UNBLOCK, &set_of(signal), null_mut());
 }
 
+pub unsafe fn action_of(signal: c_int) -> SignalAction {
+    let mut action = core::mem::zeroed();
+    libc::sigaction(signal, core::ptr::null(), &mut action);
+    action
+}
+
 fn set_of(signal: c_int) -> [u64; 16] {
     let mut set = [0; 16];
     set[0] = 1 << (signal - 1);

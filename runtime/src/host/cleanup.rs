@@ -20,25 +20,36 @@ static AWAITED_CHILD: Global<c_int> = Global::new(0);
 /// In place of the id of a child that may exist already.
 const STARTING: c_int = -1;
 static POSTPONED_SIGNAL: Global<c_int> = Global::new(0);
+/// Whether the child is the user's program, which decides for itself what a signal does.
+static STANDING_IN: Global<bool> = Global::new(false);
+/// The signals that came while standing in: bit N - 1 for signal N.
+static RECEIVED_SIGNALS: Global<u64> = Global::new(0);
 
 pub(crate) unsafe fn handle_interrupts() {
     OWNER.set(libc::getpid());
-    // A signal that was ignored, as under `nohup`, stays so.
-    for number in [libc::SIGHUP, libc::SIGINT, libc::SIGTERM] {
-        if libc::signal(number, libc::SIG_IGN) != libc::SIG_IGN {
-            signal::handle(number, on_interrupt);
-        }
-    }
+    handle_unless_ignored([libc::SIGHUP, libc::SIGINT, libc::SIGTERM]);
     // Unlike ignoring the signal, a handler is not inherited by the program that we run.
     signal::handle(libc::SIGXFSZ, let_write_fail);
     signal::handle(libc::SIGPIPE, let_write_fail);
 }
 
+/// A signal that was ignored, as under `nohup`, stays so.
+unsafe fn handle_unless_ignored(numbers: impl IntoIterator<Item = c_int>) {
+    for number in numbers {
+        if signal::action_of(number).handler != libc::SIG_IGN {
+            signal::handle(number, on_interrupt);
+        }
+    }
+}
+
 unsafe extern "C" fn let_write_fail(_: c_int, _: &SignalInfo, _: &mut Context) {}
 
-unsafe extern "C" fn on_interrupt(number: c_int, _: &SignalInfo, _: &mut Context) {
+unsafe extern "C" fn on_interrupt(number: c_int, info: &SignalInfo, _: &mut Context) {
     if AWAITED_CHILD.get() == STARTING && libc::getpid() == OWNER.get() {
         return POSTPONED_SIGNAL.set(number);
+    }
+    if AWAITED_CHILD.get() > 0 && STANDING_IN.get() {
+        return relay(number, info, AWAITED_CHILD.get());
     }
     if AWAITED_CHILD.get() > 0 {
         // A child that leads a group takes its own children along.
@@ -49,6 +60,20 @@ unsafe extern "C" fn on_interrupt(number: c_int, _: &SignalInfo, _: &mut Context
     }
     llrt_remove_temporaries();
     signal::die_of(number);
+}
+
+/// A terminal sends its keys to the whole group, as the program does with `kill(0, ...)`. The
+/// program must not get those twice.
+unsafe fn relay(number: c_int, info: &SignalInfo, program: c_int) {
+    RECEIVED_SIGNALS.set(RECEIVED_SIGNALS.get() | 1 << (number - 1));
+    let has_it = if info.code > 0 {
+        matches!(number, libc::SIGINT | libc::SIGQUIT)
+    } else {
+        info.sender() == program
+    };
+    if !has_it {
+        libc::kill(program, number);
+    }
 }
 
 /// Has a file or folder removed when the compiler ends. Name a folder before its files.
@@ -74,6 +99,15 @@ pub unsafe extern "C" fn llrt_remove_temporaries() {
     }
 }
 
+/// Says that the next child is the user's program. Signals then go on to it, and end the compiler
+/// only if they end the program.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn llrt_stand_in_for_program() {
+    STANDING_IN.set(true);
+    handle_unless_ignored([libc::SIGQUIT, libc::SIGUSR1, libc::SIGUSR2, libc::SIGALRM]);
+    handle_unless_ignored(libc::__libc_current_sigrtmin()..=libc::__libc_current_sigrtmax());
+}
+
 /// Comes before the start of a child, and postpones interrupts until [`llrt_supervise`] knows its
 /// id. If the start fails, that must be called with 0.
 #[unsafe(no_mangle)]
@@ -94,7 +128,15 @@ pub unsafe extern "C" fn llrt_supervise(pid: c_int) -> c_int {
     AWAITED_CHILD.set(0);
     match status {
         Some(status) if status & 0x7f == 0 => status >> 8,
-        Some(status) => 128 + (status & 0x7f),
+        Some(status) => {
+            let number = status & 0x7f;
+            // A shell breaks its loop at Ctrl-C only if the command has died of that signal.
+            if RECEIVED_SIGNALS.0.as_ptr().read_volatile() & 1 << (number - 1) != 0 {
+                llrt_remove_temporaries();
+                signal::die_of(number);
+            }
+            128 + number
+        }
         None => -1,
     }
 }

@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io;
 use std::process::Command;
 
-use llrl_runtime::host::cleanup::{llrt_expect_child, llrt_supervise};
+use llrl_runtime::host::cleanup::{llrt_expect_child, llrt_stand_in_for_program, llrt_supervise};
 
 use crate::base::diagnostic::{Code, Diagnostic, Fallible};
 use crate::os::files::{
@@ -86,6 +86,8 @@ pub fn run_program(path: &str, arguments: &[OsString]) -> Fallible<i32> {
     } else {
         format!("./{path}")
     };
+    // SAFETY: this is the runtime's thread.
+    unsafe { llrt_stand_in_for_program() };
     run_to_end(Command::new(file).args(arguments))
         .map_err(|error| system_error(Code::Io, &format!("run `{path}`"), &error))
 }
