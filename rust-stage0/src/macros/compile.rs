@@ -9,6 +9,7 @@ use crate::lower::ir::Lowered;
 use crate::lower::passes::{Plan, run_passes};
 use crate::model::program::Program;
 use crate::model::tree::EntityId;
+use crate::specialize::callee::is_in_std;
 use crate::specialize::functions::Specializer;
 use crate::specialize::op::FuncId;
 
@@ -38,6 +39,10 @@ impl MacroCompiler {
     }
 
     pub fn compile(&mut self, program: &Program, id: EntityId) -> Fallible<MacroUnit> {
+        // The limits count all that a macro needs, also what earlier macros have brought in.
+        if !is_in_std(program, id.module) {
+            Specializer::default().macro_call(program, id)?;
+        }
         let batch = self.specializer.macro_call(program, id)?;
         let root = FuncId(batch.first);
         let plan = Plan {

@@ -4,7 +4,7 @@ mod builtin;
 mod builtin_table;
 mod c_values;
 mod callback;
-mod callee;
+pub mod callee;
 mod construct;
 mod context;
 mod describe;
