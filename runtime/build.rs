@@ -1,12 +1,14 @@
 //! Builds the archive that programs are linked with: this crate as one object, and the collector.
 //!
-//! Its last member is all of that as `cc` links it, which llrl's own linker adds programs to.
+//! Two more members are for llrl's own linker: all of that as `cc` links it, which it adds programs
+//! to, and the list of the symbols of the libc that `cc` took.
 //!
 //! The flags are fixed and the paths remapped, so its bytes depend on neither cargo's profile nor
 //! the place of the source tree.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 fn main() {
     let out = PathBuf::from(variable("OUT_DIR"));
@@ -31,6 +33,7 @@ fn main() {
         .arg(&archive)
         .arg(out.join("llrl_runtime.o")));
     add_linked_runtime(&archive, &out.join("linked"));
+    add_libc_symbols(&archive, &out.join("libc-symbols"));
 }
 
 /// `llrl-src/compiler/link/runtime.llrl` reads it. The mark keeps other linkers away.
@@ -53,6 +56,47 @@ fn add_linked_runtime(archive: &Path, member: &Path) {
     run(Command::new("ar").arg("rsD").arg(archive).arg(member));
 }
 
+/// `llrl-src/compiler/link/libc.llrl` reads it: a line `NAME LIBRARY VERSION` for each symbol, with
+/// the version that `ld` would choose, sorted by name.
+fn add_libc_symbols(archive: &Path, member: &Path) {
+    // The first that has a name gives it. Since glibc 2.34, libc has all of those after it.
+    let libraries =
+        "libm.so.6 libc.so.6 libdl.so.2 libpthread.so.0 librt.so.1 libutil.so.1 libanl.so.1";
+    let mut lines = BTreeMap::new();
+    for library in libraries.split(' ') {
+        let file = output(Command::new("cc").arg(format!("-print-file-name={library}")));
+        // For a library that it cannot find, `cc` repeats the bare name.
+        if file.trim_end() == library {
+            continue;
+        }
+        let symbols = output(
+            Command::new("nm")
+                .args([
+                    "--dynamic",
+                    "--defined-only",
+                    "--with-symbol-versions",
+                    "--portability",
+                ])
+                .arg(file.trim_end()),
+        );
+        // `NAME@@VERSION` is a default version. `nm` also lists each version as an absolute symbol.
+        for line in symbols.lines() {
+            if let [symbol, kind, ..] = line.split(' ').collect::<Vec<_>>()[..]
+                && let Some((name, version)) = symbol.split_once("@@")
+                && kind != "A"
+                && version != "GLIBC_PRIVATE"
+            {
+                let line = format!("{name} {library} {version}\n");
+                lines.entry(name.to_owned()).or_insert(line);
+            }
+        }
+    }
+    assert!(lines.contains_key("malloc"), "`cc` does not lead to glibc");
+    let list = String::from_iter(lines.into_values());
+    std::fs::write(member, format!("llrllibc{list}")).expect("OUT_DIR can be written");
+    run(Command::new("ar").arg("rsD").arg(archive).arg(member));
+}
+
 fn variable(name: &str) -> String {
     std::env::var(name).unwrap_or_else(|_| panic!("cargo sets {name}"))
 }
@@ -72,9 +116,13 @@ fn rustc(name: &str, source: &Path, out: &Path) -> Command {
 }
 
 fn run(command: &mut Command) {
-    let status = command.status();
-    assert!(
-        status.as_ref().is_ok_and(|status| status.success()),
-        "{command:?} failed: {status:?}"
-    );
+    output(command);
+}
+
+/// What a command prints. It has to succeed.
+fn output(command: &mut Command) -> String {
+    match command.stderr(Stdio::inherit()).output() {
+        Ok(output) if output.status.success() => String::from_utf8_lossy(&output.stdout).into(),
+        result => panic!("{command:?} failed: {result:?}"),
+    }
 }

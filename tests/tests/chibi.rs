@@ -119,10 +119,38 @@ fn imports_have_the_versions_that_ld_would_choose() {
     };
     let own = versions(&[]);
     assert_eq!(own.len(), 2);
-    // A pinned `cc` links with an older libc than the one that runs.
-    if std::env::var_os("LD_LIBRARY_PATH").is_none_or(|it| !it.to_string_lossy().contains("pinned"))
-    {
-        assert_eq!(own, versions(&["-c-lm"]));
+    assert_eq!(own, versions(&["-c-lm"]));
+}
+
+#[test]
+fn every_function_of_libm_can_be_imported() {
+    let scratch = Scratch::with(&[]);
+    let libm = tool(&scratch, "cc", &["-print-file-name=libm.so.6"]);
+    let words = [
+        "-DP",
+        "--defined-only",
+        "--with-symbol-versions",
+        libm.trim_end(),
+    ];
+    let symbols = tool(&scratch, "nm", &words);
+    let symbols: Vec<_> = (symbols
+        .lines()
+        .map(|line| line.split(' ').collect::<Vec<_>>()))
+    .filter(|words| ["T", "W", "i"].contains(&words[1]) && !words[0].ends_with("PRIVATE"))
+    .filter_map(|words| words[0].split_once("@@"))
+    .collect();
+    assert!(symbols.len() > 300);
+    let mut source = String::from("(import \"std/system\" args)\n");
+    for (index, (name, _)) in symbols.iter().enumerate() {
+        source += &format!("(c-function f{index} {{(-> unit)}} \"{name}\")\n");
+        source += &format!("(when (> (array/length (args)) 1) (f{index}))\n");
+    }
+    let scratch = built(&source, &[]);
+    // The loader binds every import at the start.
+    Run::of(&mut scratch.command(scratch.path("app"))).succeeds();
+    let imported = tool(&scratch, "readelf", &["--dyn-syms", "-W", "app"]);
+    for (name, version) in symbols {
+        assert!(imported.contains(&format!(" {name}@{version} ")), "{name}");
     }
 }
 

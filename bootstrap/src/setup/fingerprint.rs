@@ -63,6 +63,7 @@ fn c_files(environment: &Environment) -> Result<Vec<Found>> {
         ("cc", environment.find(&environment.cc()?[0])),
         ("collect2", helper("collect2")),
         ("ar", environment.find("ar")),
+        ("nm", environment.find("nm")),
         ("libbfd", bfd),
         ("ld", linker),
     ];

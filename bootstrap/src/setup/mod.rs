@@ -121,7 +121,7 @@ impl Toolchain {
         versions.insert("libgc".into(), libgc);
         let mut files = fingerprint::hashes(&environment)?;
         // Conda writes their place into these. The lock has the hashes of their packages.
-        files.retain(|role, _| !["cc", "collect2", "ld", "ar"].contains(&role.as_str()));
+        files.retain(|role, _| !["cc", "collect2", "ld", "ar", "nm"].contains(&role.as_str()));
         files.insert("pinned.lock".into(), lock.sha256.clone());
         Ok(Toolchain {
             identity: Identity {
