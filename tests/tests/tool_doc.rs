@@ -282,7 +282,7 @@ fn the_page_of_a_module_that_is_gone_is_removed_and_nothing_else() {
     let edited = [scratch.read("out/lib/edited.html"), b"Mine.".into()].concat();
     scratch.write("out/lib/edited.html", edited);
     for name in &names[1..] {
-        files::remove(&scratch.path(&format!("lib/{name}.llrl"))).unwrap();
+        files::remove(&scratch.path(format!("lib/{name}.llrl"))).unwrap();
     }
     doc(&scratch, &["lib", "-o", "out"]).succeeds();
     let left: Vec<_> = site(&scratch.path("out/lib")).into_keys().collect();
