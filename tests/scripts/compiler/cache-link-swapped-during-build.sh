@@ -22,6 +22,7 @@ sleep 0.3
 $LLRL -o first main.llrl & build=$!
 for _ in $(seq 120); do
   ls -l /proc/$build/fd 2>/dev/null | grep -q '/busy$' && break
+  kill -0 $build 2>/dev/null || break
   sleep 0.05
 done
 ln -s two next; mv -T next setting

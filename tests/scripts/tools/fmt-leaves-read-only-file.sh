@@ -8,7 +8,7 @@ if [ "$(id -u)" = 0 ]; then
   chown -R 65534:65534 . || exit 77
   user=(setpriv --reuid 65534 --regid 65534 --clear-groups)
 fi
-"${user[@]}" $LLRL --version >/dev/null && "${user[@]}" test -w "$folder/open.llrl" || exit 77
+"${user[@]}" test -x $LLRL -a -w "$folder/open.llrl" || exit 77
 said=$(timeout 10 "${user[@]}" $LLRL fmt locked.llrl open.llrl 2>&1)
 status=$?
 [ "$(cat open.llrl)" = '(println! 1)' ] || { echo "the writable file was not formatted: $said"; exit 1; }
