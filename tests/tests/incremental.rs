@@ -2,7 +2,9 @@
 
 use anyhow::ensure;
 use llrl_tests::property::for_each_seed;
-use llrl_tests::{Scratch, llrl};
+use llrl_tests::{Run, Scratch, llrl};
+use std::os::unix::fs::MetadataExt;
+use std::time::Duration;
 
 /// Modules in which each `«a|b»` is one of its alternatives. Some choices do not compile.
 const PROJECT: [(&str, &str); 6] = [
@@ -60,6 +62,17 @@ fn pieces(text: &str) -> Vec<Vec<&str>> {
     parts.map(|part| part.split('|').collect()).collect()
 }
 
+/// A build writes no receipt if a file changed just before it started.
+fn let_files_age() {
+    std::thread::sleep(Duration::from_millis(70));
+}
+
+/// Builds as a user does, without the verifiers.
+fn build_by_default(scratch: &Scratch, words: &[&str]) -> Run {
+    let mut command = scratch.command(llrl().path);
+    Run::of(command.env_remove("LLRL_VERIFY").args(words))
+}
+
 #[test]
 fn a_warm_build_equals_a_cold_one_after_each_random_edit() {
     for_each_seed(2, |random, scratch| {
@@ -77,12 +90,19 @@ fn a_warm_build_equals_a_cold_one_after_each_random_edit() {
                     scratch.write(&path, text);
                 }
             }
-            let warm = scratch.compile(&llrl(), &[flags, "-owarm", "main"]);
+            let_files_age();
+            let warm = build_by_default(scratch, &[flags, "-owarm", "main"]);
             let cold = scratch.compile(&llrl(), &[flags, "-ocold", "main", "--no-cache"]);
             ensure!(warm == cold, "{warm:?} is not {cold:?}");
             if warm.status == Some(0) {
                 ensure!(scratch.read("warm") == scratch.read("cold"), "they differ");
                 scratch.run("warm", &[]).succeeds();
+                // A build replaces its output, unless its receipt holds.
+                let inode = || scratch.path("warm").metadata().map(|it| it.ino());
+                let written = inode()?;
+                let again = build_by_default(scratch, &[flags, "-owarm", "main"]);
+                ensure!(again == cold, "{again:?} is not {cold:?}");
+                ensure!(inode()? == written, "the repeated build used no receipt");
                 successes += 1;
             }
         }
@@ -95,11 +115,8 @@ fn a_warm_build_equals_a_cold_one_after_each_random_edit() {
 fn a_command_that_is_repeated_sees_each_change() {
     let scratch = Scratch::with(&[("main.llrl", "(println! 1)")]);
     let output = || {
-        // The compiler does not vouch for a file that changed just before it started.
-        std::thread::sleep(std::time::Duration::from_millis(100));
-        let mut command = scratch.command(llrl().path);
-        command.env_remove("LLRL_VERIFY").args(["-oapp", "main"]);
-        llrl_tests::Run::of(&mut command).succeeds();
+        let_files_age();
+        build_by_default(&scratch, &["-oapp", "main"]).succeeds();
         scratch.run("app", &[]).succeeds().to_owned()
     };
     let source = std::fs::File::options()

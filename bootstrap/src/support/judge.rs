@@ -66,8 +66,12 @@ pub fn check(case: &Case, twins: &[Twin], optimize: bool, cache: &Path) -> Resul
     let build = |twin: &Twin, backend: &str| {
         let scratch = Copy::of(case)?;
         let mut command = scratch.command(&twin.path);
+        // The builds with LLVM verify the IR, and the one with the default back end is a user's.
+        match backend {
+            "default" => command.env_remove("LLRL_VERIFY"),
+            _ => command.env("LLRL_VERIFY", "1"),
+        };
         command
-            .env("LLRL_VERIFY", "1")
             .env("LLRL_CACHE", cache)
             // Stage 0 looks for no warnings.
             .args(["-b", backend, "--no-warnings"])
