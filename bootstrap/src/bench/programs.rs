@@ -12,7 +12,7 @@ use xshell::{Cmd, Shell, cmd};
 const RUNS: usize = 3;
 const QUIET_AND_COLD: [&str; 2] = ["--no-warnings", "--no-cache"];
 /// Each size makes the C twin run for a few tenths of a second.
-const PROGRAMS: [(&str, u32); 14] = [
+const PROGRAMS: [(&str, u32); 15] = [
     ("binary-trees", 16),
     ("nbody", 1_500_000),
     ("fannkuch", 10),
@@ -27,9 +27,10 @@ const PROGRAMS: [(&str, u32); 14] = [
     ("log-report", 350_000),
     ("red-black-tree", 180_000),
     ("heap-churn", 600_000),
+    ("regex-log", 200_000),
 ];
 
-pub fn names() -> [&'static str; 14] {
+pub fn names() -> [&'static str; 15] {
     PROGRAMS.map(|(name, _)| name)
 }
 
