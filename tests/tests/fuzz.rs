@@ -1,14 +1,14 @@
 //! A mutation fuzzer. Damaged copies of the cases must crash neither twin, and get the same answer.
 //!
 //! One run of a compiler takes a whole batch as its entries, so std is checked once for all. The
-//! mutants that have no error go on through the back end. None is run, and none imports another, so
-//! the only macros that run are those of std.
+//! mutants that have no error go on through both back ends, to machine code. None is run, and none
+//! imports another, so the only macros that run are those of std.
 
 use anyhow::{Result, ensure};
 use fastrand::Rng;
 use llrl_bootstrap::files;
 use llrl_tests::property::{agreed, for_each_seed, pick};
-use llrl_tests::{Scratch, root};
+use llrl_tests::{Run, Scratch, llrl, root};
 use std::ops::Range;
 
 const BATCH: usize = 150;
@@ -106,7 +106,35 @@ fn check_batch(random: &mut Rng, scratch: &Scratch, samples: &[Vec<u8>]) -> Resu
     }
     entries.retain(|name| !errors.contains(name));
     let options: &[&str] = if random.bool() { &["-O"] } else { &["-g"] };
-    compile(&[options, &["--emit", "llvm-ir"]].concat(), &entries)?;
+    // Specialisation can still refuse a mutant. It stops at the first, so the rest go again.
+    loop {
+        ensure!(!entries.is_empty(), "no mutant reaches the back ends");
+        let printed = compile(&[options, &["--emit", "llvm-ir"]].concat(), &entries)?;
+        if printed.status == Some(0) {
+            break;
+        }
+        let count = entries.len();
+        entries.retain(|name| !printed.stderr.contains(name));
+        ensure!(
+            entries.len() < count,
+            "an error names no mutant: {}",
+            printed.stderr
+        );
+    }
+    for back_end in [
+        &[options, &["-b", "llvm"]].concat()[..],
+        &["-b", "chibi", "-g"],
+    ] {
+        let mut command = scratch.command(llrl().path);
+        command.args(["--no-warnings", "--emit", "obj", "-o", "mutants.o"]);
+        let run = Run::try_of(command.args(back_end).args(&entries))?;
+        ensure!(
+            run.status == Some(0),
+            "{back_end:?} gives {:?}: {:.2000}",
+            run.status,
+            run.stderr
+        );
+    }
     Ok(())
 }
 
