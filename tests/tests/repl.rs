@@ -39,7 +39,13 @@ fn replay(command: &mut Command, transcript: &str) {
         }
     }
     let run = feed(command, input);
-    assert_eq!(run.succeeds(), output, "{}", run.stderr);
+    assert_eq!(run.stdout, output, "{}", run.stderr);
+    assert_eq!(
+        run.status,
+        Some(i32::from(!errors.is_empty())),
+        "{}",
+        run.stderr
+    );
     let diagnostics = errors.iter().filter(|error| error.starts_with("error["));
     let reported = run.stderr.matches("error[").count();
     assert_eq!(reported, diagnostics.count(), "{}", run.stderr);
@@ -285,8 +291,8 @@ llrl> (+ 1
 fn input_is_read_as_a_file_is() {
     let input = b"\xef\xbb\xbf(+ 1\r\n\t2)\r\n\r\n\"\xff\"\r\n\"last\"";
     let run = feed(&mut repl(&Scratch::default()), input);
-    assert_eq!(run.succeeds(), "3 {I32}\n\"last\" {String}\n");
-    run.fails(0, "not UTF-8");
+    assert_eq!(run.stdout, "3 {I32}\n\"last\" {String}\n");
+    run.fails(1, "not UTF-8");
 }
 
 #[test]
@@ -482,7 +488,7 @@ fn an_editor_can_interrupt_through_pipes() {
         .send("kept\n")
         .expect("42 {I32}\n");
     repl.keys = None;
-    repl.ends_with(Some(0));
+    repl.ends_with(Some(1));
 }
 
 #[test]
