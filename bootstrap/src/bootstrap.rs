@@ -1,9 +1,14 @@
-//! The bootstrap: build the stages, compare their hashes, and write the manifest.
+//! The bootstrap: build the stages, compare their hashes, check the default path, and write the
+//! manifest.
 
-use crate::stages::manifest::{Fixpoint, Stage};
-use crate::stages::{BuildFailure, Builder, cargo};
+use crate::default_path::{self, Checks};
+use crate::progress::Progress;
+use crate::stages::manifest::{DefaultPath, Fixpoint, Stage};
+use crate::stages::{BuildFailure, Builder, Options, cargo};
 use crate::{Outcome, dev, explain, files, tree};
-use anyhow::Result;
+use anyhow::{Result, ensure};
+
+const CHECKING: &str = "default path: checking chibi, the linker and std";
 
 /// A result, and the words for it.
 struct Verdict(Fixpoint, String);
@@ -16,6 +21,11 @@ pub fn bootstrap(builder: &mut Builder) -> Result<Outcome> {
             error.downcast::<BuildFailure>()?.to_string(),
         ),
     };
+    let mut report = builder.manifest.table() + "\n";
+    if builder.manifest.default_path.is_some() {
+        report += "default path: chibi's compiler builds itself and stage 2's code, std \
+                   type-checks, and programs run as with LLVM\n";
+    }
     let (manifest, words) = (&mut builder.manifest, words.trim_end());
     manifest.fixpoint = fixpoint;
     manifest.reason = (fixpoint == Fixpoint::Unverified).then(|| words.to_owned());
@@ -34,7 +44,7 @@ pub fn bootstrap(builder: &mut Builder) -> Result<Outcome> {
     json["verdict"] = verdict.as_str().into();
     Ok(Outcome {
         success: fixpoint != Fixpoint::Failed,
-        text: format!("{}\n{verdict}\n", manifest.table()),
+        text: format!("{report}{verdict}\n"),
         json,
     })
 }
@@ -45,7 +55,18 @@ fn build_and_judge(builder: &mut Builder) -> Result<Verdict> {
     // Stage 1 is the compiler written in llrl, as stage 0 translates it.
     let stage1 = builder.build_stage(&stage0)?;
     // Stage 2 is the same source as it translates itself. Equal bytes mean the twins agree.
-    let stage2 = builder.build_stage(&stage1)?;
+    // They are equal as a rule, so a free core checks the default path on stage 1 meanwhile.
+    let checks = Checks::new(builder)?;
+    let (stage2, checked_early) = std::thread::scope(|scope| {
+        let early = is_worth_checking_early(builder).then(|| scope.spawn(|| checks.run(&stage1)));
+        let stage2 = builder.build_stage(&stage1);
+        let checked = early.map(|early| {
+            let _progress = Progress::start(CHECKING);
+            early.join().expect("the checks do not panic")
+        });
+        (stage2, checked)
+    });
+    let stage2 = stage2?;
     let identical = stage1.sha256 == stage2.sha256;
     let kept = builder.options.keep_stage;
     // Stage 3 tells a difference between the twins from a compiler that never settles.
@@ -77,10 +98,51 @@ fn build_and_judge(builder: &mut Builder) -> Result<Verdict> {
             return Ok(mismatch(builder, words, [&stage1, &stage2], help));
         }
     };
-    match builder.options.stage0 {
-        Some(_) => witnessed(builder, verdict, &stage0, &stage2),
-        None => Ok(verdict),
+    let verdict = match builder.options.stage0 {
+        Some(_) => witnessed(builder, verdict, &stage0, &stage2)?,
+        None => verdict,
+    };
+    if !matches!(verdict.0, Fixpoint::Identical | Fixpoint::Converged) {
+        return Ok(verdict);
     }
+    let checked = checked_early.filter(|_| identical).unwrap_or_else(|| {
+        let _progress = Progress::start(CHECKING);
+        checks.run(&stage2)
+    });
+    match checked.and_then(|checked| confirm(builder, checked, &stage2)) {
+        Ok(()) => Ok(verdict),
+        Err(error) => {
+            let cause = format!("{error:#}");
+            let words = format!(
+                "{}, but the default path is broken: {}\nhelp: the files of this check are in {}",
+                verdict.1,
+                cause.trim_end(),
+                default_path::FOLDER
+            );
+            Ok(Verdict(Fixpoint::Failed, words))
+        }
+    }
+}
+
+/// Whether a second core may be used, and the result can be a verified one.
+fn is_worth_checking_early(builder: &Builder) -> bool {
+    let Options {
+        jobs, keep_stage, ..
+    } = builder.options;
+    jobs != Some(1) && keep_stage.is_none() && builder.without_cargo.is_none()
+}
+
+/// Ties the checks of the default path to stage 2, and records them.
+fn confirm(builder: &mut Builder, checked: DefaultPath, stage2: &Stage) -> Result<()> {
+    let expected = stage2.code_sha256.as_deref().unwrap_or("(none)");
+    ensure!(
+        checked.code_sha256 == expected,
+        "the compiler that chibi built generates other code than stage 2 has\n  \
+         code.ll: {}\n  stage 2: {expected}",
+        checked.code_sha256
+    );
+    builder.manifest.default_path = Some(checked);
+    Ok(())
 }
 
 /// A given compiler can put something into each compiler that it builds, and so reach a fixpoint

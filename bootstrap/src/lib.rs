@@ -5,6 +5,7 @@
 
 pub mod bench;
 pub mod bootstrap;
+pub mod default_path;
 pub mod dev;
 pub mod explain;
 pub mod parity;

@@ -2,7 +2,7 @@
 
 use super::verified_compiler;
 use crate::stages::Builder;
-use crate::stages::manifest::{Manifest, Stage};
+use crate::stages::manifest::{DefaultPath, Manifest, Stage};
 use crate::tree;
 use anyhow::{Result, ensure};
 use flate2::{Compression, read::GzDecoder, write::GzEncoder};
@@ -95,8 +95,14 @@ fn without_measurements(manifest: &Manifest) -> Manifest {
         stage.command.retain(|word| !word.starts_with("-j"));
         stage
     });
+    let default_path = manifest.default_path.clone().map(|checks| DefaultPath {
+        seconds: 0.0,
+        reused: false,
+        ..checks
+    });
     Manifest {
         stages: stages.collect(),
+        default_path,
         ..manifest.clone()
     }
 }

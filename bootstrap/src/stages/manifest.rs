@@ -3,18 +3,24 @@
 use crate::files;
 use crate::setup::Identity;
 use anyhow::{Context, Result, ensure};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-pub const FORMAT: u64 = 2;
+pub const FORMAT: u64 = 3;
 
 /// A compiler writes this, the hash of the code and a line feed into each compiler that it builds.
 const CODE_LABEL: &str = "llrl code_sha256 ";
 
-fn is_hash(text: &str) -> bool {
+pub fn is_hash(text: &str) -> bool {
     let is_digit = |byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f');
     text.len() == 64 && text.bytes().all(is_digit)
+}
+
+/// Reads JSON as editors save it, with or without a byte-order mark.
+pub fn parse_json<T: DeserializeOwned>(bytes: &[u8]) -> serde_json::Result<T> {
+    serde_json::from_slice(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes))
 }
 
 pub fn code_sha256_in(executable: &[u8]) -> Option<String> {
@@ -53,6 +59,17 @@ pub struct Stage {
     pub reused: bool,
 }
 
+/// The checks of the default path, which have passed.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct DefaultPath {
+    /// Of the compiler as chibi and llrl's own linker build it.
+    pub sha256: String,
+    /// The code hash that this compiler generates for its own source.
+    pub code_sha256: String,
+    pub seconds: f64,
+    pub reused: bool,
+}
+
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Manifest {
     pub format: u64,
@@ -68,6 +85,9 @@ pub struct Manifest {
     /// The stages that the tree's own stage 0 led to, when another was given.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub witnesses: Vec<Stage>,
+    /// From format 3 on, every verified bootstrap has this.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub default_path: Option<DefaultPath>,
 }
 
 impl Manifest {
@@ -77,8 +97,7 @@ impl Manifest {
 
     pub fn parse(bytes: &[u8], path: &Path) -> Result<Manifest> {
         let damaged = || format!("{} is a damaged manifest", path.display());
-        let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-        let json: serde_json::Value = serde_json::from_slice(text).with_context(damaged)?;
+        let json: serde_json::Value = parse_json(bytes).with_context(damaged)?;
         let format = json["format"]
             .as_u64()
             .context("it has no format")
@@ -150,6 +169,41 @@ impl Manifest {
         matches!(self.fixpoint, Fixpoint::Identical | Fixpoint::Converged)
     }
 
+    pub fn code_sha256(&self) -> Option<&str> {
+        self.stage(2)?.code_sha256.as_deref()
+    }
+
+    /// All that the same sources and toolchain must give again, by the names that messages use.
+    pub fn results(&self) -> BTreeMap<String, String> {
+        let mut results = BTreeMap::new();
+        let mut add = |name: String, value: Option<&String>| {
+            results.extend(value.map(|value| (name, value.clone())));
+        };
+        let fixpoint = serde_json::json!(self.fixpoint).to_string();
+        add("the fixpoint".into(), Some(&fixpoint));
+        add("the runtime".into(), self.runtime_sha256.as_ref());
+        for stage in self.llrl_stages() {
+            let name = format!("stage {}", stage.stage);
+            add(
+                format!("the code hash of {name}"),
+                stage.code_sha256.as_ref(),
+            );
+            add(
+                format!("the size of {name}"),
+                Some(&stage.bytes.to_string()),
+            );
+            add(name, Some(&stage.sha256));
+        }
+        if let Some(checks) = &self.default_path {
+            add("chibi's compiler".into(), Some(&checks.sha256));
+            add(
+                "the code hash of chibi's compiler".into(),
+                Some(&checks.code_sha256),
+            );
+        }
+        results
+    }
+
     /// The hashes of the file and of its code, if this manifest has them.
     fn hashes_of(&self, number: u32) -> [Option<&str>; 2] {
         let stage = self.stage(number);
@@ -209,6 +263,13 @@ impl Manifest {
                 &memory,
                 &stage.sha256,
             );
+        }
+        if let Some(checks) = &self.default_path {
+            let time = match checks.reused {
+                true => "reused".to_owned(),
+                false => format!("{:.1} s", checks.seconds),
+            };
+            text += &row("chibi", "itself", &time, "-", &checks.sha256);
         }
         let codes = self
             .stages

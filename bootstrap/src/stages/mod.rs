@@ -75,6 +75,7 @@ impl<'a> Builder<'a> {
             identity: toolchain.identity.clone(),
             stages: Vec::new(),
             witnesses: Vec::new(),
+            default_path: None,
         };
         Ok(Builder {
             tree,
@@ -157,15 +158,21 @@ impl<'a> Builder<'a> {
         Ok(stage)
     }
 
-    /// The arguments that make a compiler build the tree's, from nothing but the tree.
-    pub fn compiler_arguments(&self, output: &str) -> Vec<String> {
+    /// The arguments that keep a compiler to the tree's sources, std and runtime.
+    pub fn source_arguments(&self) -> Vec<String> {
         let mut words = vec!["--root", "llrl-src", "--std", "llrl-src"];
         if self.without_cargo.is_none() {
             words.extend(["--runtime", tree::RUNTIME]);
         }
-        words.extend(["-o", output, tree::COMPILER_ENTRY]);
-        let words = words.into_iter().map(str::to_owned);
-        words.chain(self.toolchain.link_words()).collect()
+        words.into_iter().map(str::to_owned).collect()
+    }
+
+    /// The arguments that make a compiler build the tree's, from nothing but the tree.
+    pub fn compiler_arguments(&self, output: &str) -> Vec<String> {
+        let mut words = self.source_arguments();
+        words.extend(["-o", output, tree::COMPILER_ENTRY].map(str::to_owned));
+        words.extend(self.toolchain.link_words());
+        words
     }
 
     fn build(&self, builder: &Stage, title: &str, path: &str) -> Result<Stage> {

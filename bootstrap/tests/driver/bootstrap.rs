@@ -16,7 +16,7 @@ fn agreeing_twins_reach_the_fixpoint() {
     run.ends(0, &["fixpoint verified", "peak memory", &hash]);
     assert_eq!(tree.take_builders(), ["bin", "stage1"]);
     let manifest = tree.manifest();
-    assert_eq!(manifest["format"], 2);
+    assert_eq!(manifest["format"], 3);
     assert_eq!(manifest["fixpoint"], "identical");
     assert_eq!(manifest["toolchain"]["llvm"], "22.1.0");
     let stage2 = &manifest["stages"][2];

@@ -2,6 +2,7 @@
 //! Only `real` uses the real ones.
 
 mod bootstrap;
+mod default_path;
 mod dev;
 mod outside;
 mod parity;
@@ -11,6 +12,7 @@ mod reproduce;
 mod setup;
 mod trust;
 
+use llrl_bootstrap::default_path::operations;
 use llrl_bootstrap::files;
 use serde_json::Value;
 use std::path::PathBuf;
@@ -51,6 +53,8 @@ impl Sandbox {
                 .unwrap(),
         };
         sandbox.write(ENTRY, source);
+        sandbox.write(operations::TABLE, r#"["not" (: "bb" recipe:not)]"#);
+        sandbox.write("llrl-src/std/prelude.llrl", "");
         sandbox.script("bin/llrl0", COMPILER);
         sandbox.script("bin/cargo", CARGO);
         for file in ["runtime/lib.rs", "runtime/NOTICE", ".cargo/config.toml"] {

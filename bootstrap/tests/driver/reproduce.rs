@@ -1,6 +1,7 @@
 //! `verify` and `repro`.
 
 use crate::{COMPILER, Run, Sandbox, with_hook};
+use llrl_bootstrap::default_path::operations::TABLE;
 use llrl_bootstrap::tree::Tree;
 use serde_json::{Value, json};
 
@@ -48,7 +49,12 @@ fn verify_reads_format_1_and_rebuilds_without_reuse() {
 #[test]
 fn the_hash_of_the_sources_is_that_of_format_1() {
     let tree = Sandbox::new("(main)\n");
-    for file in ["runtime/NOTICE", ".cargo/config.toml"] {
+    for file in [
+        "runtime/NOTICE",
+        ".cargo/config.toml",
+        TABLE,
+        "llrl-src/std/prelude.llrl",
+    ] {
         std::fs::remove_file(tree.path(file)).unwrap();
     }
     tree.write("runtime/lib.rs", "");
@@ -90,8 +96,8 @@ fn verify_tells_the_causes_apart() {
 
 #[test]
 fn a_damaged_or_later_manifest_is_a_fault() {
-    verify_altered(|theirs| *theirs = json!({ "format": 3 }))
-        .ends(2, &["format 3", "later release"]);
+    verify_altered(|theirs| *theirs = json!({ "format": 4 }))
+        .ends(2, &["format 4", "later release"]);
     verify_altered(|theirs| *theirs = json!([])).ends(2, &["damaged"]);
     verify_altered(|theirs| theirs["stages"] = json!([]))
         .ends(2, &["damaged", "stage 1 is missing"]);
