@@ -9,7 +9,7 @@ use llrl_tests::{Run, Scratch, root};
 use std::mem::offset_of;
 
 const OS_LAYER: &str = "llrl-src/std/internal/os.llrl";
-const HEADERS: &str = "dirent dlfcn errno fcntl limits locale poll regex sched signal stddef stdio
+const HEADERS: &str = "dirent dlfcn errno fcntl limits locale poll sched signal stddef stdio
     stdlib string sys/auxv sys/mman sys/prctl sys/socket sys/stat sys/syscall sys/time sys/wait
     sys/xattr termios time ucontext unistd";
 
