@@ -101,6 +101,13 @@ enum Callee<'a> {
     Other,
 }
 
+fn with_macro_head(mut form: Form, name: Name, head: Span) -> Form {
+    if head.expansion.is_none() {
+        form.macro_heads.push((name, head));
+    }
+    form
+}
+
 fn first(list: &Syntax) -> Option<&Syntax> {
     match &list.sexp {
         Sexp::Cons(first, _) => Some(first),
@@ -149,17 +156,14 @@ impl<'a> Expander<'a> {
                         span,
                     };
                     let Some((result, inner)) = self.run(&call, depth + 1) else {
-                        return form(Shape::Failed);
+                        let head = self.span_of(items[0], span);
+                        return with_macro_head(form(Shape::Failed), call.name, head);
                     };
-                    let mut expanded = self.expand(&result, inner, position, depth + 1);
+                    let expanded = self.expand(&result, inner, position, depth + 1);
                     if self.size > MAX_EXPANSION_SIZE {
                         return form(Shape::Failed);
                     }
-                    let head = self.span_of(items[0], inner);
-                    if head.expansion.is_none() {
-                        expanded.macro_heads.push((call.name, head));
-                    }
-                    return expanded;
+                    return with_macro_head(expanded, call.name, self.span_of(items[0], inner));
                 }
                 Callee::OwnMacro(name, declaration) => {
                     let message = format!("the macro `{name}` cannot be used in its own module");

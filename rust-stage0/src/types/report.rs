@@ -153,15 +153,31 @@ impl<'p> Checker<'p> {
         }
     }
 
+    /// The macro that the user called, if that has made `callee` and it is a function of std.
+    fn macro_behind(&self, callee: &Expr) -> Option<&str> {
+        let ExprForm::Global(id, _) = callee.form else {
+            return None;
+        };
+        let expansions = &self.program.sources.expansions;
+        let mut outermost = &expansions[callee.span.expansion?.0 as usize];
+        while let Some(outer) = outermost.call.expansion {
+            outermost = &expansions[outer.0 as usize];
+        }
+        self.is_in_library(id).then_some(&*outermost.name)
+    }
+
     fn explain_cause(&self, diagnostic: Diagnostic, cause: Cause, expected: &str) -> Diagnostic {
         let (span, text) = match cause {
             Cause::Argument(callee, index) => (
                 self.parameter_span(callee, index).or(Some(callee.span)),
-                format!(
-                    "{} takes {expected} as argument {}",
-                    self.callee_name(callee),
-                    index + 1
-                ),
+                match self.macro_behind(callee) {
+                    Some(name) => format!("this call of `{name}` needs {expected} there"),
+                    None => format!(
+                        "{} takes {expected} as argument {}",
+                        self.callee_name(callee),
+                        index + 1
+                    ),
+                },
             ),
             Cause::Callee => (
                 None,
@@ -483,13 +499,13 @@ impl<'p> Checker<'p> {
                 "`{name}` of \"{path}\" would do, but is not imported here"
             ));
         }
-        let mut name = self.entity(goal.class).name.to_string();
         if self.is_in_library(goal.class)
-            && name == "Store"
+            && &*self.entity(goal.class).name == "Store"
             && matches!(self.store.head(goal.args[0]), Some(TypeCon::Declared(id)) if self.is_in_library(id))
         {
             return diagnostic.with_help(ASSIGN_HELP);
         }
+        let mut named = vec![goal.class];
         for &arg in goal.args.iter() {
             if let Node::Rigid(..) = self.store.view(arg) {
                 return diagnostic
@@ -497,7 +513,7 @@ impl<'p> Checker<'p> {
             } else if self.content_of(arg).is_some() {
                 return diagnostic.with_help(LOAD_HELP);
             } else if let Some(TypeCon::Declared(id)) = self.store.head(arg) {
-                name = format!("{name}.{}", self.entity(id).name);
+                named.push(id);
             }
         }
         if self.has_debug_form(goal, span) {
@@ -506,9 +522,13 @@ impl<'p> Checker<'p> {
         if matches!(&self.entity(goal.class).kind, EntityKind::Class(class) if class.sealed) {
             return diagnostic;
         }
-        diagnostic
-            .with_help(format!("define an instance of `{shown}`, or import one"))
-            .with_import_hint(name)
+        let general =
+            diagnostic.with_help(format!("define an instance of `{shown}`, or import one"));
+        if named.len() > 1 && named.iter().all(|&id| self.is_in_library(id)) {
+            let names: Vec<_> = named.iter().map(|&id| &*self.entity(id).name).collect();
+            return general.with_import_hint(names.join("."));
+        }
+        general
     }
 
     fn rivals(&mut self, first: EntityId, second: EntityId, goal: &Goal, span: Span) -> Diagnostic {
