@@ -151,6 +151,8 @@ pub struct Class {
     pub params: Vec<ParamDecl>,
     pub superclasses: Vec<ConstraintExpr>,
     pub methods: Vec<EntityId>,
+    /// For each method, the positions of those that its default is sure to call.
+    pub sure_calls: Vec<Vec<usize>>,
 }
 
 #[derive(Debug)]

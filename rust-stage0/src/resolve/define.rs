@@ -166,6 +166,7 @@ impl Resolver<'_> {
         }
         let sealed = declaration.form.keyword() == "sealed-class";
         EntityKind::Class(Class {
+            sure_calls: self.sure_calls(&params, &methods),
             sealed,
             params,
             superclasses,
@@ -255,6 +256,7 @@ impl Resolver<'_> {
                     self.report(Code::Unresolved, name.span, message);
                 }
             }
+            self.report_endless_defaults(class, &defined, name.span);
         }
         (self.diagnostics.len() == before).then_some(methods)
     }

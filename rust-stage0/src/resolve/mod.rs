@@ -2,6 +2,7 @@
 
 mod alias;
 pub mod declare;
+mod defaults;
 mod define;
 mod expr;
 pub mod hidden;
