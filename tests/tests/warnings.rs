@@ -56,6 +56,26 @@ fn unused_variables_and_functions() {
 }
 
 #[test]
+fn functions_that_only_call_each_other() {
+    warns(
+        "unused",
+        r#"(export open)
+(function (‸tick n) (if (= n 0) 0 (tock (helper n))))
+(function (‸tock n) (let1 (again) (tick n) (again)))
+(function (helper n) (- n 1))
+(function (open n) (if (= n 0) 0 (shut (- n 1))))
+(function (shut n) (open n))
+(function (_spare n) (if (= n 0) 0 (kept (- n 1))))
+(function (kept n) (_spare n))
+(function (‸through-lambda n) ((lambda () (through-lambda n))))
+(class (Walk A) (function (walk x) {(-> A Bool)} (step x)))
+(function (step x) {(forall A) (-> A Bool) (where (Walk A))} (walk x))
+(let ([(‸ping) (pong)] [(‸pong) (ping)] [(‸alone) (alone)] [(first) (second)] [(second) (first)])
+  first)"#,
+    );
+}
+
+#[test]
 fn unused_imports_and_what_macros_wrote() {
     warns(
         "unused",

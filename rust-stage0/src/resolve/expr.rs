@@ -257,13 +257,17 @@ impl Resolver<'_> {
             return None;
         }
         let mut most = MAX_ARITY;
-        if let ExprForm::Global(id, _) = callee.form
-            && self.sort(Meaning::Entity(id)) == Sort::Constructor
-        {
-            if self.starts_with_label(form.operands(), Sort::Value) {
-                return self.labelled_call(id, callee, form);
+        match callee.form {
+            ExprForm::Global(id, _) if self.sort(Meaning::Entity(id)) == Sort::Constructor => {
+                if self.starts_with_label(form.operands(), Sort::Value) {
+                    return self.labelled_call(id, callee, form);
+                }
+                self.check_positional(form.operands(), Sort::Value)
+                    .then_some(())?;
+                most = most.max(self.labels(id).len());
             }
-            most = most.max(self.labels(id).len());
+            ExprForm::Invalid => {}
+            _ => self.check_unlabelled(form.operands()).then_some(())?,
         }
         let args = self.exprs(form.operands());
         self.check_count(form.span, args.len(), most, "arguments")

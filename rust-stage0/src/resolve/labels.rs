@@ -31,6 +31,37 @@ impl Resolver<'_> {
         first.is_some_and(|first| self.label(first, wanted).is_some())
     }
 
+    fn find_label<'f>(&self, forms: &'f [Form], wanted: Sort) -> Option<(&'f Name, Span)> {
+        forms
+            .iter()
+            .find_map(|form| Some((self.label(form, wanted)?, form.span)))
+    }
+
+    /// Reports, and returns false, if there is a label among `fields`, of which the first has none.
+    pub fn check_positional(&mut self, fields: &[Form], wanted: Sort) -> bool {
+        let Some((label, span)) = self.find_label(fields, wanted) else {
+            return true;
+        };
+        let message = format!("the label `{label}` follows a field without one");
+        let fault = Diagnostic::new(Code::Syntax, span, message)
+            .with_related(fields[0].span, "this field has no label")
+            .with_help("give the fields all by label, or all by position");
+        self.diagnostics.push(fault);
+        false
+    }
+
+    /// Reports, and returns false, if there is a label among the `args` of what is no constructor.
+    pub fn check_unlabelled(&mut self, args: &[Form]) -> bool {
+        let Some((label, span)) = self.find_label(args, Sort::Value) else {
+            return true;
+        };
+        let message = format!("`{label}` is a label, and only a constructor takes labels");
+        let fault = Diagnostic::new(Code::Unresolved, span, message)
+            .with_help("give the arguments of a function by position");
+        self.diagnostics.push(fault);
+        false
+    }
+
     pub fn labels(&self, constructor: EntityId) -> &[Name] {
         match &self.entity(constructor).kind {
             EntityKind::Constructor(constructor) => &constructor.labels,
@@ -74,6 +105,10 @@ impl Resolver<'_> {
     pub fn declared_fields(&mut self, form: &Form) -> (Vec<Name>, Vec<TypeExpr>) {
         let operands = form.operands();
         if !self.starts_with_label(operands, Sort::Type) {
+            if !self.check_positional(operands, Sort::Type) {
+                self.damaged = true;
+                return (Vec::new(), Vec::new());
+            }
             let types = self.type_exprs(operands);
             self.damaged |= !self.check_arity(form.span, operands.len(), "fields");
             return (Vec::new(), types);

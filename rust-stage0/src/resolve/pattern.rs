@@ -53,6 +53,10 @@ impl Resolver<'_> {
                 if self.starts_with_label(fields, Sort::Constructor) {
                     return self.labelled_pattern(constructor?, form, bound);
                 }
+                if !self.check_positional(fields, Sort::Constructor) {
+                    self.blind = true;
+                    return None;
+                }
                 let fields = self.patterns(fields, bound);
                 match constructor {
                     Some(id) => PatternForm::Constructor(id, Some(fields), self.site()),
