@@ -32,6 +32,8 @@ pub const MADV_HUGEPAGE: c_int = 14;
 pub const MADV_DONTNEED: c_int = 4;
 pub const ITIMER_PROF: c_int = 2;
 pub const SEEK_END: c_int = 2;
+pub const RTLD_LAZY: c_int = 1;
+pub const RTLD_GLOBAL: c_int = 0x100;
 pub const AT_ENTRY: usize = 9;
 
 pub const SIGHUP: c_int = 1;
@@ -195,6 +197,9 @@ unsafe extern "C" {
     pub fn remove(path: *const c_char) -> c_int;
 
     pub fn on_exit(handler: unsafe extern "C" fn(c_int, *mut c_void), data: *mut c_void) -> c_int;
+    pub fn atexit(handler: usize) -> c_int;
+    pub fn at_quick_exit(handler: usize) -> c_int;
+    pub fn __register_atfork(prepare: usize, parent: usize, child: usize, library: usize) -> c_int;
     pub fn exit(status: c_int) -> !;
     pub fn _exit(status: c_int) -> !;
     pub fn fork() -> c_int;
@@ -216,6 +221,8 @@ unsafe extern "C" {
     pub fn getauxval(kind: usize) -> usize;
     pub fn pthread_self() -> usize;
     pub fn backtrace(returns: *mut usize, size: c_int) -> c_int;
+    pub fn dlopen(path: *const c_char, flags: c_int) -> *mut c_void;
+    pub fn dlerror() -> *const c_char;
     pub fn dlsym(library: *mut c_void, name: *const c_char) -> *mut c_void;
     pub fn dladdr(address: usize, info: *mut [usize; 4]) -> c_int;
 }

@@ -44,8 +44,8 @@ static FOR_MACROS: &[Symbol] = symbols! {
 
     exit = llrt_exit, _exit = llrt_exit, _Exit = llrt_exit, quick_exit = llrt_exit,
     fopen = open_file, opendir = open_directory, open = open_descriptor, stat = read_status,
-    // Before glibc 2.33, only the static linker could find this.
-    fstat = libc::fstat,
+    // Only the static linker finds these, and before glibc 2.33 also `fstat`.
+    atexit = libc::atexit, at_quick_exit = libc::at_quick_exit, pthread_atfork, fstat = libc::fstat,
 };
 
 static PACKAGE_ROOT: Global<Str> = Global::new(Str::EMPTY);
@@ -59,19 +59,24 @@ static MISSES: Global<Str> = Global::new(EMPTY_LOG);
 static STAMPS: Global<u64> = Global::new(0);
 static WROTE: Global<bool> = Global::new(false);
 
-/// The symbols that a JIT must be given, one by one; null after the last. It finds all others in
-/// the process.
+/// The symbols that `dlsym` does not find, or not in the form that macros need, one by one; null
+/// after the last.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn llrt_macro_symbol(index: usize) -> Option<&'static Symbol> {
     PUBLIC.iter().chain(FOR_MACROS).nth(index)
 }
 
+/// The address of a function of libc or libm, or null. The other libraries of a compiler, such as
+/// those that LLVM needs, are no part of a program, and so are not searched.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn llrt_macro_can_call(name: Str) -> bool {
-    let name = name.as_slice();
-    let mut given = PUBLIC.iter().chain(FOR_MACROS);
-    given.any(|symbol| CStr::from_ptr(symbol.name).to_bytes() == name)
-        || !libc::dlsym(null_mut(), Str::join(&[name, b"\0"]).bytes.cast()).is_null()
+pub unsafe extern "C" fn llrt_find_in_libc(name: *const c_char) -> *mut c_void {
+    // A handle also covers what its library needs, and libm needs libc.
+    let libm = libc::dlopen(c"libm.so.6".as_ptr(), libc::RTLD_LAZY);
+    if libc::dlsym(libm, name).is_null() {
+        return null_mut();
+    }
+    // A preloaded library may replace it, as it does for the compiler's own calls.
+    libc::dlsym(null_mut(), name)
 }
 
 /// For the macros that embed files in a compiler. The string must outlive them.
@@ -159,6 +164,11 @@ unsafe fn record_read(path: *const c_char, stamp: u64, opened: bool) {
         .add(old.length)
         .copy_from_nonoverlapping(path.as_ptr(), path.len());
     log.set(Str { bytes, length });
+}
+
+/// Before glibc 2.28, the function of this name needed libpthread.
+unsafe extern "C" fn pthread_atfork(prepare: usize, parent: usize, child: usize) -> c_int {
+    libc::__register_atfork(prepare, parent, child, 0)
 }
 
 unsafe extern "C" fn open_file(path: *const c_char, mode: *const c_char) -> *mut File {

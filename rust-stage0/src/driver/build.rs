@@ -1,6 +1,7 @@
 //! One build, from the options to the exit status.
 
 use super::back_end::{BackEndOptions, dump_after, dump_lowered, lower_program, print_units};
+use super::c_library::load_c_library;
 use super::dep_file::{included_headers, print_dependencies, witness};
 use super::entries::Entries;
 use super::front_end::{Analysis, DumpRequest, Phase, front_end};
@@ -55,7 +56,10 @@ fn analyze(options: &Options, entries: Entries, timings: &mut Timings) -> (Analy
         phase,
         all: options.emit_all,
     });
-    let mut macros = MacroRunner::start(&entries.root, options.macro_timeout, wants_verification());
+    let words = options.link_words.clone();
+    let load_library = Box::new(move || load_c_library(&words));
+    let timeout = options.macro_timeout;
+    let mut macros = MacroRunner::start(&entries.root, load_library, timeout, wants_verification());
     let analysis = front_end(&inputs, request, &mut macros);
     timings.lap("front end");
     timings.show("  compiling macros", macros.compiling);

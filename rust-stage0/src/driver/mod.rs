@@ -2,6 +2,7 @@
 
 pub mod back_end;
 pub mod build;
+mod c_library;
 pub mod command;
 pub mod dep_file;
 pub mod entries;

@@ -152,15 +152,24 @@ fn check(error: LLVMErrorRef) -> Result<(), String> {
 }
 
 impl Jit {
-    /// Objects may use `symbols`, and then whatever `dlsym` finds in the process.
-    pub fn new(symbols: &[(&CStr, u64)]) -> Result<Self, String> {
+    pub fn new() -> Result<Self, String> {
         initialize();
         let mut jit = null_mut();
-        // SAFETY: a null builder means the defaults, and the JIT takes over the interned names.
+        // SAFETY: a null builder means the defaults.
+        check(unsafe { lljit::LLVMOrcCreateLLJIT(&mut jit, null_mut()) })?;
+        Ok(Self(jit))
+    }
+
+    /// Objects may use what has been defined, and then whatever `dlsym` finds in the process.
+    pub fn define(&mut self, name: &CStr, address: u64) -> Result<(), String> {
+        // LLJIT brings its own.
+        if name == c"atexit" {
+            return Ok(());
+        }
+        // SAFETY: the JIT takes over the interned name.
         unsafe {
-            check(lljit::LLVMOrcCreateLLJIT(&mut jit, null_mut()))?;
-            let pair = |&(name, address): &(&CStr, u64)| orc2::LLVMOrcCSymbolMapPair {
-                Name: lljit::LLVMOrcLLJITMangleAndIntern(jit, name.as_ptr()),
+            let mut pair = orc2::LLVMOrcCSymbolMapPair {
+                Name: lljit::LLVMOrcLLJITMangleAndIntern(self.0, name.as_ptr()),
                 Sym: orc2::LLVMJITEvaluatedSymbol {
                     Address: address,
                     Flags: orc2::LLVMJITSymbolFlags {
@@ -169,12 +178,10 @@ impl Jit {
                     },
                 },
             };
-            let mut pairs: Vec<_> = symbols.iter().map(pair).collect();
-            let definitions = orc2::LLVMOrcAbsoluteSymbols(pairs.as_mut_ptr(), pairs.len());
-            let library = lljit::LLVMOrcLLJITGetMainJITDylib(jit);
-            check(orc2::LLVMOrcJITDylibDefine(library, definitions))?;
+            let definition = orc2::LLVMOrcAbsoluteSymbols(&mut pair, 1);
+            let library = lljit::LLVMOrcLLJITGetMainJITDylib(self.0);
+            check(orc2::LLVMOrcJITDylibDefine(library, definition))
         }
-        Ok(Self(jit))
     }
 
     /// Links an object, which may use earlier ones, and gives the address of its symbol `entry`.

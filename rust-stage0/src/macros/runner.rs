@@ -1,11 +1,12 @@
 //! Compiles, links and calls macros for the front end.
 
-use std::collections::HashMap;
-use std::ffi::CStr;
+use std::collections::{HashMap, HashSet};
+use std::ffi::{CStr, CString, c_void};
 use std::time::{Duration, Instant};
 
 use llrl_runtime::host::guard::{self, Entry};
 use llrl_runtime::host::linkage;
+use llrl_runtime::libc;
 use llrl_runtime::string::Str;
 
 use super::compile::MacroCompiler;
@@ -20,11 +21,20 @@ use crate::model::tree::EntityId;
 use crate::read::sexp::Syntax;
 use crate::syntax::host::{MacroCall, MacroFailure, MacroHost, macro_error};
 
+/// Gives the handle of the C code that the program is linked with, if there is any.
+pub type LoadLibrary = Box<dyn Fn() -> Fallible<Option<*mut c_void>>>;
+
 /// It must be made and used inside `llrt_run_compiler`.
 pub struct MacroRunner {
     compiler: MacroCompiler,
     /// Started by the first macro.
     linker: Option<(Machine, Jit)>,
+    load_library: LoadLibrary,
+    /// Loaded by the first macro that needs it.
+    library: Option<*mut c_void>,
+    /// The C functions whose addresses are known, and those that the JIT has yet to be given.
+    found: HashSet<CString>,
+    undefined: Vec<(CString, u64)>,
     entries: HashMap<EntityId, Entry>,
     marshaller: Marshaller,
     timeout: u32,
@@ -33,7 +43,7 @@ pub struct MacroRunner {
     pub running: Duration,
 }
 
-fn runtime_symbols() -> Vec<(&'static CStr, u64)> {
+pub fn runtime_symbols() -> Vec<(&'static CStr, u64)> {
     // SAFETY: the table is static, and its names are C strings.
     let symbols = (0..).map_while(|index| unsafe { linkage::llrt_macro_symbol(index) });
     symbols
@@ -55,7 +65,7 @@ unsafe fn copy_text(text: Str) -> String {
 
 impl MacroRunner {
     /// Until [`Self::finish`], standard output goes to standard error.
-    pub fn start(root: &str, timeout: u32, verify: bool) -> Self {
+    pub fn start(root: &str, load_library: LoadLibrary, timeout: u32, verify: bool) -> Self {
         let root = Str::borrow(root.to_string().leak().as_bytes());
         // SAFETY: this is the runtime's thread, and the string is static.
         let marshaller = unsafe {
@@ -63,9 +73,15 @@ impl MacroRunner {
             guard::llrt_begin_macros();
             Marshaller::new()
         };
+        let given = runtime_symbols().into_iter();
+        let undefined: Vec<(CString, _)> = given.map(|(name, at)| (name.into(), at)).collect();
         Self {
             compiler: MacroCompiler::new(verify),
             linker: None,
+            load_library,
+            library: None,
+            found: undefined.iter().map(|(name, _)| name.clone()).collect(),
+            undefined,
             entries: HashMap::new(),
             marshaller,
             timeout,
@@ -85,14 +101,36 @@ impl MacroRunner {
         logs.map(|log| log.split_terminator('\0').map(String::from).collect())
     }
 
+    /// Whether a program could call the C function.
+    fn find_c_function(&mut self, name: &str) -> Fallible<bool> {
+        let name = CString::new(name).expect("a C symbol has no NUL");
+        // SAFETY: the name ends in a NUL.
+        let in_libc = || unsafe { !linkage::llrt_find_in_libc(name.as_ptr()).is_null() };
+        if self.found.contains(&name) || in_libc() {
+            return Ok(true);
+        }
+        if self.library.is_none() {
+            self.library = (self.load_library)()?;
+        }
+        // SAFETY: the library stays loaded.
+        let find = |library| unsafe { libc::dlsym(library, name.as_ptr()) } as u64;
+        let address = self.library.map_or(0, find);
+        if address != 0 {
+            // The JIT's own search could find the function of a library that LLVM needs.
+            self.found.insert(name.clone());
+            self.undefined.push((name, address));
+        }
+        Ok(address != 0)
+    }
+
     fn link(&mut self, unit: &Unit, entry: &str) -> Result<u64, String> {
         let (machine, jit) = match &mut self.linker {
             Some(linker) => linker,
-            unstarted => unstarted.insert((
-                Machine::new(false, GENERIC_CPU),
-                Jit::new(&runtime_symbols())?,
-            )),
+            unstarted => unstarted.insert((Machine::new(false, GENERIC_CPU), Jit::new()?)),
         };
+        for (name, address) in self.undefined.drain(..) {
+            jit.define(&name, address)?;
+        }
         let options = EmitOptions {
             assembly: false,
             verify: self.verify,
@@ -103,10 +141,10 @@ impl MacroRunner {
     fn compile(&mut self, program: &Program, call: &MacroCall) -> Fallible<Entry> {
         let compiled = self.compiler.compile(program, call.entity)?;
         for name in &compiled.c_symbols {
-            // SAFETY: the name outlives the call.
-            if !unsafe { linkage::llrt_macro_can_call(Str::borrow(name.as_bytes())) } {
+            if !self.find_c_function(name)? {
                 let what = format!("needs the C function `{name}`, which does not exist");
-                let note = "a macro may call the runtime, the collector, libc and libm";
+                let note =
+                    "a macro may call the runtime, the collector, libc, libm and what `-c` names";
                 return Err(Box::new(macro_error(call, &what).with_note(note)));
             }
         }

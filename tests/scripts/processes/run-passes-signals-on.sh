@@ -13,7 +13,7 @@ cat >main.llrl <<'X'
   (when (= (get (args)[0]) "handle") (ignore (sigprocmask 0 all ptr:null)))
   (write-file! "ready" (string (getpid)))!
   (when (= (get (args)[0]) "default") (loop (pause)))
-  (while (ne? (ptr/load number) 15)
+  (while (not (is? (| 14 15) (ptr/load number))) ; SIGALRM or SIGTERM
     (sigwait all number)
     (println! (ptr/load number))
     (write-file! (string "got-" (ptr/load number)) "yes")!)
