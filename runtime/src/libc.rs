@@ -35,6 +35,8 @@ pub const SEEK_END: c_int = 2;
 pub const RTLD_LAZY: c_int = 1;
 pub const RTLD_GLOBAL: c_int = 0x100;
 pub const AT_ENTRY: usize = 9;
+#[allow(non_upper_case_globals)]
+pub const SYS_getrandom: i64 = 318;
 
 pub const SIGHUP: c_int = 1;
 pub const SIGINT: c_int = 2;
@@ -216,7 +218,7 @@ unsafe extern "C" {
     pub fn sigaltstack(new: *const SignalStack, old: *mut SignalStack) -> c_int;
     pub fn setitimer(which: c_int, new: *const Timer, old: *mut Timer) -> c_int;
     pub fn gettimeofday(time: *mut Time, zone: *mut c_void) -> c_int;
-    pub fn getentropy(buffer: *mut c_void, length: usize) -> c_int;
+    pub fn syscall(number: i64, ...) -> i64;
     pub fn getenv(name: *const c_char) -> *const c_char;
     pub fn getauxval(kind: usize) -> usize;
     pub fn pthread_self() -> usize;

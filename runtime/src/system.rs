@@ -59,7 +59,9 @@ pub unsafe extern "C" fn llrt_hash_seed() -> *const u64 {
     static SEED: Global<[u64; 32]> = Global::new([0; 32]);
     static IS_DRAWN: Global<bool> = Global::new(false);
     if !IS_DRAWN.get() {
-        if libc::getentropy(SEED.0.as_ptr().cast(), size_of_val(&SEED)) != 0 {
+        // glibc 2.17 has no function for this. The kernel gives up to 256 bytes in one piece.
+        let size = size_of_val(&SEED);
+        if libc::syscall(libc::SYS_getrandom, SEED.0.as_ptr(), size, 0) != size as i64 {
             fail("the system gave no random bytes for the seed of the hash tables");
         }
         IS_DRAWN.set(true);
