@@ -13,7 +13,7 @@ use boehm_gc_sys as gc;
 
 use crate::escape::{Failure, probe_stack, stop_any_macro};
 use crate::panic::fail;
-use crate::{Global, libc, signal};
+use crate::{Global, ceiling, libc, signal};
 
 const GRANULE: usize = 16;
 const PAGE: usize = 4096;
@@ -26,8 +26,6 @@ const LARGE_HEAP: usize = 128 << 20;
 /// From this size on, an array gets fresh pages, which cost nothing until they are used.
 const HUGE_ARRAY: usize = 16 << 20;
 const RESERVE_BYTES: usize = 64 << 10;
-/// The least by which the collector grows the heap.
-const LEAST_GROWTH: usize = 64 << 10;
 const WIPE_INTERVAL: usize = 256 << 10;
 
 /// The free cells of `16 * index` bytes. Each is zero but for its first word, which is the link.
@@ -49,15 +47,6 @@ static EXACT_KIND: Global<c_int> = Global::new(0);
 static MODE: Global<Mode> = Global::new(Mode::Normal);
 /// Memory that is given back when the heap is full, for the code that catches the panic.
 static RESERVE: Global<*mut c_void> = Global::new(null_mut());
-/// Address space for the heap's last growth: see [`grow_a_last_time`].
-static LAST_SECTION: Global<LastSection> = Global::new(LastSection::Unmapped);
-
-#[derive(Clone, Copy, PartialEq)]
-enum LastSection {
-    Unmapped,
-    HeldAt(usize),
-    Used,
-}
 
 #[derive(Clone, Copy, PartialEq)]
 enum Mode {
@@ -101,31 +90,10 @@ unsafe extern "C" fn on_heap_resize(heap_size: usize) {
     if heap_size < LEAST_FOR_HUGE_PAGES {
         return;
     }
-    hold_last_section();
+    ceiling::note_growth(heap_size);
     let start = gc::GC_least_plausible_heap_addr as usize / PAGE * PAGE;
     let end = gc::GC_greatest_plausible_heap_addr as usize;
     libc::madvise(start, end - start, libc::MADV_HUGEPAGE);
-}
-
-unsafe fn hold_last_section() {
-    if LAST_SECTION.get() == LastSection::Unmapped {
-        let access = libc::PROT_READ | libc::PROT_WRITE;
-        let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;
-        if let Ok(start) = libc::mmap(0, LEAST_GROWTH + PAGE, access, flags, -1, 0).try_into() {
-            LAST_SECTION.set(LastSection::HeldAt(start));
-        }
-    }
-}
-
-/// The collector keeps the end of its latest mapping in a variable that it scans. Mappings go
-/// downwards, so that is the address of a cell, which keeps a whole list alive until the next
-/// mapping. The last mapping of all therefore ends at a page that has no cells.
-unsafe fn grow_a_last_time() {
-    if let LastSection::HeldAt(start) = LAST_SECTION.get() {
-        LAST_SECTION.set(LastSection::Used);
-        libc::munmap(start, LEAST_GROWTH);
-        gc::GC_expand_hp(LEAST_GROWTH);
-    }
 }
 
 extern "C" fn drop_plain_lists() {
@@ -211,9 +179,6 @@ unsafe fn alloc_slowly(size: usize) -> *mut u8 {
 unsafe fn refill(list: &Global<*mut u8>, size: usize, kind: c_int) {
     allocate_or_fail(|| {
         gc::GC_generic_malloc_many(size, kind, list.0.as_ptr().cast());
-        if list.get().is_null() {
-            grow_a_last_time();
-        }
         list.get()
     });
 }
@@ -225,6 +190,7 @@ unsafe fn allocate_or_fail(allocate: impl Fn() -> *mut u8) -> *mut u8 {
     if !object.is_null() {
         return object;
     }
+    ceiling::note_failure();
     gc::GC_gcollect();
     checked(allocate())
 }

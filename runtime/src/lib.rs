@@ -14,6 +14,7 @@
 mod backtrace;
 mod callback;
 mod catch;
+mod ceiling;
 mod digits;
 mod escape;
 mod fault;

@@ -21,7 +21,10 @@ cat >main.llrl <<'END'
   (println! (count-strings)))
 END
 $LLRL -o program main.llrl || exit 1
-got=$(ulimit -v 50000; ./program 2>&1)
 full="out of memory"
-[ "$(echo $got)" = "$full 100000 $full 100000 $full $full 100000" ] ||
-  { echo "the program said:" $got; exit 1; }
+# What is left for the collector's own tables differs from one limit to the next.
+for kilobytes in 30000 41000 77777; do
+  got=$(ulimit -v $kilobytes; ./program 2>&1)
+  [ "$(echo $got)" = "$full 100000 $full 100000 $full $full 100000" ] ||
+    { echo "in $kilobytes KB the program said:" $got; exit 1; }
+done
