@@ -6,7 +6,7 @@
 //! The flags are fixed and the paths remapped, so its bytes depend on neither cargo's profile nor
 //! the place of the source tree.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -18,6 +18,7 @@ fn main() {
     println!("cargo::rerun-if-changed={}", bindings.display());
     println!("cargo::rustc-check-cfg=cfg(archive)");
 
+    list_collector_functions(&out.join("collector_functions.rs"));
     run(rustc("boehm_gc_sys", &bindings, &out).arg("--crate-type=rlib"));
     // Without `link`, rustc leaves `core` out of the object.
     let source = Path::new(&variable("CARGO_MANIFEST_DIR")).join("src/lib.rs");
@@ -34,6 +35,22 @@ fn main() {
         .arg(out.join("llrl_runtime.o")));
     add_linked_runtime(&archive, &out.join("linked"));
     add_libc_symbols(&archive, &out.join("libc-symbols"));
+}
+
+/// `src/host/linkage.rs` includes it, so that macros reach all of the collector, as programs do.
+fn list_collector_functions(file: &Path) {
+    let symbols = output(
+        Command::new("nm")
+            .args(["--extern-only", "--defined-only", "--portability"])
+            .arg(variable("DEP_GC_ARCHIVE")),
+    );
+    let functions = symbols.lines().filter_map(|line| line.split_once(" T "));
+    // `GC_malloc` is in the table of `src/symbols.rs`.
+    let names = functions
+        .map(|(name, _)| name)
+        .filter(|name| name.starts_with("GC_") && *name != "GC_malloc");
+    let names = Vec::from_iter(BTreeSet::from_iter(names)).join(", ");
+    std::fs::write(file, format!("c_functions![{names}]")).expect("OUT_DIR can be written");
 }
 
 /// `llrl-src/compiler/link/runtime.llrl` reads it. The mark keeps other linkers away.

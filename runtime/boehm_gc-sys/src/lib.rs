@@ -29,22 +29,15 @@ unsafe extern "C" {
     pub fn GC_set_on_heap_resize(handler: unsafe extern "C" fn(usize));
     pub fn GC_expand_hp(bytes: usize) -> c_int;
     pub fn GC_set_max_heap_size(bytes: usize);
-    pub fn GC_set_max_retries(count: usize);
     pub fn GC_set_min_bytes_allocd(bytes: usize);
     pub fn GC_set_free_space_divisor(divisor: usize);
 
     pub fn GC_malloc(bytes: usize) -> *mut c_void;
     pub fn GC_malloc_atomic(bytes: usize) -> *mut c_void;
     pub fn GC_malloc_uncollectable(bytes: usize) -> *mut c_void;
-    pub fn GC_malloc_ignore_off_page(bytes: usize) -> *mut c_void;
-    pub fn GC_malloc_atomic_ignore_off_page(bytes: usize) -> *mut c_void;
-    pub fn GC_memalign(alignment: usize, bytes: usize) -> *mut c_void;
-    pub fn GC_realloc(object: *mut c_void, bytes: usize) -> *mut c_void;
-    pub fn GC_strdup(text: *const c_char) -> *mut c_char;
     pub fn GC_free(object: *mut c_void);
     pub fn GC_base(pointer: *mut c_void) -> *mut c_void;
     pub fn GC_size(object: *const c_void) -> usize;
-    pub fn GC_is_heap_ptr(pointer: *const c_void) -> c_int;
 
     pub fn GC_new_free_list() -> *mut *mut c_void;
     pub fn GC_new_kind(
@@ -57,18 +50,8 @@ unsafe extern "C" {
 
     pub fn GC_gcollect();
     pub fn GC_set_start_callback(handler: unsafe extern "C" fn());
-    pub fn GC_collect_a_little() -> c_int;
-    pub fn GC_enable();
-    pub fn GC_disable();
-    pub fn GC_is_disabled() -> c_int;
-    pub fn GC_get_version() -> c_uint;
-    pub fn GC_get_gc_no() -> usize;
     pub fn GC_get_heap_size() -> usize;
     pub fn GC_get_unmapped_bytes() -> usize;
-    pub fn GC_get_free_bytes() -> usize;
-    pub fn GC_get_total_bytes() -> usize;
-    pub fn GC_get_bytes_since_gc() -> usize;
-    pub fn GC_get_memory_use() -> usize;
 
     pub fn GC_add_roots(start: *mut c_void, end: *mut c_void);
     pub fn GC_remove_roots(start: *mut c_void, end: *mut c_void);

@@ -3,8 +3,6 @@
 use core::ffi::{CStr, c_char, c_int, c_void};
 use core::ptr::null_mut;
 
-use boehm_gc_sys::*;
-
 use crate::Global;
 use crate::callback::llrt_open_callback;
 use crate::catch::*;
@@ -22,8 +20,8 @@ use crate::symbols::{PUBLIC, Symbol, symbols};
 use crate::system::llrt_hash_seed;
 use crate::unicode::*;
 
-/// Beyond [`PUBLIC`]: what generated code calls, the collector, and the parts of libc that the
-/// compiler has to know about.
+/// Beyond [`PUBLIC`]: what generated code calls, and the parts of libc that the compiler has to
+/// know about.
 static FOR_MACROS: &[Symbol] = symbols! {
     llrt_alloc, llrt_alloc_array, llrt_alloc_plain_array, llrt_free_lists = FREE_LISTS.as_ptr(),
     llrt_panic_at, llrt_stress_collector, llrt_fail_allocation, llrt_probe_stack, llrt_hash_seed,
@@ -35,18 +33,21 @@ static FOR_MACROS: &[Symbol] = symbols! {
     llrt_is_alphabetic, llrt_is_lowercase, llrt_is_uppercase, llrt_to_lowercase, llrt_to_uppercase,
     llrt_popcount, llrt_u64_to_f32, llrt_u64_to_f64, llrt_float_to_signed, llrt_float_to_unsigned,
 
-    GC_init, GC_malloc_atomic, GC_malloc_uncollectable, GC_malloc_ignore_off_page,
-    GC_malloc_atomic_ignore_off_page, GC_memalign, GC_realloc, GC_strdup, GC_free, GC_base, GC_size,
-    GC_is_heap_ptr, GC_gcollect, GC_collect_a_little, GC_enable, GC_disable, GC_is_disabled,
-    GC_expand_hp, GC_set_free_space_divisor, GC_add_roots, GC_remove_roots, GC_get_version,
-    GC_get_gc_no, GC_get_heap_size, GC_get_free_bytes, GC_get_total_bytes, GC_get_bytes_since_gc,
-    GC_get_memory_use,
-
     exit = llrt_exit, _exit = llrt_exit, _Exit = llrt_exit, quick_exit = llrt_exit,
     fopen = open_file, opendir = open_directory, open = open_descriptor, stat = read_status,
     // Only the static linker finds these, and before glibc 2.33 also `fstat`.
     atexit = libc::atexit, at_quick_exit = libc::at_quick_exit, pthread_atfork, fstat = libc::fstat,
 };
+
+/// A table of functions whose addresses alone are needed, so that their types do not matter.
+macro_rules! c_functions {
+    ($($name:ident),*) => {{
+        unsafe extern "C" { $(fn $name();)* }
+        symbols! { $($name),* }
+    }};
+}
+
+static COLLECTOR: &[Symbol] = include!(concat!(env!("OUT_DIR"), "/collector_functions.rs"));
 
 static PACKAGE_ROOT: Global<Str> = Global::new(Str::EMPTY);
 const EMPTY_LOG: Str = Str {
@@ -63,16 +64,28 @@ static WROTE: Global<bool> = Global::new(false);
 /// after the last.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn llrt_macro_symbol(index: usize) -> Option<&'static Symbol> {
-    PUBLIC.iter().chain(FOR_MACROS).nth(index)
+    PUBLIC.iter().chain(FOR_MACROS).chain(COLLECTOR).nth(index)
 }
 
 /// The address of a function of libc or libm, or null. The other libraries of a compiler, such as
 /// those that LLVM needs, are no part of a program, and so are not searched.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn llrt_find_in_libc(name: *const c_char) -> *mut c_void {
-    // A handle also covers what its library needs, and libm needs libc.
-    let libm = libc::dlopen(c"libm.so.6".as_ptr(), libc::RTLD_LAZY);
-    if libc::dlsym(libm, name).is_null() {
+    // A handle also covers what its library needs, which is libc. Since glibc 2.34, that has all of
+    // those after libm.
+    let libraries = [
+        c"libm.so.6",
+        c"libdl.so.2",
+        c"libpthread.so.0",
+        c"librt.so.1",
+        c"libutil.so.1",
+        c"libanl.so.1",
+    ];
+    let has_it = |library: &CStr| {
+        let handle = libc::dlopen(library.as_ptr(), libc::RTLD_LAZY | libc::RTLD_GLOBAL);
+        !handle.is_null() && !libc::dlsym(handle, name).is_null()
+    };
+    if !libraries.into_iter().any(has_it) {
         return null_mut();
     }
     // A preloaded library may replace it, as it does for the compiler's own calls.

@@ -3,7 +3,7 @@
 names=$(nm -g --defined-only "$(cc -print-file-name=libc_nonshared.a)" | awk '$3 ~ /^[a-z]/ { print $3 }')
 {
   echo '(import "std/system" args)'
-  for name in $names; do
+  for name in $names GC_register_finalizer GC_set_max_heap_size GC_get_prof_stats GC_strndup; do
     echo "(c-function c/$name {(-> I32)} \"$name\")"
     echo "(when (> (array/length (args)) 0) (ignore (c/$name)))"
   done
