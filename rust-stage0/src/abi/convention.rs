@@ -6,7 +6,8 @@
 use crate::layout::shape::{Part, Scalar, Shape};
 use crate::lower::ir::Function;
 
-/// How many bytes below its frame a function touches before its first store. The twin says why.
+/// How many bytes below its frame a function touches on entry, if it stores or calls C. The twin
+/// says why.
 pub const STACK_MARGIN: u64 = 16384;
 
 /// The scalars that a result comes back in; `None` if it goes through memory. LLVM would add a

@@ -57,12 +57,13 @@ pub fn print_entry(target: &Target, globals: &mut Globals, entry: Entry, scope: 
     text + &printer.code.frame + &blocks + "}\n\n"
 }
 
-/// Whether it writes to memory that outlives its frame, other than to fill a new cell.
+/// Whether it writes to memory that outlives its frame, other than to fill a new cell. C may too.
 fn updates_memory(body: &Body) -> bool {
     let is_slot = |&address: &Value| matches!(body.value(address).op, Op::Slot(_));
-    let updates = |statement: &Statement| {
-        matches!(statement.op, Op::Store(_) | Op::Copy { .. })
-            && !statement.args.last().is_some_and(is_slot)
+    let updates = |statement: &Statement| match statement.op {
+        Op::Store(_) | Op::Copy { .. } => !statement.args.last().is_some_and(is_slot),
+        Op::CallC(_) | Op::CallCAddress => true,
+        _ => false,
     };
     body.values.iter().any(updates)
 }
