@@ -3,7 +3,7 @@
 use super::back_end::{BackEndOptions, dump_after, dump_lowered, lower_program, print_units};
 use super::c_library::load_c_library;
 use super::dep_file::{included_headers, print_dependencies, witness};
-use super::entries::Entries;
+use super::entries::{Entries, folder_from_root};
 use super::front_end::{Analysis, DumpRequest, Phase, front_end};
 use super::library::embedded_library;
 use super::link::{link_executable, link_object, run_program};
@@ -60,7 +60,14 @@ fn analyze(options: &Options, entries: Entries, timings: &mut Timings) -> (Analy
     let load_library = Box::new(move || load_c_library(&words));
     let timeout = options.macro_timeout;
     let mut macros = MacroRunner::start(&entries.root, load_library, timeout, wants_verification());
-    let analysis = front_end(&inputs, request, &mut macros);
+    let mut analysis = front_end(&inputs, request, &mut macros);
+    if options.debug_info {
+        for Package { name, root } in &options.packages {
+            let folder = folder_from_root(&entries.root, &root.to_string_lossy());
+            let folders = &mut analysis.program.package_folders;
+            folders.extend(folder.map(|folder| (name.clone(), folder)));
+        }
+    }
     timings.lap("front end");
     timings.show("  compiling macros", macros.compiling);
     timings.show("  running macros", macros.running);

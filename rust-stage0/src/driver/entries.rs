@@ -66,3 +66,21 @@ pub fn find_entries(given_root: &str, entries: &[String]) -> Parsed<Entries> {
     }
     Ok(Entries { root, modules })
 }
+
+/// The way from `root` to `folder`, each step followed by a slash.
+pub fn folder_from_root(root: &str, folder: &str) -> Option<String> {
+    let is_written =
+        parts(folder).starts_with(&parts(root)) && root.starts_with('/') == folder.starts_with('/');
+    let resolve = |path: &str| {
+        if is_written {
+            Some(path.to_string())
+        } else {
+            real_path(path)
+        }
+    };
+    let (root, folder) = (resolve(root)?, resolve(folder)?);
+    let (from, to) = (parts(&root), parts(&folder));
+    let shared = from.iter().zip(&to).take_while(|(a, b)| a == b).count();
+    let down: String = to[shared..].iter().flat_map(|&step| [step, "/"]).collect();
+    Some("../".repeat(from.len() - shared) + &down)
+}

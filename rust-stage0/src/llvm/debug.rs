@@ -1,24 +1,47 @@
-//! The line tables of `-g`. Files go by their logical paths.
+//! The line tables of `-g`.
 
 use crate::lower::dump::quoted_bytes;
 use crate::lower::ir::Function;
 use crate::model::program::Program;
-use crate::specialize::op::{Place, logical_file};
+use crate::model::tree::ModuleId;
+use crate::specialize::callee::is_in_std;
+use crate::specialize::op::{Place, debugger_file};
 
 /// The records of functions follow those of the unit.
 pub const FIRST_SCOPE: usize = 3;
 
-pub const UNIT_RECORDS: &str = "\
-!llvm.dbg.cu = !{!0}
-!llvm.module.flags = !{!1, !2}
-!0 = distinct !DICompileUnit(language: DW_LANG_C99, producer: \"llrl\", \
-emissionKind: FullDebug, file: !DIFile(filename: \"llrl\", directory: \"\"))
-!1 = !{i32 2, !\"Debug Info Version\", i32 3}
-!2 = !{i32 7, !\"Dwarf Version\", i32 4}
-";
+/// Those other than `builtin` and std.
+pub fn users_modules(program: &Program) -> Vec<ModuleId> {
+    let after_builtin = (1..program.next_id().0).map(ModuleId);
+    after_builtin
+        .filter(|&id| !is_in_std(program, id))
+        .collect()
+}
+
+/// The unit names the files of `modules`, so that a debugger knows them even if they have no code.
+pub fn unit_records(modules: &[ModuleId], program: &Program) -> String {
+    let imported = |&module: &ModuleId| {
+        let name = quoted_bytes(program.module(module).path.as_bytes());
+        let file = file_record(program, Place { module, line: 1 });
+        format!(
+            "!DIImportedEntity(tag: DW_TAG_imported_module, scope: !0, \
+             entity: !DIModule(scope: !0, name: {name}), file: {file}, line: 1)"
+        )
+    };
+    let imports = Vec::from_iter(modules.iter().map(imported)).join(", ");
+    format!(
+        "!llvm.dbg.cu = !{{!0}}\n\
+         !llvm.module.flags = !{{!1, !2}}\n\
+         !0 = distinct !DICompileUnit(language: DW_LANG_C99, producer: \"llrl\", \
+         emissionKind: FullDebug, file: !DIFile(filename: \"llrl\", directory: \"\"), \
+         imports: !{{{imports}}})\n\
+         !1 = !{{i32 2, !\"Debug Info Version\", i32 3}}\n\
+         !2 = !{{i32 7, !\"Dwarf Version\", i32 4}}\n"
+    )
+}
 
 pub fn file_record(program: &Program, place: Place) -> String {
-    let name = quoted_bytes(logical_file(&program.module(place.module).path).as_bytes());
+    let name = quoted_bytes(debugger_file(place, program).as_bytes());
     format!("!DIFile(filename: {name}, directory: \"\")")
 }
 

@@ -102,6 +102,16 @@ pub fn print_unit(target: &Target, entries: &[Entry], root: Option<FuncId>) -> (
             records += &debug::function_record(target.program, function, scope);
         }
     }
+    let listed = if target.optimize && !main.is_empty() {
+        debug::users_modules(target.program)
+    } else {
+        Vec::new()
+    };
+    let unit_records = if target.debug_info {
+        debug::unit_records(&listed, target.program)
+    } else {
+        String::new()
+    };
     let text = [
         HEADER,
         &globals.constants,
@@ -118,11 +128,7 @@ pub fn print_unit(target: &Target, entries: &[Entry], root: Option<FuncId>) -> (
         },
         " }\n",
         if target.optimize { ALIAS_RECORDS } else { "" },
-        if target.debug_info {
-            debug::UNIT_RECORDS
-        } else {
-            ""
-        },
+        &unit_records,
         &records,
         &globals.records,
     ];

@@ -28,6 +28,8 @@ pub struct Program {
     pub modules: Vec<Module>,
     /// The modules by the hash of their path, as captured uses know them.
     pub by_hash: HashMap<u64, ModuleId>,
+    /// With `-g`, the name of each other package, and the way to it from the root of the current one.
+    pub package_folders: Vec<(String, String)>,
 }
 
 impl Program {

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use super::operators::{Arithmetic, Conversion, Domain, Intrinsic, Relation};
 use crate::base::Name;
 use crate::layout::debug_type::DebugType;
+use crate::model::program::Program;
 use crate::model::tree::ModuleId;
 use crate::read::sexp::Syntax;
 
@@ -22,6 +23,17 @@ pub struct Place {
 pub fn logical_file(module_path: &str) -> String {
     let relative = module_path.strip_prefix("~/").unwrap_or(module_path);
     format!("{relative}.llrl")
+}
+
+/// Where a debugger that starts in the root of the current package finds the file of `place`.
+pub fn debugger_file(place: Place, program: &Program) -> String {
+    let path = &program.module(place.module).path;
+    for (package, folder) in &program.package_folders {
+        if let Some(rest) = path.strip_prefix(&format!("{package}/")) {
+            return format!("{folder}{rest}.llrl");
+        }
+    }
+    logical_file(path)
 }
 
 /// A function of the runtime that generated code calls by itself.
