@@ -267,9 +267,15 @@ impl<'a> Code<'a> {
 
     /// Lets a stack that is nearly full overflow now.
     pub fn probe_stack(&mut self) {
-        let top = self.compute(Scalar::Pointer, "call ptr @llvm.stacksave()");
-        let below = self.offset(&top, STACK_MARGIN.wrapping_neg());
-        self.compute(Scalar::I8, &format!("load volatile i8, {}", below.typed()));
+        let callee = "preserve_allcc void @llrt_touch_margin()";
+        if self.globals.introduce("llrt_touch_margin") {
+            self.globals.declarations += &format!(
+                "define internal {callee} noinline optnone nounwind uwtable {{\n  \
+                 %margin = alloca [{STACK_MARGIN} x i8]\n  \
+                 load volatile i8, ptr %margin\n  ret void\n}}\n"
+            );
+        }
+        self.run(&format!("call {callee}"));
     }
 
     /// The routine keeps every register, so that nothing has to be spilled for it.
