@@ -191,6 +191,31 @@ fn renaming_refuses_to_change_a_meaning() {
 }
 
 #[test]
+fn a_rename_spares_a_name_that_hides_the_renamed_one() {
+    let library = "(export _) (function (area side) (* side side)) (function one 1)";
+    let main = "(import \"~/library\" _) (function (area n) n) (println! (area 3) one)";
+    let user = "(import \"~/library\" area) (export area)";
+    let files = [
+        ("library.llrl", library),
+        ("main.llrl", main),
+        ("user.llrl", user),
+    ];
+    let mut editor = Editor::with(&[&FILES[..1], &files].concat(), &[]);
+    editor.show("library.llrl", library);
+    let position = position_after("(export _) (function (");
+    let document = json!({"uri": editor.uri("library.llrl")});
+    let params = json!({"textDocument": document, "position": position, "newName": "square"});
+    let edit = editor.request("textDocument/rename", params).unwrap();
+    editor.apply(&edit);
+    assert_eq!(
+        editor.text("library.llrl"),
+        library.replace("area", "square")
+    );
+    assert_eq!(editor.text("user.llrl"), user.replace("area", "square"));
+    assert_eq!(editor.text("main.llrl"), main);
+}
+
+#[test]
 fn a_rename_reaches_the_templates_of_format() {
     let main = r#"(import "std/format" format [fill format])
 (define pad 7)
