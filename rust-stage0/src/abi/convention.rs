@@ -4,11 +4,23 @@
 //! not fit in registers; then the scalars of each parameter.
 
 use crate::layout::shape::{Part, Scalar, Shape};
-use crate::lower::ir::Function;
+use crate::lower::ir::{Body, Function, Statement, Value};
+use crate::specialize::op::Op;
 
 /// How many bytes below its frame a function touches on entry, if it stores or calls C. The twin
 /// says why.
 pub const STACK_MARGIN: u64 = 16384;
+
+/// Whether it writes to memory that outlives its frame, other than to fill a new cell. C may too.
+pub fn updates_memory(body: &Body) -> bool {
+    let is_slot = |&address: &Value| matches!(body.value(address).op, Op::Slot(_));
+    let updates = |statement: &Statement| match statement.op {
+        Op::Store(_) | Op::Copy { .. } => !statement.args.last().is_some_and(is_slot),
+        Op::CallC(_) | Op::CallCAddress => true,
+        _ => false,
+    };
+    body.values.iter().any(updates)
+}
 
 /// The scalars that a result comes back in; `None` if it goes through memory. LLVM would add a
 /// hidden pointer to any more, and lose tail calls. Its fast selector handles only one.

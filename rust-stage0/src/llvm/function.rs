@@ -7,10 +7,10 @@ use super::globals::Globals;
 use super::loops::find_quiet_loops;
 use super::names::scalar_type;
 use super::printer::{Printer, Target};
-use crate::abi::convention::{entry_scalars, parameter_scalars, result_registers};
+use crate::abi::convention::{entry_scalars, parameter_scalars, result_registers, updates_memory};
 use crate::abi::entries::Entry;
 use crate::layout::shape::Scalar;
-use crate::lower::ir::{Body, Exit, ExitKind, Statement, Value};
+use crate::lower::ir::{Exit, ExitKind, Value};
 use crate::specialize::op::{Op, Place};
 
 /// Blocks are cut after this many statements: LLVM's fast register allocator is quadratic in them.
@@ -55,17 +55,6 @@ pub fn print_entry(target: &Target, globals: &mut Globals, entry: Entry, scope: 
         text += &format!("  %scratch = alloca [{size} x i8], align 8\n");
     }
     text + &printer.code.frame + &blocks + "}\n\n"
-}
-
-/// Whether it writes to memory that outlives its frame, other than to fill a new cell. C may too.
-fn updates_memory(body: &Body) -> bool {
-    let is_slot = |&address: &Value| matches!(body.value(address).op, Op::Slot(_));
-    let updates = |statement: &Statement| match statement.op {
-        Op::Store(_) | Op::Copy { .. } => !statement.args.last().is_some_and(is_slot),
-        Op::CallC(_) | Op::CallCAddress => true,
-        _ => false,
-    };
-    body.values.iter().any(updates)
 }
 
 impl Printer<'_> {
