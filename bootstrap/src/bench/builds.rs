@@ -69,8 +69,11 @@ pub fn bootstrap(mut builder: Builder) -> Result<Outcome> {
         return Ok(outcome);
     }
     let stages = &builder.manifest.stages[1..];
-    let seconds = stages.iter().map(|stage| stage.seconds).sum();
-    let rows = [("to the fixpoint, without cargo".into(), seconds)];
+    let checks = builder.manifest.default_path.as_ref();
+    let checks = checks.context("a verified bootstrap has checked the default path")?;
+    // Those checks start together with stage 2.
+    let seconds = stages[0].seconds + stages[1].seconds.max(checks.seconds);
+    let rows = [("to the verdict, without cargo".into(), seconds)];
     let mut outcome = table(
         "bootstrap",
         &rows,
