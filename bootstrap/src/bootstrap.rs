@@ -3,7 +3,8 @@
 
 use crate::default_path::{self, Checks};
 use crate::progress::Progress;
-use crate::stages::manifest::{DefaultPath, Fixpoint, Stage};
+use crate::releases::{self, Release};
+use crate::stages::manifest::{DefaultPath, Fixpoint, Manifest, Stage};
 use crate::stages::{BuildFailure, Builder, Options, cargo};
 use crate::{Outcome, dev, explain, files, tree};
 use anyhow::{Result, ensure};
@@ -13,8 +14,15 @@ const CHECKING: &str = "default path: checking chibi, the linker and std";
 /// A result, and the words for it.
 struct Verdict(Fixpoint, String);
 
+impl Verdict {
+    fn vouches(&self) -> bool {
+        matches!(self.0, Fixpoint::Identical | Fixpoint::Converged)
+    }
+}
+
 pub fn bootstrap(builder: &mut Builder) -> Result<Outcome> {
-    let Verdict(fixpoint, words) = match build_and_judge(builder) {
+    let release = releases::release_of(builder.tree)?;
+    let mut verdict = match build_and_judge(builder) {
         Ok(verdict) => verdict,
         Err(error) => Verdict(
             Fixpoint::Failed,
@@ -22,10 +30,22 @@ pub fn bootstrap(builder: &mut Builder) -> Result<Outcome> {
         ),
     };
     let mut report = builder.manifest.table() + "\n";
-    if builder.manifest.default_path.is_some() {
+    let mut matched = None;
+    if verdict.vouches() {
         report += "default path: chibi's compiler builds itself and stage 2's code, std \
                    type-checks, and programs run as with LLVM\n";
+        match release.map(|release| (compare_with(&release, &builder.manifest), release)) {
+            Some((Ok(line), release)) => {
+                report += &line;
+                matched = Some(release.version);
+            }
+            Some((Err(cause), _)) => {
+                verdict = Verdict(Fixpoint::Failed, format!("{}, but {cause}", verdict.1));
+            }
+            None => {}
+        }
     }
+    let Verdict(fixpoint, words) = verdict;
     let (manifest, words) = (&mut builder.manifest, words.trim_end());
     manifest.fixpoint = fixpoint;
     manifest.reason = (fixpoint == Fixpoint::Unverified).then(|| words.to_owned());
@@ -42,10 +62,28 @@ pub fn bootstrap(builder: &mut Builder) -> Result<Outcome> {
     }
     let mut json = serde_json::to_value(&manifest)?;
     json["verdict"] = verdict.as_str().into();
+    json["release"] = matched.into();
     Ok(Outcome {
         success: fixpoint != Fixpoint::Failed,
         text: format!("{report}{verdict}\n"),
         json,
+    })
+}
+
+/// The line that says how a build of a release's sources matches it, or else how it does not.
+fn compare_with(release: &Release, built: &Manifest) -> Result<String, String> {
+    let (version, differences) = (&release.version, release.differences(built));
+    if !differences.is_empty() {
+        return Err(format!(
+            "these are the sources of release {version}, and the build does not match it\n\
+             {differences}"
+        ));
+    }
+    Ok(match built.identity.pinned {
+        true => format!("matches release {version}: its sources, its code and its files\n"),
+        false => format!(
+            "matches release {version}: its sources and its code; --pinned also compares its files\n"
+        ),
     })
 }
 
@@ -102,7 +140,7 @@ fn build_and_judge(builder: &mut Builder) -> Result<Verdict> {
         Some(_) => witnessed(builder, verdict, &stage0, &stage2)?,
         None => verdict,
     };
-    if !matches!(verdict.0, Fixpoint::Identical | Fixpoint::Converged) {
+    if !verdict.vouches() {
         return Ok(verdict);
     }
     let checked = checked_early.filter(|_| identical).unwrap_or_else(|| {

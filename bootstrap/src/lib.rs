@@ -10,6 +10,7 @@ pub mod dev;
 pub mod explain;
 pub mod parity;
 pub mod release;
+pub mod releases;
 pub mod repro;
 pub mod setup;
 pub mod stages;

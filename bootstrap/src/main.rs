@@ -59,12 +59,15 @@ enum Command {
     Parity(ParityOptions),
     /// Bootstrap a copy of the tree under other conditions, and compare the stages
     Repro(Options),
-    /// Rebuild this tree, and compare it with someone else's manifest, archive or executable
+    /// Rebuild this tree, and compare it with someone else's manifest, archive, statement or executable
     Verify {
         file: PathBuf,
         /// Start from this llrl0 or llrl; the tree's own stage 0 then checks the result
         #[arg(long, value_name = "PATH")]
         stage0: Option<PathBuf>,
+        /// Accept the file only if the .sig beside it is by a key in this allowed_signers file
+        #[arg(long, value_name = "FILE")]
+        signers: Option<PathBuf>,
     },
     /// Say where two stages differ
     Explain {
@@ -91,9 +94,14 @@ enum Command {
         /// The folder for the archive and SHA256SUMS
         #[arg(long, value_name = "DIR")]
         out: PathBuf,
+        /// Sign each file with this SSH key, as FILE.sig
+        #[arg(long, value_name = "KEY")]
+        sign: Option<PathBuf>,
         #[command(flatten)]
         options: Options,
     },
+    /// Bootstrap afresh with the pinned toolchain, and add the hashes to the list of releases
+    AddRelease,
     /// Bootstrap, and install the verified compiler
     Install {
         /// The compiler goes to DIR/bin/llrl
@@ -218,16 +226,18 @@ fn run(arguments: &Arguments) -> Result<Outcome> {
         }
         Command::Parity(options) => run_parity(tree, wishes, options),
         Command::Repro(options) => repro::repro(tree, prepare()?, options),
-        Command::Verify { file, stage0 } => {
-            let stage0 = stage0.clone();
-            verify::verify(
-                &verify::Request {
-                    tree,
-                    wishes,
-                    stage0,
-                },
-                file,
-            )
+        Command::Verify {
+            file,
+            stage0,
+            signers,
+        } => {
+            let request = verify::Request {
+                tree,
+                wishes,
+                stage0: stage0.clone(),
+                signers: signers.clone(),
+            };
+            verify::verify(&request, file)
         }
         Command::Explain { a, b } => {
             let _lock = tree.lock()?;
@@ -261,7 +271,25 @@ fn run(arguments: &Arguments) -> Result<Outcome> {
             };
             bench::bench(tree, &compiler, names, || builder(&force))
         }
-        Command::Dist { out, options } => release::dist(builder(options)?, out),
+        Command::Dist { out, sign, options } => {
+            release::dist(builder(options)?, out, sign.as_deref())
+        }
+        Command::AddRelease => {
+            let pinned = Wishes {
+                pinned: true,
+                ..wishes
+            };
+            let afresh = Options {
+                force: true,
+                force_stage0: true,
+                ..Options::default()
+            };
+            release::add_release(Builder::new(
+                tree,
+                Toolchain::prepare(tree, pinned)?,
+                &afresh,
+            )?)
+        }
         Command::Install { prefix, options } => release::install(builder(options)?, prefix),
     }
 }

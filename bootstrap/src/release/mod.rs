@@ -1,11 +1,12 @@
-//! `install` and `dist`: what leaves the tree is always a stage that was just verified.
+//! `install`, `dist` and `add-release`: what leaves the tree is always a stage that was just verified.
 
 pub mod archive;
-mod provenance;
+pub mod provenance;
+pub mod signature;
 
 use crate::bootstrap::bootstrap;
 use crate::stages::{Builder, Options};
-use crate::{Outcome, files};
+use crate::{Outcome, files, releases};
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
 use std::path::Path;
@@ -60,10 +61,35 @@ pub fn install(builder: Builder, prefix: &Path) -> Result<Outcome> {
     })
 }
 
-pub fn dist(builder: Builder, out: &Path) -> Result<Outcome> {
+/// Lists the tree's sources as this version, with the hashes that they give.
+pub fn add_release(builder: Builder) -> Result<Outcome> {
+    let (tree, version) = (builder.tree, env!("CARGO_PKG_VERSION"));
+    let listed = releases::load(tree)?;
+    let listed = listed.iter().find(|release| release.version == version);
+    ensure!(
+        listed.is_none_or(|release| release.source_sha256 == builder.manifest.source_sha256),
+        "{} has release {version} with other sources; give this tree a version of its own",
+        releases::PATH
+    );
+    if_verified(builder, |builder| {
+        if listed.is_some() {
+            return Ok(Outcome::verdict(true, "listed already", version));
+        }
+        let commit = provenance::clean_commit(&builder);
+        releases::add(tree, version, commit, &builder.manifest)?;
+        let path = tree.path(releases::PATH);
+        Ok(written(&path, &files::read(&path)?))
+    })
+}
+
+/// With a `key`, each file gets a signature.
+pub fn dist(builder: Builder, out: &Path, key: Option<&Path>) -> Result<Outcome> {
+    if let Some(key) = key {
+        ensure!(key.is_file(), "--sign {}: no such file", key.display());
+    }
     if_verified(builder, |builder| {
         if builder.options.stage0.is_none() {
-            return write_archive(&builder, out);
+            return write_archive(&builder, out, key);
         }
         // The archive tells how the tree alone leads to its compiler, so that must have happened.
         let options = Options {
@@ -74,21 +100,35 @@ pub fn dist(builder: Builder, out: &Path) -> Result<Outcome> {
         let (tree, toolchain) = (builder.tree, builder.toolchain.clone());
         drop(builder);
         if_verified(Builder::new(tree, toolchain, &options)?, |builder| {
-            write_archive(&builder, out)
+            write_archive(&builder, out, key)
         })
     })
 }
 
-fn write_archive(builder: &Builder, out: &Path) -> Result<Outcome> {
+fn write_archive(builder: &Builder, out: &Path, key: Option<&Path>) -> Result<Outcome> {
     let bytes = archive::pack(&archive::contents(builder)?)?;
     let (name, sha256) = (format!("{}.tar.gz", archive::TOP), files::sha256(&bytes));
-    let statement = provenance::statement(&builder.manifest, &name, &sha256)?;
-    files::write_atomically(&out.join(&name), &bytes, 0o644)?;
-    for (name, text) in [
-        (format!("{}.intoto.json", archive::TOP), statement),
-        ("SHA256SUMS".into(), format!("{sha256}  {name}\n")),
-    ] {
-        files::write_atomically(&out.join(name), text.as_bytes(), 0o644)?;
+    let commit = provenance::clean_commit(builder);
+    let statement = provenance::statement(&builder.manifest, &sha256, commit.as_deref())?;
+    let (statement, sums) = (format!("{statement:#}\n"), format!("{sha256}  {name}\n"));
+    let names = [
+        &name,
+        &format!("{}.intoto.json", archive::TOP),
+        "SHA256SUMS",
+    ];
+    let contents = [&bytes, statement.as_bytes(), sums.as_bytes()];
+    // Signing comes first, so that a key that fails leaves no unsigned release.
+    let signatures = key.map(|key| signature::sign(key, &contents)).transpose()?;
+    for (index, (name, bytes)) in names.into_iter().zip(contents).enumerate() {
+        let path = out.join(name);
+        // The signature of other contents would make the new file look forged.
+        if files::read(&path).is_ok_and(|old| old != bytes) {
+            files::remove(&signature::path_for(&path))?;
+        }
+        files::write_atomically(&path, bytes, 0o644)?;
+        if let Some(signatures) = &signatures {
+            files::write_atomically(&signature::path_for(&path), &signatures[index], 0o644)?;
+        }
     }
-    Ok(written(&out.join(name), &bytes))
+    Ok(written(&out.join(&name), &bytes))
 }

@@ -187,7 +187,7 @@ impl<'a> Pinned<'a> {
         let _progress = Progress::start("installing the tools for tests in target/pinned");
         files::remove(&self.test_tools())?;
         let mut install = self.create(&self.test_tools(), &self.downloads()[0])?;
-        process::succeed(install.args(["make", "nvim", "git", "gdb", "libsqlite"]))?;
+        process::succeed(install.args(["make", "nvim", "git", "gdb", "openssh", "libsqlite"]))?;
         // Of all their libraries, only this one is for `cc` and its programs to find.
         for name in ["libsqlite3.so", "libsqlite3.so.0"] {
             let library = self.test_tools().join("lib").join(name);

@@ -90,6 +90,8 @@ pub fn test_tools(environment: &Environment) -> Vec<Part> {
     // For a library that it cannot find, `cc` repeats the bare name.
     let sqlite = environment.ask_cc("-print-file-name=libsqlite3.so");
     let sqlite = sqlite.filter(|path| path.contains('/'));
+    // It has no option that prints its version.
+    let ssh_keygen = environment.find("ssh-keygen").map(|_| "present".into());
     let of_cargo = |command| environment.ask("cargo", &[command, "--version"]);
     vec![
         part("rustfmt", of_cargo("fmt"), None),
@@ -98,6 +100,7 @@ pub fn test_tools(environment: &Environment) -> Vec<Part> {
         part("neovim", version("nvim"), Some("neovim")),
         part("git", version("git"), Some("git")),
         part("gdb", version("gdb"), Some("gdb")),
+        part("ssh-keygen", ssh_keygen, Some("openssh-client")),
         part("sqlite", sqlite, Some("libsqlite3-dev")),
     ]
 }

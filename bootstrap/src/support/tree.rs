@@ -128,6 +128,14 @@ impl Tree {
         self.sha256_of(self.files_of(&[&BUILD_INPUTS[..], &DRIVER[..]].concat())?)
     }
 
+    /// The same as a manifest of that format has it. Before format 3 it left the driver out.
+    pub fn source_sha256_in_format(&self, format: u64) -> Result<String> {
+        match format {
+            ..=2 => self.sha256_of(self.files_of(&BUILD_INPUTS)?),
+            _ => self.source_sha256(),
+        }
+    }
+
     /// The same for stage 0 alone.
     pub fn stage0_source_sha256(&self) -> Result<String> {
         let mut inputs = self.files_of(&BUILD_INPUTS)?;
@@ -148,8 +156,13 @@ impl Tree {
     /// The contents of a source file.
     pub fn read(&self, file: &Path) -> Result<Vec<u8>> {
         let mut bytes = files::read(&self.path(file))?;
-        if file == Path::new(CARGO_SETTINGS) && bytes.ends_with(USE_VENDOR.as_bytes()) {
-            bytes.truncate(bytes.len() - USE_VENDOR.len());
+        // The archives of manifest format 2 have their crates unpacked.
+        let unpacked = USE_VENDOR.replace("local-registry", "directory");
+        for added in [USE_VENDOR, &unpacked] {
+            if file == Path::new(CARGO_SETTINGS) && bytes.ends_with(added.as_bytes()) {
+                bytes.truncate(bytes.len() - added.len());
+                break;
+            }
         }
         Ok(bytes)
     }

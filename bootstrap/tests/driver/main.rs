@@ -8,9 +8,11 @@ mod outside;
 mod parity;
 mod real;
 mod release;
+mod releases;
 mod reproduce;
 mod setup;
 mod trust;
+mod verify;
 
 use llrl_bootstrap::default_path::operations;
 use llrl_bootstrap::files;
@@ -174,6 +176,18 @@ impl Run {
         for text in texts {
             assert!(output.contains(text), "no {text:?} in:\n{output}");
         }
+        self
+    }
+
+    /// Asserts the status, and how the last line starts.
+    #[track_caller]
+    fn concludes(&self, status: i32, verdict: &str) -> &Run {
+        let last = self.ends(status, &[]).stdout.lines().last();
+        assert!(
+            last.is_some_and(|it| it.starts_with(verdict)),
+            "{}",
+            self.stdout
+        );
         self
     }
 

@@ -105,7 +105,7 @@ fn verify_accepts_only_the_very_archive() {
     for name in ["bin/llrl", "src/runtime/lib.rs", "src/added"] {
         let mut contents = archive::unpack(&bytes).unwrap();
         contents.insert(name.into(), b"#!/bin/sh\ntouch ran\n".into());
-        verify(&archive::pack(&contents).unwrap()).ends(1, &["files that differ: 1", name]);
+        verify(&archive::pack(&contents).unwrap()).ends(1, &[&format!("but {name:?} differs\n")]);
     }
     assert!(!tree.path("ran").exists());
 }
