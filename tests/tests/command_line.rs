@@ -424,7 +424,44 @@ fn timings_go_to_standard_error() {
         for flag in ["--timings", "-v"] {
             let run = scratch.compile(twin, &["main", flag]);
             assert_eq!(run.succeeds(), "hello\n");
-            assert!(run.stderr.contains(" ms  link\n") && run.stderr.ends_with(" ms  total\n"));
+            assert!(run.stderr.contains(" MB  link\n") && run.stderr.ends_with(" MB  total\n"));
         }
+    });
+}
+
+#[test]
+fn timings_give_each_pass_its_time_and_allocation() {
+    for_each_twin(|twin, scratch| {
+        let words = [
+            "main",
+            "-O",
+            "--no-cache",
+            "--timings",
+            "--error-format=json",
+        ];
+        let run = scratch.compile(twin, &words);
+        run.succeeds();
+        let parse = |line| serde_json::from_str(line).unwrap();
+        let mut rows: Vec<serde_json::Value> = run.stderr.lines().map(parse).collect();
+        let total = rows.pop().unwrap();
+        let sum: u64 = rows.iter().map(|row| row["bytes"].as_u64().unwrap()).sum();
+        assert_eq!(
+            (&total["pass"], &total["bytes"]),
+            (&"total".into(), &sum.into())
+        );
+        for pass in [
+            "read",
+            "expand",
+            "resolve",
+            "types",
+            "compile macros",
+            "specialize",
+            "inline",
+        ] {
+            let row = rows.iter().find(|row| row["pass"] == pass).expect(pass);
+            assert!(row["nanoseconds"].as_u64() > Some(0), "{row}");
+        }
+        let types = rows.iter().find(|row| row["pass"] == "types").unwrap();
+        assert!(types["bytes"].as_u64() > Some(100_000), "{types}");
     });
 }

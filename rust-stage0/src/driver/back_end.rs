@@ -9,6 +9,7 @@ use crate::lower::dump_tree::{dump_captures, dump_tree};
 use crate::lower::ir::Lowered;
 use crate::lower::passes::{Output, Pass, Plan, run_passes};
 use crate::model::program::Program;
+use crate::os::timings::lap;
 use crate::specialize::functions::specialize_program;
 use crate::specialize::op::{FuncId, Op, Place};
 
@@ -27,6 +28,7 @@ fn plan(options: &BackEndOptions, last: Option<&'static str>) -> Plan {
         optimize: options.optimize,
         verify: options.verify,
         last,
+        after: lap,
     }
 }
 

@@ -8,7 +8,6 @@ use super::front_end::{Analysis, DumpRequest, Phase, front_end};
 use super::library::embedded_library;
 use super::link::{link_executable, link_object, run_program};
 use super::options::{Goal, Options};
-use super::timings::Timings;
 use crate::base::diagnostic::Fallible;
 use crate::base::render::{Format, render_all};
 use crate::llvm::api::{EmitOptions, GENERIC_CPU, emit_units};
@@ -18,6 +17,7 @@ use crate::macros::runner::MacroRunner;
 use crate::model::program::Program;
 use crate::modules::loader::{Inputs, Package};
 use crate::os::files::{self, EXECUTABLE, PLAIN, write_standard_error};
+use crate::os::timings::{lap, show_timings, start_timings};
 
 enum Product {
     Nothing,
@@ -31,7 +31,10 @@ fn wants_verification() -> bool {
 }
 
 /// Also gives the paths of all that was read.
-fn analyze(options: &Options, entries: Entries, timings: &mut Timings) -> (Analysis, Vec<String>) {
+fn analyze(options: &Options, entries: Entries) -> (Analysis, Vec<String>) {
+    if options.timings {
+        start_timings(options.json_errors);
+    }
     let mut packages = vec![Package {
         name: "~".to_string(),
         root: entries.root.clone().into(),
@@ -68,11 +71,9 @@ fn analyze(options: &Options, entries: Entries, timings: &mut Timings) -> (Analy
             folders.extend(folder.map(|folder| (name.clone(), folder)));
         }
     }
-    timings.lap("front end");
-    timings.show("  compiling macros", macros.compiling);
-    timings.show("  running macros", macros.running);
 
     let [mut paths, misses] = macros.finish();
+    lap("compile macros"); // The JIT has just been freed.
     paths.extend(misses.iter().map(|path| witness(path)));
     paths.extend(
         analysis
@@ -101,7 +102,7 @@ fn join_units(units: &[Unit], comment: &str, texts: &[impl AsRef<[u8]>]) -> Vec<
     dump
 }
 
-fn generate(options: &Options, program: &Program, timings: &mut Timings) -> Fallible<Product> {
+fn generate(options: &Options, program: &Program) -> Fallible<Product> {
     let verify = wants_verification();
     let back_end = BackEndOptions {
         optimize: options.optimize,
@@ -113,7 +114,6 @@ fn generate(options: &Options, program: &Program, timings: &mut Timings) -> Fall
         return Ok(Product::Dump(dump.into()));
     }
     let lowered = lower_program(program, &back_end)?;
-    timings.lap("specialise and lower");
     if options.goal == Goal::Lowered {
         return Ok(Product::Dump(
             dump_lowered(program, &lowered, options.emit_all).into_bytes(),
@@ -133,7 +133,7 @@ fn generate(options: &Options, program: &Program, timings: &mut Timings) -> Fall
             &Vec::from_iter(units.iter().map(|unit| &unit.ir)),
         )
     };
-    timings.lap("print LLVM IR");
+    lap("print LLVM IR");
     if options.goal == Goal::LlvmIr {
         return Ok(Product::Dump(code()));
     }
@@ -149,7 +149,7 @@ fn generate(options: &Options, program: &Program, timings: &mut Timings) -> Fall
     };
     let cpu = options.cpu.unwrap_or(GENERIC_CPU);
     let codes = emit_units(&units, cpu, EmitOptions { assembly, verify }, jobs);
-    timings.lap("LLVM");
+    lap("LLVM");
     if assembly {
         return Ok(Product::Dump(join_units(&units, "#", &codes)));
     }
@@ -173,7 +173,7 @@ fn generate(options: &Options, program: &Program, timings: &mut Timings) -> Fall
             &options.link_words,
         )?)
     };
-    timings.lap("link");
+    lap("link");
     Ok(product)
 }
 
@@ -192,12 +192,7 @@ fn deliver(options: &Options, product: &Product, inputs: &[String]) -> Fallible<
     }
 }
 
-fn finish(
-    options: &Options,
-    analysis: &Analysis,
-    inputs: &[String],
-    timings: &mut Timings,
-) -> Fallible<i32> {
+fn finish(options: &Options, analysis: &Analysis, inputs: &[String]) -> Fallible<i32> {
     let mut inputs = inputs.to_vec();
     if options.dep_file.is_some() && options.goal == Goal::Executable {
         inputs.extend(included_headers(&options.link_words)?);
@@ -209,10 +204,11 @@ fn finish(
     let product = match options.goal {
         Goal::Check => Product::Nothing,
         Goal::Read | Goal::Expanded | Goal::Types => Product::Dump(analysis.dump.clone().into()),
-        _ => generate(options, &analysis.program, timings)?,
+        _ => generate(options, &analysis.program)?,
     };
     deliver(options, &product, inputs)?;
-    timings.finish();
+    lap("write");
+    show_timings();
     match &product {
         Product::Executable(built) if options.run => {
             run_program(options.output.as_ref().unwrap_or(built), &options.arguments)
@@ -222,11 +218,10 @@ fn finish(
 }
 
 pub fn build(options: &Options, entries: Entries, format: Format) -> i32 {
-    let mut timings = Timings::start(options.timings);
-    let (mut analysis, inputs) = analyze(options, entries, &mut timings);
+    let (mut analysis, inputs) = analyze(options, entries);
     let mut status = 1;
     if analysis.diagnostics.is_empty() {
-        match finish(options, &analysis, &inputs, &mut timings) {
+        match finish(options, &analysis, &inputs) {
             Ok(programs_status) => status = programs_status,
             Err(error) => analysis.diagnostics.push(*error),
         }

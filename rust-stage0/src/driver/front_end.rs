@@ -14,6 +14,7 @@ use crate::modules::exporters::std_exporters;
 use crate::modules::loader::{Inputs, LoadedModule, load_modules};
 use crate::modules::path::{CURRENT_PACKAGE, PRELUDE, split_package};
 use crate::modules::table::{Entry, Table, export_names, import_names};
+use crate::os::timings::lap;
 use crate::resolve::declare::resolve_module;
 use crate::syntax::dump::{dump_expanded, dump_read};
 use crate::syntax::expand::expand_module;
@@ -56,6 +57,7 @@ pub fn front_end(
     analysis.files_read = loaded.files_read;
     analysis.diagnostics = loaded.diagnostics;
     sort_by_place(&mut analysis.diagnostics);
+    lap("read");
 
     let mut exports = HashMap::new();
     for module in &loaded.modules {
@@ -105,7 +107,9 @@ fn analyse(
     let (table, expanded, resolved, mut faults) = loop {
         let mut faults = Vec::new();
         let mut table = import_names(&module.path, &module.header, exports, &mut faults);
+        lap("modules");
         let expanded = expand_module(program, module, &table, &taken, host, &mut faults);
+        lap("expand");
         let forms = &expanded.forms;
         let resolved = resolve_module(program, &module.path, forms, &mut table, &mut faults);
         let is_taken = |name: &Name| !table.gives_way(name);
@@ -119,10 +123,12 @@ fn analyse(
     }
     drop(expanded.forms);
     let exported = export_names(&module.header, &table, &mut faults);
+    lap("resolve");
     if resolved.typeable {
         let tree = resolved.tree;
         let visible = instances_in(&table, program, &tree);
         let (typing, type_faults) = check_module(program, id, &tree, &visible);
+        lap("types");
         faults.extend(type_faults);
         if faults.is_empty() {
             program.add_module(Module {

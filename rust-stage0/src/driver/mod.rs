@@ -10,4 +10,3 @@ pub mod front_end;
 mod library;
 pub mod link;
 pub mod options;
-pub mod timings;

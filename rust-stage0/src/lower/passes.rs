@@ -96,13 +96,15 @@ pub const PASSES: [Pass; 6] = [
     },
 ];
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub struct Plan {
     pub optimize: bool,
     /// Whether to check the result of each pass.
     pub verify: bool,
     /// The name of the pass to stop after, if not the last.
     pub last: Option<&'static str>,
+    /// Is told the name of each pass as that ends.
+    pub after: fn(&'static str),
 }
 
 pub fn run_passes<'a>(
@@ -119,8 +121,10 @@ pub fn run_passes<'a>(
     };
     for pass in PASSES.iter().filter(|it| plan.optimize || !it.optimizes) {
         (pass.run)(&mut work);
+        (plan.after)(pass.name);
         if plan.verify {
             verify(pass, &work);
+            (plan.after)("verify");
         }
         if plan.last == Some(pass.name) {
             break;

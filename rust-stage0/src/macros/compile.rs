@@ -46,8 +46,10 @@ impl MacroCompiler {
         let batch = self.specializer.macro_call(program, id)?;
         let root = FuncId(batch.first);
         let plan = Plan {
+            optimize: false,
             verify: self.verify,
-            ..Plan::default()
+            last: None,
+            after: |_| {},
         };
         run_passes(program, batch, &mut self.lowered, plan);
         let reached = self.entries.reach(&self.lowered, root);

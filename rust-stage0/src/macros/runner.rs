@@ -2,7 +2,6 @@
 
 use std::collections::{HashMap, HashSet};
 use std::ffi::{CStr, CString, c_void};
-use std::time::{Duration, Instant};
 
 use llrl_runtime::host::guard::{self, Entry};
 use llrl_runtime::host::linkage;
@@ -18,6 +17,7 @@ use crate::llvm::api::{EmitOptions, GENERIC_CPU, Jit, Machine, emit_unit};
 use crate::llvm::unit::Unit;
 use crate::model::program::Program;
 use crate::model::tree::EntityId;
+use crate::os::timings::lap;
 use crate::read::sexp::Syntax;
 use crate::syntax::host::{MacroCall, MacroFailure, MacroHost, macro_error};
 
@@ -39,8 +39,6 @@ pub struct MacroRunner {
     marshaller: Marshaller,
     timeout: u32,
     verify: bool,
-    pub compiling: Duration,
-    pub running: Duration,
 }
 
 pub fn runtime_symbols() -> Vec<(&'static CStr, u64)> {
@@ -86,8 +84,6 @@ impl MacroRunner {
             marshaller,
             timeout,
             verify,
-            compiling: Duration::ZERO,
-            running: Duration::ZERO,
         }
     }
 
@@ -191,15 +187,14 @@ impl MacroHost for MacroRunner {
     }
 
     fn expand(&mut self, program: &Program, call: &MacroCall) -> Result<Syntax, MacroFailure> {
+        lap("expand");
         if !self.entries.contains_key(&call.entity) {
-            let start = Instant::now();
             let entry = self.compile(program, call).map_err(MacroFailure::Fatal)?;
             self.entries.insert(call.entity, entry);
-            self.compiling += start.elapsed();
+            lap("compile macros");
         }
-        let start = Instant::now();
         let result = self.run(self.entries[&call.entity], call);
-        self.running += start.elapsed();
+        lap("run macros");
         result
     }
 }
