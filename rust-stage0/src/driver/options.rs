@@ -3,6 +3,7 @@
 
 use std::ffi::OsString;
 
+use self::Action::{Flag, Value};
 use super::library::read_library;
 use crate::lower::passes::{PASSES, Pass};
 use crate::modules::loader::{LibraryFile, Package};
@@ -95,13 +96,6 @@ const CPUS: &str = "native x86-64 x86-64-v2 x86-64-v3 x86-64-v4 nehalem sandybri
                     skylake skylake-avx512 cascadelake icelake-server alderlake sapphirerapids znver1 \
                     znver2 znver3 znver4 znver5";
 
-fn takes_value(name: &str) -> bool {
-    const NAMES: &str = "-o --output -p --package -f --feature -c --clang-option -b --backend -j \
-                         --root --emit --error-format --dep-file --macro-timeout --std --runtime \
-                         --dump-after --target-cpu";
-    NAMES.split(' ').any(|known| known == name)
-}
-
 fn set_goal(options: &mut Options, goal: Goal) -> Parsed<()> {
     if options.goal != Goal::Executable && options.goal != goal {
         return Err("only one `--check` or `--emit` may be given".to_string());
@@ -110,47 +104,32 @@ fn set_goal(options: &mut Options, goal: Goal) -> Parsed<()> {
     Ok(())
 }
 
-fn set_flag(options: &mut Options, name: &str) -> Parsed<()> {
-    match name {
-        "-h" | "--help" => options.goal = Goal::Help,
-        "-V" | "--version" => options.goal = Goal::Version,
-        "--list-passes" => options.goal = Goal::ListPasses,
-        "-r" | "--run" => options.run = true,
-        "-O" | "--optimize" => options.optimize = true,
-        "-v" | "--verbose" => options.verbose = true,
-        "-g" => options.debug_info = true,
-        "--check" => set_goal(options, Goal::Check)?,
-        "--emit-all" => options.emit_all = true,
-        "--timings" => options.timings = true,
-        "--no-cache" | "--no-warnings" => {}
-        "--deny-warnings" => return Err("stage 0 looks for no warnings; use `llrl`".into()),
-        _ => return Err(format!("unknown option `{name}`")),
-    }
-    Ok(())
-}
-
 fn bad_value<T>(name: &str, value: &str, expected: &str) -> Parsed<T> {
     Err(format!("`{name}` takes {expected}, not `{value}`"))
 }
 
-fn parse_phase(value: &str) -> Parsed<Goal> {
-    Ok(match value {
-        "read" => Goal::Read,
-        "expanded" => Goal::Expanded,
-        "types" => Goal::Types,
-        "lowered" => Goal::Lowered,
-        "llvm-ir" => Goal::LlvmIr,
-        "asm" => Goal::Assembly,
-        "obj" => Goal::Object,
-        _ => {
-            return bad_value(
-                "--emit",
-                value,
-                "read, expanded, types, lowered, llvm-ir, asm or obj",
-            );
-        }
-    })
+/// What `value` stands for among the `choices`.
+fn choose<T: Copy>(name: &str, value: &str, choices: &[(&str, T)]) -> Parsed<T> {
+    if let Some(&(_, choice)) = choices.iter().find(|(word, _)| *word == value) {
+        return Ok(choice);
+    }
+    let words: Vec<_> = choices.iter().map(|&(word, _)| word).collect();
+    let (last, others) = words.split_last().expect("there are choices");
+    bad_value(name, value, &format!("{} or {last}", others.join(", ")))
 }
+
+const PHASES: &[(&str, Goal)] = &[
+    ("read", Goal::Read),
+    ("expanded", Goal::Expanded),
+    ("types", Goal::Types),
+    ("lowered", Goal::Lowered),
+    ("llvm-ir", Goal::LlvmIr),
+    ("asm", Goal::Assembly),
+    ("obj", Goal::Object),
+];
+
+/// Each with whether it is chibi.
+const BACKENDS: &[(&str, bool)] = &[("default", false), ("llvm", false), ("chibi", true)];
 
 fn parse_number(name: &str, value: &str, least: u32) -> Parsed<u32> {
     match value.parse() {
@@ -200,6 +179,12 @@ fn set_library(options: &mut Options, folder: &str) -> Parsed<()> {
     Ok(())
 }
 
+fn set_runtime(options: &mut Options, path: &str) -> Parsed<()> {
+    options.runtime = Some(read_file(path).map_err(|fault| fault.message)?);
+    options.files_read.push(path.to_string());
+    Ok(())
+}
+
 fn set_once(slot: &mut Option<String>, name: &str, value: &str) -> Parsed<()> {
     match slot.replace(value.to_string()) {
         Some(_) => Err(format!("`{name}` may be given only once")),
@@ -207,67 +192,102 @@ fn set_once(slot: &mut Option<String>, name: &str, value: &str) -> Parsed<()> {
     }
 }
 
-fn set_value(options: &mut Options, name: &str, value: &str) -> Parsed<()> {
-    match name {
-        _ if value.is_empty() => return Err(format!("`{name}` needs a value")),
-        "-o" | "--output" => set_once(&mut options.output, name, value)?,
-        "--dep-file" => set_once(&mut options.dep_file, name, value)?,
-        "-p" | "--package" => add_package(options, value)?,
-        "-f" | "--feature" => options.features.push(value.to_string()),
-        "-c" | "--clang-option" => options.link_words.push(value.to_string()),
-        "-b" | "--backend" => match value {
-            "default" | "llvm" | "chibi" => options.chibi = value == "chibi",
-            _ => return bad_value(name, value, "default, llvm or chibi"),
-        },
-        "-j" => options.jobs = parse_number(name, value, 1)?,
-        "--target-cpu" => match CPUS.split(' ').find(|&known| known == value) {
-            None => return bad_value(name, value, &format!("one of {}", CPUS.replace(' ', ", "))),
-            known => options.cpu = known,
-        },
-        "--root" => options.root = value.to_string(),
-        "--std" => set_library(options, value)?,
-        "--runtime" => {
-            options.runtime = Some(read_file(value).map_err(|fault| fault.message)?);
-            options.files_read.push(value.to_string());
-        }
-        "--dump-after" => set_pass(options, value)?,
-        "--emit" => set_goal(options, parse_phase(value)?)?,
-        "--error-format" => match value {
-            "human" | "json" => options.json_errors = value == "json",
-            _ => return bad_value(name, value, "human or json"),
-        },
-        _ => options.macro_timeout = parse_number(name, value, 0)?,
+fn set_cpu(options: &mut Options, name: &str, value: &str) -> Parsed<()> {
+    options.cpu = CPUS.split(' ').find(|&known| known == value);
+    match options.cpu {
+        None => bad_value(name, value, &format!("one of {}", CPUS.replace(' ', ", "))),
+        Some(_) => Ok(()),
     }
-    Ok(())
+}
+
+#[derive(Clone, Copy)]
+enum Action {
+    Flag(fn(&mut Options) -> Parsed<()>),
+    /// It gets the option's name as it was written, and then the value.
+    Value(fn(&mut Options, &str, &str) -> Parsed<()>),
+}
+
+/// Every option, with each of its spellings. `usage.txt` describes them.
+#[rustfmt::skip]
+#[allow(clippy::unit_arg, reason = "`Ok(assignment)` keeps each row on one line")]
+const KNOWN_OPTIONS: &[(&str, Action)] = &[
+    ("-o --output", Value(|it, name, value| set_once(&mut it.output, name, value))),
+    ("-r --run", Flag(|it| Ok(it.run = true))),
+    ("-O --optimize", Flag(|it| Ok(it.optimize = true))),
+    ("-g", Flag(|it| Ok(it.debug_info = true))),
+    ("-p --package", Value(|it, _, value| add_package(it, value))),
+    ("-f --feature", Value(|it, _, value| Ok(it.features.push(value.into())))),
+    ("-c --clang-option", Value(|it, _, value| Ok(it.link_words.push(value.into())))),
+    ("-b --backend", Value(|it, name, value| Ok(it.chibi = choose(name, value, BACKENDS)?))),
+    ("--target-cpu", Value(set_cpu)),
+    ("-j", Value(|it, name, value| Ok(it.jobs = parse_number(name, value, 1)?))),
+    ("--root", Value(|it, _, value| Ok(it.root = value.into()))),
+    ("--std", Value(|it, _, value| set_library(it, value))),
+    ("--runtime", Value(|it, _, value| set_runtime(it, value))),
+    ("--check", Flag(|it| set_goal(it, Goal::Check))),
+    ("--emit", Value(|it, name, value| set_goal(it, choose(name, value, PHASES)?))),
+    ("--dump-after", Value(|it, _, value| set_pass(it, value))),
+    ("--list-passes", Flag(|it| Ok(it.goal = Goal::ListPasses))),
+    ("--emit-all", Flag(|it| Ok(it.emit_all = true))),
+    ("--error-format", Value(|it, name, value| {
+        Ok(it.json_errors = choose(name, value, &[("human", false), ("json", true)])?)
+    })),
+    ("--deny-warnings", Flag(|_| Err("stage 0 looks for no warnings; use `llrl`".into()))),
+    ("--no-warnings", Flag(|_| Ok(()))),
+    ("--dep-file", Value(|it, name, value| set_once(&mut it.dep_file, name, value))),
+    ("--macro-timeout", Value(|it, name, value| {
+        Ok(it.macro_timeout = parse_number(name, value, 0)?)
+    })),
+    ("--no-cache", Flag(|_| Ok(()))),
+    ("--timings", Flag(|it| Ok(it.timings = true))),
+    ("-v --verbose", Flag(|it| Ok(it.verbose = true))),
+    ("-h --help", Flag(|it| Ok(it.goal = Goal::Help))),
+    ("-V --version", Flag(|it| Ok(it.goal = Goal::Version))),
+];
+
+fn find_action(name: &str) -> Parsed<Action> {
+    let is_named = |names: &str| names.split(' ').any(|known| known == name);
+    match KNOWN_OPTIONS.iter().find(|(names, _)| is_named(names)) {
+        Some(&(_, action)) => Ok(action),
+        None => Err(format!("unknown option `{name}`")),
+    }
+}
+
+fn set_value(options: &mut Options, name: &str, value: &str) -> Parsed<()> {
+    match find_action(name)? {
+        Flag(_) => Err(format!("`{name}` takes no value")),
+        Value(_) if value.is_empty() => Err(format!("`{name}` needs a value")),
+        Value(apply) => apply(options, name, value),
+    }
 }
 
 /// Handles `--name` or `--name=value`. Gives the option whose value is the next word.
 fn parse_long(options: &mut Options, word: &str) -> Parsed<Option<String>> {
-    match word.split_once('=') {
-        None if takes_value(word) => return Ok(Some(word.to_string())),
-        None => set_flag(options, word)?,
-        Some((name, value)) if takes_value(name) => set_value(options, name, value)?,
-        Some((name, _)) => {
-            set_flag(options, name)?;
-            return Err(format!("`{name}` takes no value"));
-        }
+    if let Some((name, value)) = word.split_once('=') {
+        set_value(options, name, value)?;
+        return Ok(None);
     }
-    Ok(None)
+    match find_action(word)? {
+        Flag(apply) => apply(options).map(|()| None),
+        Value(_) => Ok(Some(word.to_string())),
+    }
 }
 
 /// Handles a run of letters such as `-Or` or `-Oofile`. The result is as for [`parse_long`].
 fn parse_short(options: &mut Options, word: &str) -> Parsed<Option<String>> {
     for (index, letter) in word.char_indices().skip(1) {
         let name = format!("-{letter}");
-        if takes_value(&name) {
-            let rest = &word[index + 1..];
-            if rest.is_empty() {
-                return Ok(Some(name));
+        match find_action(&name)? {
+            Flag(apply) => apply(options)?,
+            Value(_) => {
+                let rest = &word[index + 1..];
+                if rest.is_empty() {
+                    return Ok(Some(name));
+                }
+                set_value(options, &name, rest.strip_prefix('=').unwrap_or(rest))?;
+                break;
             }
-            set_value(options, &name, rest.strip_prefix('=').unwrap_or(rest))?;
-            break;
         }
-        set_flag(options, &name)?;
     }
     Ok(None)
 }
