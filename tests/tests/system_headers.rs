@@ -6,6 +6,7 @@ mod runtime;
 
 use llrl_bootstrap::files;
 use llrl_tests::{Run, Scratch, root};
+use std::collections::HashMap;
 use std::mem::offset_of;
 
 const OS_LAYER: &str = "llrl-src/std/internal/os.llrl";
@@ -189,4 +190,52 @@ fn only_the_os_layer_declares_functions_of_the_c_library() {
         }
     }
     assert_eq!(strays, [""; 0]);
+}
+
+/// The names that libc and libm define, each with whether glibc 2.17 had it.
+fn glibc_symbols() -> HashMap<String, bool> {
+    // 2.17 has these in its static part.
+    const STATIC: [&str; 4] = ["stat", "fstat", "lstat", "fstatat"];
+    let scratch = Scratch::default();
+    let mut symbols = HashMap::new();
+    for library in ["libc.so.6", "libm.so.6"] {
+        let path = Run::of(
+            scratch
+                .command("cc")
+                .arg(format!("-print-file-name={library}")),
+        );
+        let words = ["-DP", "--defined-only", "--with-symbol-versions"];
+        let listing = Run::of(
+            scratch
+                .command("nm")
+                .args(words)
+                .arg(path.succeeds().trim()),
+        );
+        for line in listing.succeeds().lines() {
+            let Some((name, version)) = line.split_once("@GLIBC_2.") else {
+                continue;
+            };
+            let name = name.trim_end_matches('@');
+            let minor: u32 = version.split(['.', ' ']).next().unwrap().parse().unwrap();
+            *symbols.entry(name.to_owned()).or_default() |= minor <= 17 || STATIC.contains(&name);
+        }
+    }
+    symbols
+}
+
+/// `--pinned` links with that version.
+#[test]
+fn no_function_came_after_glibc_2_17() {
+    let runtime = text_of("runtime/src/libc.rs");
+    let std = text_of(OS_LAYER) + &text_of("llrl-src/std/math.llrl");
+    let in_runtime = runtime.split(" fn ").filter_map(|it| it.split('(').next());
+    let in_std = std.split('"');
+    let symbols = glibc_symbols();
+    let declared = in_runtime
+        .chain(in_std)
+        .filter(|&it| symbols.contains_key(it));
+    let (old, new): (Vec<_>, Vec<_>) = declared.partition(|&it| symbols[it]);
+    assert!(old.len() > 100, "found too few declarations");
+    assert!(new.is_empty(), "glibc 2.17 lacks {new:?}");
+    assert!(!symbols["getentropy"], "it came with 2.25");
 }

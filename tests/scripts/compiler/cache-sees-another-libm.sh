@@ -1,6 +1,5 @@
 # What a macro has computed with one libm is not taken from the cache by a build with another.
 # llrl only
-unset LLRL_VERIFY # It turns receipts off.
 cat >fold.llrl <<'X'
 (import "std/math" _)
 (export folded)
@@ -8,7 +7,7 @@ cat >fold.llrl <<'X'
 X
 echo '(import "~/fold" folded) (println! (folded))' >main.llrl
 sleep 0.2 # Files as young as the build get no receipt.
-$LLRL -o prog main.llrl || exit 1
+$LLRL -o prog main.llrl && [ "$(./prog)" = 0 ] || { echo "the first build fails"; exit 1; }
 
 mkdir other
 cp "$(ldd "$LLRL" | awk '$1 == "libm.so.6" { print $3 }')" other

@@ -1,6 +1,5 @@
 # In a package, macros run in the folder of the package whose module calls them, wherever llrl starts.
 # llrl only
-unset LLRL_VERIFY # It turns receipts off.
 mkdir -p app/notes geo
 echo '(package app (dependency geo (path "../geo")))' >app/llrl.package
 cat >geo/embed.llrl <<'X'

@@ -1,6 +1,7 @@
 # Our linker takes nothing from this machine's libraries, so any machine builds the same program.
 # llrl only
 libm=$(ldd "$LLRL" | awk '$1 == "libm.so.6" { print $3 }')
+[ -n "$libm" ] || { echo "the compiler loads no libm"; exit 1; }
 printf '(c-function cube-root {(-> F64 F64)} "cbrt")\n(println! (cube-root 8.0))\n' >main.llrl
 mkdir other # A libm that lacks the function.
 LC_ALL=C sed 's/\x00cbrt\x00/\x00cbrX\x00/g' <"$libm" >other/libm.so.6

@@ -1,6 +1,5 @@
 # What is swapped or removed while a build runs is seen by the next build, as without a cache.
 # llrl only
-unset LLRL_VERIFY # It turns receipts off.
 cat >embed.llrl <<'X'
 (import "std/fs" read-file!)
 (export embedded)

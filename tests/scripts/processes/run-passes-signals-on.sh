@@ -19,7 +19,10 @@ cat >main.llrl <<'X'
     (write-file! (string "got-" (ptr/load number)) "yes")!)
   (exit! 7))
 X
-await() { for _ in $(seq 1200); do [ -s "$1" ] && return; sleep 0.02; done; echo "no $1"; exit 1; }
+await() {
+  for _ in $(seq 1200); do [ -s "$1" ] && return; kill -0 $compiler 2>/dev/null || break; sleep 0.02; done
+  [ -s "$1" ] || { echo "no $1"; exit 1; }
+}
 mkdir temporary
 export TMPDIR=$PWD/temporary
 
