@@ -53,10 +53,10 @@ pub unsafe extern "C" fn llrt_xxh_seed() -> u64 {
     DRAWS.increment()
 }
 
-/// The seed of the hash tables: 32 random words, drawn once in a process.
+/// The seed of the hash tables, drawn once in a process. `std/internal/table-hash` uses its words.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn llrt_hash_seed() -> *const u64 {
-    static SEED: Global<[u64; 32]> = Global::new([0; 32]);
+    static SEED: Global<[u64; 17]> = Global::new([0; 17]);
     static IS_DRAWN: Global<bool> = Global::new(false);
     if !IS_DRAWN.get() {
         // glibc 2.17 has no function for this. The kernel gives up to 256 bytes in one piece.
