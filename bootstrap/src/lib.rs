@@ -4,7 +4,10 @@
 //! means that it could not get as far as a verdict (status 2).
 
 pub mod bench;
+pub mod bisect;
 pub mod bootstrap;
+pub mod commits;
+pub mod compare;
 pub mod default_path;
 pub mod dev;
 pub mod explain;
@@ -18,7 +21,9 @@ mod support;
 pub mod test;
 pub mod verify;
 
-pub use support::{case, difference, files, generate, judge, lsp_client, process, progress, tree};
+pub use support::{
+    case, difference, files, generate, judge, lsp_client, parallel, process, progress, tree,
+};
 
 /// The verdict of a command, in both of the forms that it can be printed in.
 pub struct Outcome {

@@ -9,7 +9,9 @@ use llrl_bootstrap::parity::coverage::Counting;
 use llrl_bootstrap::setup::{self, Toolchain, Wishes};
 use llrl_bootstrap::stages::{BuildFailure, Builder, Options};
 use llrl_bootstrap::tree::Tree;
-use llrl_bootstrap::{Outcome, dev, explain, parity, release, repro, test, verify};
+use llrl_bootstrap::{
+    Outcome, bisect, compare, dev, explain, parity, release, repro, test, verify,
+};
 use std::io::Write;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
@@ -57,6 +59,13 @@ enum Command {
     Doctor,
     /// Compare the dumps and diagnostics of the two compilers
     Parity(ParityOptions),
+    /// Compare the output and the speed of the tree's compiler with those of a commit's
+    Compare(compare::Options),
+    /// Find the commit that broke the fixpoint or a case
+    Bisect(bisect::Options),
+    /// What `bisect` has git run for each commit
+    #[command(hide = true)]
+    BisectStep(bisect::Question),
     /// Bootstrap a copy of the tree under other conditions, and compare the stages
     Repro(Options),
     /// Rebuild this tree, and compare it with someone else's manifest, archive, statement or executable
@@ -225,6 +234,17 @@ fn run(arguments: &Arguments) -> Result<Outcome> {
             test::test(tree, exported(toolchain))
         }
         Command::Parity(options) => run_parity(tree, wishes, options),
+        Command::Compare(options) => compare::compare(tree, &prepare()?, options),
+        Command::Bisect(options) => bisect::bisect(tree, &exported(prepare()?), options),
+        Command::BisectStep(question) => {
+            let step = |toolchain| bisect::step(tree, &exported(toolchain), question);
+            // Git would take our own status for a fault, 2, as a bad commit.
+            let status = prepare().and_then(step).unwrap_or_else(|error| {
+                eprintln!("error: {error:#}");
+                bisect::ABORT
+            });
+            std::process::exit(status.into())
+        }
         Command::Repro(options) => repro::repro(tree, prepare()?, options),
         Command::Verify {
             file,

@@ -28,18 +28,10 @@ const PROBE: &str = "(when #t (println! (+ 40 2)))\n";
 
 const WATCH_INTERVAL: Duration = Duration::from_millis(300);
 
-/// A word is a path, or else a part of the paths of cases in the tree.
 fn find_cases(tree: &Tree, words: &[PathBuf]) -> Result<Vec<Case>> {
     let mut cases = Vec::new();
     for word in words {
-        let (name, before) = (word.to_string_lossy(), cases.len());
-        if word.exists() {
-            cases.extend(Case::discover(&word.canonicalize()?)?);
-        } else {
-            let all = Case::discover(&tree.path("tests/cases"))?.into_iter();
-            cases.extend(all.filter(|case| tree.name_of(&case.path).contains(&*name)));
-        }
-        ensure!(cases.len() > before, "{name}: no such case");
+        cases.extend(Case::find(tree, &["tests/cases"], word)?);
     }
     Ok(cases)
 }

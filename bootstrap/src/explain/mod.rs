@@ -1,6 +1,6 @@
 //! Says where two stages differ: in the first dump that differs, or else in their ELF contents.
 
-mod elf;
+pub(crate) mod elf;
 
 use crate::parity::{self, Finding, Subject};
 use crate::progress::Progress;

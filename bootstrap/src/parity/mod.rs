@@ -4,13 +4,12 @@ mod compare;
 pub mod coverage;
 mod subject;
 
-use crate::Outcome;
 use crate::progress::Progress;
 use crate::tree::Tree;
+use crate::{Outcome, parallel};
 use anyhow::Result;
 use serde_json::json;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicUsize, Ordering};
 use subject::subjects_at;
 
 pub use compare::{Finding, compare};
@@ -63,25 +62,15 @@ pub fn parity(
     }
     let runs = runs_of(phases);
     let progress = Progress::counting(&format!("comparing {}", phases.join(", ")), subjects.len());
-    let next = AtomicUsize::new(0);
-    let work = || {
-        let mut findings = Vec::new();
-        while let Some(subject) = subjects.get(next.fetch_add(1, Ordering::Relaxed)) {
-            if let Some(finding) = compare(compilers.map(|compiler| (compiler, subject)), &runs) {
-                progress.note(&format!("differs: {}", subject.name));
-                findings.push(finding);
-            }
-            progress.advance();
+    let findings = parallel::map(&subjects, jobs, |subject| {
+        let finding = compare(compilers.map(|compiler| (compiler, subject)), &runs);
+        if finding.is_some() {
+            progress.note(&format!("differs: {}", subject.name));
         }
-        findings
-    };
-    let mut findings: Vec<Finding> = std::thread::scope(|scope| {
-        let workers: Vec<_> = (0..jobs).map(|_| scope.spawn(work)).collect();
-        workers
-            .into_iter()
-            .flat_map(|worker| worker.join().expect("a worker panicked"))
-            .collect()
+        progress.advance();
+        finding
     });
+    let mut findings: Vec<Finding> = findings.into_iter().flatten().collect();
     findings.sort_by(|a, b| a.subject.cmp(&b.subject));
 
     let mut text = String::new();

@@ -1,6 +1,7 @@
 //! Finding test cases and reading their `;; KEY: TEXT` lines. See tests/cases/README.md.
 
 use crate::files;
+use crate::tree::Tree;
 use anyhow::{Context, Result, bail, ensure};
 use std::path::{Path, PathBuf};
 
@@ -45,6 +46,22 @@ impl Case {
         for child in children {
             cases.extend(Case::discover(&child)?);
         }
+        Ok(cases)
+    }
+
+    /// The cases that a word of the command line names. It is a path, or else a part of the paths of
+    /// cases in these folders of the tree.
+    pub fn find(tree: &Tree, folders: &[&str], word: &Path) -> Result<Vec<Case>> {
+        let (name, mut cases) = (word.to_string_lossy(), Vec::new());
+        if word.exists() {
+            cases = Case::discover(&word.canonicalize()?)?;
+        } else {
+            for folder in folders {
+                cases.extend(Case::discover(&tree.path(folder))?);
+            }
+            cases.retain(|case| tree.name_of(&case.path).contains(&*name));
+        }
+        ensure!(!cases.is_empty(), "{name}: no such case");
         Ok(cases)
     }
 

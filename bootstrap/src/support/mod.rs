@@ -6,6 +6,7 @@ pub mod files;
 pub mod generate;
 pub mod judge;
 pub mod lsp_client;
+pub mod parallel;
 pub mod process;
 pub mod progress;
 pub mod tree;
