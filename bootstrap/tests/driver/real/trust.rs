@@ -1,10 +1,9 @@
 //! The part of the release check that tries to get something past the verdict.
 
 use super::release::Verified;
-use super::{DRIVER, assert_stands_alone, command, copy, read, replace, run, scratch};
+use super::{DRIVER, command, copy, read, replace};
 use crate::Run;
 use llrl_bootstrap::files;
-use llrl_bootstrap::stages::manifest::Manifest;
 use llrl_bootstrap::tree::{self, Tree};
 
 /// A text of the runtime, and what the tests turn it into.
@@ -64,23 +63,9 @@ fn only_the_tree_decides_the_bytes() {
 
 #[test]
 #[ignore = "release check"]
-fn the_pinned_toolchain_gives_one_file_anywhere_and_the_same_code() {
-    let ours = Verified::new();
-    let (tree, prefix) = (copy("pinned"), scratch("pinned-prefix"));
-    run(&tree.root, DRIVER, "repro --pinned").ends(0, &["reproduced: "]);
-    let [plain, pinned] = [&ours.tree, &tree].map(|tree| {
-        let manifest = Manifest::load(&tree.path(tree::MANIFEST)).unwrap();
-        manifest.stage(2).unwrap().code_sha256.clone().unwrap()
-    });
-    assert_eq!(plain, pinned);
-    Run::of(command(&tree.root, DRIVER, "install --pinned --prefix").arg(&prefix)).ends(0, &[]);
-    let llrl = prefix.join("bin/llrl");
-    Run::of(command(&tree.root, DRIVER, "verify").arg(&llrl)).ends(0, &["the same executable"]);
-    files::remove(&tree.root).unwrap();
-    assert_stands_alone(&llrl);
-    // A package's build changes stacks twice, which this collector for one thread must survive.
-    run(&prefix, &llrl, "new package").ends(0, &[]);
-    run(&prefix.join("package"), &llrl, "run --no-cache").ends(0, &["Hello"]);
+fn the_twins_give_the_same_machine_code() {
+    let words = "parity --phase asm,obj tests/cases/language/records";
+    Verified::new().run(words).ends(0, &[" agree, 0 differ"]);
 }
 
 #[test]
