@@ -142,25 +142,26 @@ fn integer_width(scalar: &str) -> u64 {
         .expect("an integer type ends in its width")
 }
 
-/// The values that are also tried as constant operands. A division panics at -1 and 0, which ends
-/// its line, so those come last.
-fn constants(scalar: &str) -> &'static [&'static str] {
-    match scalar {
-        "Bool" => &["#f", "#t"],
-        "F32" | "F64" => &["nan", "-0.0", "1.5"],
-        "U64" => &[
-            "1",
-            "8",
-            "#x7F",
-            "#x80",
+/// The values that are also tried as constant operands: both sides of what fits in an immediate of
+/// 8 and of 32 bits. A division panics at -1 and 0, which ends its line, so those come last.
+fn constants(scalar: &str) -> Vec<&'static str> {
+    let of_width: &[&str] = match scalar {
+        "Bool" => return vec!["#f", "#t"],
+        "F32" | "F64" => return vec!["nan", "-inf", "-0.0", "0.0", "1.0", "2.5"],
+        "U8" => &["7"],
+        "U16" => &["15", "-129", "#x8000"],
+        "U32" => &["31", "-129", "#x7FFFFFFF", "#x80000000"],
+        _ => &[
+            "63",
+            "-129",
+            "#x7FFFFFFF",
             "#x80000000",
-            "-128",
-            "-2147483649",
-            "-1",
-            "0",
+            "#xFFFFFFFF",
+            "#x-80000000",
+            "#x-80000001",
         ],
-        _ => &["1", "8", "#x7F", "#x80", "-127", "-1", "0"],
-    }
+    };
+    [&["1", "8", "#x7F", "#x80", "-128"], of_width, &["-1", "0"]].concat()
 }
 
 /// Tries one op at one typing: on variables in registers and in the frame, and on constants.
@@ -183,9 +184,9 @@ fn trial(name: &str, types: &[&str]) -> String {
         let copy = |n| format!("[{variable}{n} (same {variable})]");
         (0..3).map(copy).collect()
     };
-    let constants = || constants(operand).iter();
+    let constants = || constants(operand).into_iter();
     if types.len() == 2 {
-        let fixed: String = constants().map(|it| both(it)).collect();
+        let fixed: String = constants().map(both).collect();
         let kept: String = ["a", "b"]
             .iter()
             .flat_map(|variable| (0..3).map(move |n| format!("{variable}{n}")))
@@ -202,7 +203,7 @@ fn trial(name: &str, types: &[&str]) -> String {
     run("on-pairs", "of", "a b", body);
     let right = constants().map(|it| both(&format!("a {it}")));
     run("on-each", "by constants, of", "a", right.collect());
-    let left = constants().map(|it| value(&format!("{it} a")));
+    let left = constants().map(|it| both(&format!("{it} a")));
     run(
         "on-each",
         "of constants and",
