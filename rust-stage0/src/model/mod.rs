@@ -1,5 +1,6 @@
 //! What the front end makes and the back end reads. It is data alone, and knows no pass.
 
+pub mod dump;
 pub mod print;
 pub mod program;
 pub mod tree;
