@@ -1,6 +1,9 @@
 //! Runs the passes from checked modules to LLVM's text.
 
-use crate::abi::entries::Entries;
+use std::collections::HashSet;
+
+use super::selection::Selection;
+use crate::abi::entries::{Entries, Entry};
 use crate::base::diagnostic::Fallible;
 use crate::llvm::printer::Target;
 use crate::llvm::unit::{Unit, program_units};
@@ -11,7 +14,8 @@ use crate::lower::passes::{Output, Pass, Plan, run_passes};
 use crate::model::program::Program;
 use crate::os::timings::lap;
 use crate::specialize::functions::specialize_program;
-use crate::specialize::op::{FuncId, Op, Place};
+use crate::specialize::op::{FuncId, Op};
+use crate::specialize::symbol::head_symbol;
 
 const PROGRAM_ROOT: FuncId = FuncId(0);
 
@@ -39,23 +43,25 @@ pub fn lower_program(program: &Program, options: &BackEndOptions) -> Fallible<Lo
     Ok(lowered)
 }
 
-fn is_own(program: &Program, place: Place) -> bool {
-    program.module(place.module).path.starts_with("~/")
-}
-
-/// The functions of the current package, or `all`, as the pass leaves them.
+/// The selected functions, as the pass leaves them.
 pub fn dump_after(
     program: &Program,
     options: &BackEndOptions,
     pass: &Pass,
-    all: bool,
+    selection: Selection,
 ) -> Fallible<String> {
     let batch = specialize_program(program, options.optimize, options.debug_info)?;
     let mut lowered = Lowered::default();
     let work = run_passes(program, batch, &mut lowered, plan(options, Some(pass.name)));
+    let functions = work
+        .batch
+        .functions
+        .iter()
+        .map(|it| (&*it.symbol, it.place));
+    let shown = selection.functions(program, &Vec::from_iter(functions))?;
     let mut texts = Vec::new();
     for (index, function) in work.batch.functions.iter().enumerate() {
-        if all || is_own(program, function.place) {
+        if shown[index] {
             texts.push(match pass.output {
                 Output::Tree | Output::ClosedTree => dump_tree(&work.batch, function),
                 Output::Captures => dump_captures(&work.batch, function, &work.captures[index]),
@@ -68,17 +74,53 @@ pub fn dump_after(
     Ok(texts.join("\n"))
 }
 
-/// The functions that the program reaches: those of the current package, or `all`.
-pub fn dump_lowered(program: &Program, lowered: &Lowered, all: bool) -> String {
+/// The machine functions to print, by symbol, and how all of the program's are called.
+pub struct Reached {
+    list: Vec<Entry>,
+    entries: Entries,
+}
+
+pub fn reach_all(lowered: &Lowered) -> Reached {
     let mut entries = Entries::default();
-    let mut texts = Vec::new();
-    for entry in entries.reach(lowered, PROGRAM_ROOT) {
-        let function = lowered.function(entry.id);
-        if (all || is_own(program, function.place)) && !entries.forwards(entry) {
-            texts.push(dump_function(program, lowered, function));
+    let list = entries.reach(lowered, PROGRAM_ROOT);
+    Reached { list, entries }
+}
+
+/// Those of the functions that are `shown`. With `inlined`, also one that no call is left of.
+fn reach_shown(lowered: &Lowered, shown: &[bool], inlined: bool) -> Reached {
+    let Reached {
+        mut list,
+        mut entries,
+    } = reach_all(lowered);
+    let called: HashSet<_> = list.iter().map(|entry| entry.id.0).collect();
+    for (id, function) in (0..).zip(&lowered.functions) {
+        let symbol = &*function.symbol;
+        if inlined && shown[id as usize] && head_symbol(symbol) == symbol && !called.contains(&id) {
+            list.extend(entries.reach(lowered, FuncId(id)));
         }
     }
-    texts.join("\n")
+    list.retain(|entry| shown[entry.id.0 as usize]);
+    list.sort_by_cached_key(|entry| entry.symbol(lowered));
+    Reached { list, entries }
+}
+
+pub fn reach_selected(
+    program: &Program,
+    lowered: &Lowered,
+    selection: Selection,
+) -> Fallible<Reached> {
+    let functions = Vec::from_iter(lowered.functions.iter().map(|it| (&*it.symbol, it.place)));
+    let shown = selection.functions(program, &functions)?;
+    Ok(reach_shown(lowered, &shown, selection.only.is_some()))
+}
+
+pub fn dump_lowered(program: &Program, lowered: &Lowered, reached: &Reached) -> String {
+    let bodies = reached
+        .list
+        .iter()
+        .filter(|&&it| !reached.entries.forwards(it));
+    let texts = bodies.map(|it| dump_function(program, lowered, lowered.function(it.id)));
+    Vec::from_iter(texts).join("\n")
 }
 
 fn catches_panics(lowered: &Lowered) -> bool {
@@ -86,9 +128,13 @@ fn catches_panics(lowered: &Lowered) -> bool {
     ops.any(|op| matches!(op, Op::CallC(symbol) if &**symbol == "llrt_catch"))
 }
 
-pub fn print_units(program: &Program, lowered: &Lowered, options: &BackEndOptions) -> Vec<Unit> {
-    let mut entries = Entries::default();
-    let reached = entries.reach(lowered, PROGRAM_ROOT);
+pub fn print_units(
+    program: &Program,
+    lowered: &Lowered,
+    reached: Reached,
+    options: &BackEndOptions,
+) -> Vec<Unit> {
+    let Reached { list, mut entries } = reached;
     entries.find_cycles(lowered);
     let target = Target {
         program,
@@ -99,5 +145,5 @@ pub fn print_units(program: &Program, lowered: &Lowered, options: &BackEndOption
         catches_panics: catches_panics(lowered),
         for_macros: false,
     };
-    program_units(&target, &reached, PROGRAM_ROOT)
+    program_units(&target, &list, PROGRAM_ROOT)
 }

@@ -1,10 +1,13 @@
 //! One build, from the options to the exit status.
 
-use super::back_end::{BackEndOptions, dump_after, dump_lowered, lower_program, print_units};
+use super::back_end::{
+    BackEndOptions, dump_after, dump_lowered, lower_program, print_units, reach_all, reach_selected,
+};
 use super::c_library::load_c_library;
 use super::dep_file::{included_headers, print_dependencies, witness};
+use super::dump::{Listing, join_listings, list_forms, list_trees, list_types};
 use super::entries::{Entries, folder_from_root};
-use super::front_end::{Analysis, DumpRequest, Phase, front_end};
+use super::front_end::{Analysis, Phase, front_end};
 use super::library::embedded_library;
 use super::link::{link_executable, link_object, run_program};
 use super::options::{Goal, Options};
@@ -52,18 +55,14 @@ fn analyze(options: &Options, entries: Entries) -> (Analysis, Vec<String>) {
     let phase = match options.goal {
         Goal::Read => Some(Phase::Read),
         Goal::Expanded => Some(Phase::Expanded),
-        Goal::Types => Some(Phase::Types),
+        Goal::Resolved | Goal::Types | Goal::Typed => Some(Phase::Checked),
         _ => None,
     };
-    let request = phase.map(|phase| DumpRequest {
-        phase,
-        all: options.emit_all,
-    });
     let words = options.link_words.clone();
     let load_library = Box::new(move || load_c_library(&words));
     let timeout = options.macro_timeout;
     let mut macros = MacroRunner::start(&entries.root, load_library, timeout, wants_verification());
-    let mut analysis = front_end(&inputs, request, &mut macros);
+    let mut analysis = front_end(&inputs, phase, &mut macros);
     if options.debug_info {
         for Package { name, root } in &options.packages {
             let folder = folder_from_root(&entries.root, &root.to_string_lossy());
@@ -109,22 +108,33 @@ fn generate(options: &Options, program: &Program) -> Fallible<Product> {
         debug_info: options.debug_info,
         verify,
     };
+    let selection = options.selection();
+    let show = |lowered| -> Fallible<String> {
+        Ok(dump_lowered(
+            program,
+            lowered,
+            &reach_selected(program, lowered, selection)?,
+        ))
+    };
     if let Some(pass) = options.pass {
-        let dump = dump_after(program, &back_end, pass, options.emit_all)?;
+        let dump = dump_after(program, &back_end, pass, selection)?;
         return Ok(Product::Dump(dump.into()));
     }
     let lowered = lower_program(program, &back_end)?;
     if options.goal == Goal::Lowered {
-        return Ok(Product::Dump(
-            dump_lowered(program, &lowered, options.emit_all).into_bytes(),
-        ));
+        return Ok(Product::Dump(show(&lowered)?.into_bytes()));
     }
     if options.verbose {
-        write_standard_error(&dump_lowered(program, &lowered, options.emit_all));
+        write_standard_error(&show(&lowered)?);
     }
 
-    let mut units = print_units(program, &lowered, &back_end);
-    let is_compiler = needs_payload(&lowered);
+    let whole = options.only.is_none();
+    let reached = match whole {
+        true => reach_all(&lowered),
+        false => reach_selected(program, &lowered, selection)?,
+    };
+    let mut units = print_units(program, &lowered, reached, &back_end);
+    let is_compiler = whole && needs_payload(&lowered);
     drop(lowered);
     let code = || {
         join_units(
@@ -201,10 +211,17 @@ fn finish(options: &Options, analysis: &Analysis, inputs: &[String]) -> Fallible
     for output in options.output.iter().chain(&options.dep_file) {
         files::protect_inputs(output, inputs)?;
     }
+    let program = &analysis.program;
+    let dump = |listings: Vec<Listing>| {
+        join_listings(&listings, options.selection()).map(|text| Product::Dump(text.into()))
+    };
     let product = match options.goal {
         Goal::Check => Product::Nothing,
-        Goal::Read | Goal::Expanded | Goal::Types => Product::Dump(analysis.dump.clone().into()),
-        _ => generate(options, &analysis.program)?,
+        Goal::Read | Goal::Expanded => dump(list_forms(&analysis.forms))?,
+        Goal::Resolved => dump(list_trees(program, false))?,
+        Goal::Types => dump(list_types(program))?,
+        Goal::Typed => dump(list_trees(program, true))?,
+        _ => generate(options, program)?,
     };
     deliver(options, &product, inputs)?;
     lap("write");

@@ -12,46 +12,37 @@ use crate::model::program::{Module, Program};
 use crate::model::tree::{EntityId, EntityKind, Tree};
 use crate::modules::exporters::std_exporters;
 use crate::modules::loader::{Inputs, LoadedModule, load_modules};
-use crate::modules::path::{CURRENT_PACKAGE, PRELUDE, split_package};
+use crate::modules::path::PRELUDE;
 use crate::modules::table::{Entry, Table, export_names, import_names};
 use crate::os::timings::lap;
+use crate::read::sexp::Syntax;
 use crate::resolve::declare::resolve_module;
-use crate::syntax::dump::{dump_expanded, dump_read};
+use crate::syntax::dump::to_syntax;
 use crate::syntax::expand::expand_module;
 use crate::syntax::host::MacroHost;
 use crate::types::check_module;
-use crate::types::dump::dump_types;
 
 const MAX_DIAGNOSTICS: usize = 1000;
 
+/// Which forms a dump needs. After `Read`, no pass runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Phase {
     Read,
     Expanded,
-    Types,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct DumpRequest {
-    pub phase: Phase,
-    /// Whether to cover other packages than the current one.
-    pub all: bool,
+    Checked,
 }
 
 #[derive(Default)]
 pub struct Analysis {
-    /// Whole only if there is neither a diagnostic nor a request for a dump.
+    /// Whole only if there is no diagnostic, and the passes have run.
     pub program: Program,
     pub diagnostics: Vec<Diagnostic>,
-    pub dump: String,
+    /// For a dump, by the path of their module.
+    pub forms: Vec<(Name, Vec<Syntax>)>,
     pub files_read: Vec<PathBuf>,
 }
 
-pub fn front_end(
-    inputs: &Inputs,
-    request: Option<DumpRequest>,
-    host: &mut dyn MacroHost,
-) -> Analysis {
+pub fn front_end(inputs: &Inputs, dumped: Option<Phase>, host: &mut dyn MacroHost) -> Analysis {
     let mut analysis = Analysis::default();
     let loaded = load_modules(inputs, &mut analysis.program.sources);
     analysis.files_read = loaded.files_read;
@@ -61,18 +52,12 @@ pub fn front_end(
 
     let mut exports = HashMap::new();
     for module in &loaded.modules {
-        let listed =
-            |request: &DumpRequest| request.all || split_package(&module.path).0 == CURRENT_PACKAGE;
-        let dumped = request.filter(listed).map(|request| request.phase);
-        if dumped.is_some() {
-            analysis.dump += &format!("; module {}\n", module.path);
-        }
         if dumped == Some(Phase::Read) {
-            analysis.dump += &dump_read(&module.forms);
+            analysis
+                .forms
+                .push((module.path.clone(), module.forms.clone()));
         }
-        if request.is_some_and(|request| request.phase == Phase::Read)
-            || !is_ready(module, &exports)
-        {
+        if dumped == Some(Phase::Read) || !is_ready(module, &exports) {
             continue;
         }
         if !analyse(module, dumped, &mut exports, host, &mut analysis) {
@@ -119,7 +104,8 @@ fn analyse(
         taken.extend(table.displaced.keys().cloned().filter(is_taken));
     };
     if dumped == Some(Phase::Expanded) {
-        analysis.dump += &dump_expanded(program, &expanded.forms);
+        let forms = expanded.forms.iter().map(|form| to_syntax(program, form));
+        analysis.forms.push((module.path.clone(), forms.collect()));
     }
     drop(expanded.forms);
     let exported = export_names(&module.header, &table, &mut faults);
@@ -139,9 +125,6 @@ fn analyse(
                 typing,
             });
             exports.insert(module.path.clone(), exported);
-            if dumped == Some(Phase::Types) {
-                analysis.dump += &dump_types(program, id);
-            }
         }
     }
     sort_by_place(&mut faults);

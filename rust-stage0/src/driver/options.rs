@@ -5,6 +5,7 @@ use std::ffi::OsString;
 
 use self::Action::{Flag, Value};
 use super::library::read_library;
+use super::selection::Selection;
 use crate::lower::passes::{PASSES, Pass};
 use crate::modules::loader::{LibraryFile, Package};
 use crate::modules::path::is_package_name;
@@ -18,7 +19,9 @@ pub enum Goal {
     Check,
     Read,
     Expanded,
+    Resolved,
     Types,
+    Typed,
     DumpAfter,
     Lowered,
     LlvmIr,
@@ -41,6 +44,7 @@ pub struct Options {
     pub link_words: Vec<String>,
     /// For `Goal::DumpAfter`.
     pub pass: Option<&'static Pass>,
+    pub only: Option<String>,
     /// In place of those that the compiler carries.
     pub library: Option<Vec<LibraryFile>>,
     pub runtime: Option<Vec<u8>>,
@@ -75,6 +79,7 @@ const DEFAULTS: Options = Options {
     features: Vec::new(),
     link_words: Vec::new(),
     pass: None,
+    only: None,
     library: None,
     runtime: None,
     files_read: Vec::new(),
@@ -90,6 +95,15 @@ const DEFAULTS: Options = Options {
     jobs: 0,
     macro_timeout: 10,
 };
+
+impl Options {
+    pub fn selection(&self) -> Selection<'_> {
+        Selection {
+            only: self.only.as_deref(),
+            all: self.emit_all,
+        }
+    }
+}
 
 /// LLVM's names. It would end the process on one that it does not know.
 const CPUS: &str = "native x86-64 x86-64-v2 x86-64-v3 x86-64-v4 nehalem sandybridge haswell broadwell \
@@ -121,7 +135,9 @@ fn choose<T: Copy>(name: &str, value: &str, choices: &[(&str, T)]) -> Parsed<T> 
 const PHASES: &[(&str, Goal)] = &[
     ("read", Goal::Read),
     ("expanded", Goal::Expanded),
+    ("resolved", Goal::Resolved),
     ("types", Goal::Types),
+    ("typed", Goal::Typed),
     ("lowered", Goal::Lowered),
     ("llvm-ir", Goal::LlvmIr),
     ("asm", Goal::Assembly),
@@ -229,6 +245,7 @@ const KNOWN_OPTIONS: &[(&str, Action)] = &[
     ("--dump-after", Value(|it, _, value| set_pass(it, value))),
     ("--list-passes", Flag(|it| Ok(it.goal = Goal::ListPasses))),
     ("--emit-all", Flag(|it| Ok(it.emit_all = true))),
+    ("--only", Value(|it, name, value| set_once(&mut it.only, name, value))),
     ("--error-format", Value(|it, name, value| {
         Ok(it.json_errors = choose(name, value, &[("human", false), ("json", true)])?)
     })),
@@ -301,6 +318,13 @@ fn finish(mut options: Options) -> Parsed<Options> {
         options.run |= options.output.is_none();
     } else if options.run {
         return Err("there is no program to run after `--check` or `--emit`".to_string());
+    }
+    if options.only.is_some()
+        && matches!(options.goal, Goal::Check | Goal::Object | Goal::Executable)
+    {
+        return Err(
+            "`--only` limits a dump in text, so it needs `--emit` or `--dump-after`".into(),
+        );
     }
     options.optimize &= !options.chibi;
     if let Some(pass) = options.pass.filter(|it| it.optimizes && !options.optimize) {

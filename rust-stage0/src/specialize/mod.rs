@@ -15,6 +15,6 @@ pub mod op;
 pub mod operators;
 pub mod packing;
 mod pattern;
-mod symbol;
+pub mod symbol;
 mod term;
 pub mod tree;

@@ -39,6 +39,17 @@ pub fn local_symbol(parent: &str, ordinal: u32, name: &str) -> Name {
     format!("{parent}'{ordinal}'{}", plain_text(name)).into()
 }
 
+/// That of the outermost function round a local one.
+pub fn head_symbol(symbol: &str) -> &str {
+    symbol.split('\'').next().unwrap_or(symbol)
+}
+
+/// Whether [`function_symbol`] could give `symbol` for a copy of the function `name`.
+pub fn symbol_names(path: &str, name: &str, symbol: &str) -> bool {
+    let rest = symbol.strip_prefix(&plain_text(&format!("{path}:{name}")));
+    rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(['<', '#']))
+}
+
 pub fn term_name(program: &Program, terms: &Terms, id: TermId) -> String {
     let mut text = String::new();
     write_term(program, terms, id, &mut text);

@@ -20,16 +20,7 @@ pub fn dump_read(forms: &[Syntax]) -> String {
 }
 
 /// A captured use is shown as `\name`.
-pub fn dump_expanded(program: &Program, forms: &[Form]) -> String {
-    dump_read(
-        &forms
-            .iter()
-            .map(|form| to_syntax(program, form))
-            .collect::<Vec<_>>(),
-    )
-}
-
-fn to_syntax(program: &Program, form: &Form) -> Syntax {
+pub fn to_syntax(program: &Program, form: &Form) -> Syntax {
     let symbol = |text: String| node(Location::GENERATED, Sexp::Symbol(text.into()));
     match &form.shape {
         Shape::Datum(syntax) => match syntax.sexp {

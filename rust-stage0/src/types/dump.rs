@@ -2,7 +2,7 @@
 
 use crate::model::print::Printer;
 use crate::model::program::Program;
-use crate::model::tree::{EntityId, EntityKind, Manner, ModuleId};
+use crate::model::tree::{EntityId, EntityKind, Manner};
 use crate::model::typing::{EntityType, Given, Param};
 
 fn keyword(kind: &EntityKind) -> &'static str {
@@ -22,7 +22,7 @@ fn keyword(kind: &EntityKind) -> &'static str {
     }
 }
 
-fn declaration(program: &Program, id: EntityId) -> String {
+pub fn dump_declaration(program: &Program, id: EntityId) -> String {
     let entity = program.entity(id);
     let (name, entity_type) = (&*entity.name, program.entity_type(id));
     let params: &[Param] = match entity_type {
@@ -63,12 +63,5 @@ fn declaration(program: &Program, id: EntityId) -> String {
         }
         EntityType::Invalid => format!("{name} {{_}}"),
     };
-    format!("({} {rest})\n", keyword(&entity.kind))
-}
-
-pub fn dump_types(program: &Program, module: ModuleId) -> String {
-    let count = program.module(module).tree.entities.len() as u32;
-    (0..count)
-        .map(|index| declaration(program, EntityId { module, index }))
-        .collect()
+    format!("({} {rest})", keyword(&entity.kind))
 }
