@@ -144,10 +144,13 @@ impl Origin {
 }
 
 /// The steps outside the compilers' table of passes, in its format.
-const PHASE_FILES: [&str; 4] = [
+const PHASE_FILES: [&str; 6] = [
     "read read/reader read/token read/preprocess read/print",
-    "expanded syntax/expand syntax/form resolve/expr macros/marshal syntax/dump",
+    "expanded syntax/expand syntax/form macros/marshal syntax/dump",
+    "resolved resolve/expr resolve/pattern resolve/labels resolve/literal resolve/declare \
+     resolve/define resolve/scheme resolve/alias resolve/resolver modules/table model/dump",
     "types types/expr types/solve types/unify types/dump",
+    "typed types/expr types/solve types/numbers types/instances types/export model/dump",
     "llvm-ir llvm/operation llvm/function llvm/call llvm/c_call llvm/globals llvm/debug llvm/unit \
      llvm/names abi/convention layout/c_convention abi/datum abi/entries",
 ];

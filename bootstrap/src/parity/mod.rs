@@ -16,11 +16,11 @@ pub use compare::{Finding, compare};
 pub use subject::{Subject, source_files};
 
 /// In pipeline order.
-pub const PHASES: [&str; 7] = [
-    "read", "expanded", "types", "lowered", "llvm-ir", "asm", "obj",
+pub const PHASES: [&str; 9] = [
+    "read", "expanded", "resolved", "types", "typed", "lowered", "llvm-ir", "asm", "obj",
 ];
 /// The dumps that the twins write themselves. LLVM makes the others from `llvm-ir`.
-pub const OWN_PHASES: &[&str] = PHASES.split_at(5).0;
+pub const OWN_PHASES: &[&str] = PHASES.split_at(7).0;
 
 /// The lists of options that show `phases`. Each option that changes the IR gets a run.
 fn runs_of<'a>(phases: &[&'a str]) -> Vec<Vec<&'a str>> {
