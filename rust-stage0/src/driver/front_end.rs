@@ -101,7 +101,7 @@ fn analyse(
         if expanded.stopped || !expanded.tentative_calls.iter().any(is_taken) {
             break (table, expanded, resolved, faults);
         }
-        taken.extend(table.displaced.keys().cloned().filter(is_taken));
+        taken.extend(table.displaced.keys().filter(|it| is_taken(it)).cloned());
     };
     if dumped == Some(Phase::Expanded) {
         let forms = expanded.forms.iter().map(|form| to_syntax(program, form));
