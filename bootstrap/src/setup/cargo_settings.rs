@@ -3,6 +3,8 @@
 
 use crate::files;
 use anyhow::{Context, Result, ensure};
+use std::collections::BTreeSet;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use toml::{Table, Value};
 
@@ -26,19 +28,27 @@ pub struct SettingsFile {
 }
 
 impl SettingsFile {
+    /// What the file's relative paths start from: the folder above its own.
+    fn base(&self) -> &Path {
+        self.path.ancestors().nth(2).unwrap_or(Path::new("/"))
+    }
+
     /// The value that `[env]` gives to a variable.
-    pub fn variable(&self, name: &str) -> Option<&str> {
+    pub fn variable(&self, name: &str) -> Option<OsString> {
         let entry = self.table.get("env")?.get(name)?;
-        entry.get("value").unwrap_or(entry).as_str()
+        let value = entry.get("value").unwrap_or(entry).as_str()?;
+        Some(match entry.get("relative").and_then(Value::as_bool) {
+            Some(true) => self.base().join(value).into(),
+            _ => value.into(),
+        })
     }
 
     /// The folders of packed crates that `[source]` names.
     pub fn local_registries(&self) -> Vec<PathBuf> {
-        let base = self.path.ancestors().nth(2).unwrap_or(Path::new("/"));
         let sources = self.table.get("source").and_then(Value::as_table);
         let sources = sources.into_iter().flat_map(Table::values);
         sources
-            .filter_map(|source| Some(base.join(source.get("local-registry")?.as_str()?)))
+            .filter_map(|source| Some(self.base().join(source.get("local-registry")?.as_str()?)))
             .collect()
     }
 
@@ -58,7 +68,7 @@ impl SettingsFile {
         let list = self.table.get("include").and_then(Value::as_array);
         let file = |entry: &Value| {
             let name = entry.get("path").unwrap_or(entry).as_str()?;
-            self.path.parent()?.join(name).canonicalize().ok()
+            Some(self.path.parent()?.join(name)).filter(|file| file.is_file())
         };
         list.into_iter().flatten().filter_map(file).collect()
     }
@@ -83,9 +93,9 @@ pub fn read(folder: &Path, home: Option<PathBuf>) -> Result<Vec<SettingsFile>> {
                 .find(|it| it.is_file())
         })
         .collect();
-    let mut found: Vec<SettingsFile> = Vec::new();
+    let (mut found, mut seen) = (Vec::new(), BTreeSet::new());
     while let Some(path) = pending.pop() {
-        if found.iter().all(|file| file.path != path) {
+        if seen.insert(path.canonicalize()?) {
             let table = toml::from_slice(&files::read(&path)?)
                 .with_context(|| format!("cannot read {}", path.display()))?;
             let file = SettingsFile { path, table };

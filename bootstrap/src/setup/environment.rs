@@ -84,9 +84,9 @@ impl Environment {
         }
         for file in cargo_settings::read(&std::env::current_dir()?, cargo_settings::cargo_home())? {
             for name in SETTINGS {
-                // Cargo puts a folder before a value that is marked `relative`.
-                if let (Some(ours), Some(theirs)) = (self.get(name), file.variable(name))
-                    && ours.as_bytes().ends_with(theirs.as_bytes())
+                if file
+                    .variable(name)
+                    .is_some_and(|value| self.get(name) == Some(&value))
                 {
                     let path = file.path.display();
                     eprintln!("note: {name} is ignored, since it comes from {path}");

@@ -190,15 +190,20 @@ fn unpacked_crates_are_never_used() {
 fn a_variable_that_cargo_hands_to_the_driver_is_no_input() {
     let tree = Sandbox::new(COMPILER);
     tree.write("home/config.toml", "include = ['more.toml']");
-    tree.write(
-        "home/more.toml",
-        "[env]\nCC = { value = 'cc -evil' }\nLIBRARY_PATH = 'unused'",
-    );
+    let settings = "[env]
+        CC = 'cc -evil'
+        LLRL_LIBGC = { value = 'gc', relative = true }
+        LIBRARY_PATH = 'sen'";
+    tree.write("home/more.toml", settings);
     let mut command = tree.command("bootstrap");
     command
         .env("CARGO", "cargo")
         .env("CARGO_HOME", tree.path("home"));
-    let run = Run::of(command.env("CC", "cc -evil").env("LIBRARY_PATH", "chosen"));
+    command
+        .env("CC", "cc -evil")
+        .env("LLRL_LIBGC", tree.path("gc"));
+    // Cargo leaves a variable as it is if the user has set it.
+    let run = Run::of(command.env("LIBRARY_PATH", "chosen"));
     run.ends(0, &[]);
     assert!(
         run.stderr.contains("CC is ignored, since it comes from"),
