@@ -1,7 +1,9 @@
 //! The driver's own logic, tried with stand-in compilers and tools, so that every verdict is seen.
 //! Only `real` uses the real ones.
 
+mod bisect;
 mod bootstrap;
+mod compare;
 mod default_path;
 mod dev;
 mod outside;
@@ -17,7 +19,7 @@ mod verify;
 use llrl_bootstrap::default_path::operations;
 use llrl_bootstrap::files;
 use serde_json::Value;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use tempfile::TempDir;
 
@@ -33,6 +35,22 @@ fn drifting() -> String {
 /// The stand-in compiler, with `code` in place of its `# before` or `# after` line.
 fn with_hook(hook: &str, code: &str) -> String {
     COMPILER.replace(&format!("# {hook}\n"), &format!("{code}\n"))
+}
+
+/// Runs git without the settings of this machine.
+fn git(folder: &Path, words: &[&str]) -> String {
+    let mut git = llrl_bootstrap::commits::git::command(folder);
+    git.env("GIT_CONFIG_GLOBAL", "/dev/null")
+        .env("GIT_CONFIG_NOSYSTEM", "1");
+    git.args(["-c", "user.name=test", "-c", "user.email=test@example.com"]);
+    Run::of(git.args(words)).ends(0, &[]).stdout.clone()
+}
+
+/// Commits all files of `folder`, which becomes a repository if it is none.
+fn commit(folder: &Path, subject: &str) {
+    git(folder, &["init", "--quiet"]);
+    git(folder, &["add", "--all"]);
+    git(folder, &["commit", "--quiet", "--message", subject]);
 }
 
 /// A source tree, with a stand-in stage 0 and a stand-in toolchain in `bin/`.
@@ -131,6 +149,15 @@ impl Sandbox {
     /// Runs a command that builds stages, starting from the stand-in.
     fn build(&self, words: &str) -> Run {
         self.run(&format!("{words} --stage0 bin/llrl0"))
+    }
+
+    fn git(&self, words: &str) -> String {
+        git(&self.path(""), &words.split(' ').collect::<Vec<_>>())
+    }
+
+    fn commit(&self, subject: &str) {
+        self.write(".gitignore", "/target\n/bin\n*.log\n");
+        commit(&self.path(""), subject);
     }
 
     fn manifest(&self) -> Value {
