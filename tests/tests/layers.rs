@@ -10,7 +10,7 @@ const ORDER: &str = "base os read model modules syntax resolve types lint layout
                      abi llvm chibi link cache macros driver main";
 
 /// What may touch the world outside: whole layers, and single files.
-const IMPURE: &str = "os modules/loader llvm/api llvm/library llvm/workers link/jit link/libc \
+const IMPURE: &str = "os modules/loader llvm/api llvm/library llvm/workers link/jit \
                       cache macros driver main";
 
 const LLRL_EFFECTS: &str = "\"std/io \"std/fs \"std/posix \"std/system \"std/internal/os \
