@@ -142,7 +142,10 @@ fn each_processor_that_is_offered_is_known_to_llvm() {
         refusal.fails(1, ", not `pentium9`");
         let names = refusal.stderr.split("one of ").nth(1).unwrap();
         for name in names.split(", not").next().unwrap().split(", ") {
-            let run = scratch.compile(twin, &["--target-cpu", name, "--emit", "asm", "main"]);
+            let run = scratch.compile(
+                twin,
+                &["-bllvm", "--target-cpu", name, "--emit=asm", "main"],
+            );
             assert_eq!((run.status, &*run.stderr), (Some(0), ""), "{name}");
         }
     });
