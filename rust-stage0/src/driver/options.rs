@@ -26,6 +26,7 @@ pub enum Goal {
     Lowered,
     LlvmIr,
     Assembly,
+    Page,
     Object,
     Executable,
 }
@@ -141,6 +142,7 @@ const PHASES: &[(&str, Goal)] = &[
     ("lowered", Goal::Lowered),
     ("llvm-ir", Goal::LlvmIr),
     ("asm", Goal::Assembly),
+    ("html", Goal::Page),
     ("obj", Goal::Object),
 ];
 
@@ -325,6 +327,9 @@ fn finish(mut options: Options) -> Parsed<Options> {
         return Err(
             "`--only` limits a dump in text, so it needs `--emit` or `--dump-after`".into(),
         );
+    }
+    if options.goal == Goal::Page {
+        return Err("stage 0 writes no page; use `llrl`".into());
     }
     options.optimize &= !options.chibi;
     if let Some(pass) = options.pass.filter(|it| it.optimizes && !options.optimize) {
