@@ -1,12 +1,12 @@
 //! The part of the release check that is about the pinned toolchain.
 
 use super::release::Verified;
-use super::{DRIVER, assert_stands_alone, command, copy, run, scratch};
+use super::{DRIVER, assert_stands_alone, command, copy, replace, run, scratch};
 use crate::Run;
-use llrl_bootstrap::files;
 use llrl_bootstrap::release::archive::TOP;
 use llrl_bootstrap::stages::manifest::Manifest;
 use llrl_bootstrap::tree::{self, Tree};
+use llrl_bootstrap::{files, releases};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -40,6 +40,7 @@ fn the_pinned_toolchain_gives_one_file_anywhere_and_the_same_code() {
     let (ours, tree) = (Verified::new(), copy("pinned"));
     with_packages(&mut command(&tree.root, DRIVER, "repro --pinned")).ends(0, &["reproduced: "]);
     assert_eq!(code_sha256(&ours.tree), code_sha256(&tree));
+    assert_can_be_listed(&tree);
 }
 
 #[test]
@@ -114,4 +115,17 @@ fn assert_loads_its_own_llvm(llrl: &Path, prefix: &Path) {
         assert!(glibc.iter().any(|start| name.starts_with(start)), "{name}");
     }
     run(&folder, llrl, "--no-cache -O main.llrl").ends(0, &["1"]);
+}
+
+/// Lists `tree` as a release, and tries the entry.
+fn assert_can_be_listed(tree: &Tree) {
+    let driver = |words| with_packages(&mut command(&tree.root, DRIVER, words));
+    std::fs::write(tree.path(releases::PATH), "[]").unwrap();
+    driver("add-release").ends(0, &["wrote "]);
+    driver("bootstrap --pinned").ends(0, &["matches release", "its code and its files"]);
+    let runtime = files::sha256_of_file(&tree.path(tree::RUNTIME)).unwrap();
+    replace(tree, releases::PATH, &runtime, &"0".repeat(64));
+    driver("bootstrap --pinned").ends(1, &["does not match", "the runtime differs"]);
+    std::fs::write(tree.path("runtime/NOTICE"), "edited").unwrap();
+    driver("add-release").ends(2, &["with other sources"]);
 }
