@@ -82,7 +82,7 @@ fn compare_with(release: &Release, built: &Manifest) -> Result<String, String> {
     Ok(match built.identity.pinned {
         true => format!("matches release {version}: its sources, its code and its files\n"),
         false => format!(
-            "matches release {version}: its sources and its code; --pinned also compares its files\n"
+            "matches release {version}: its sources and its code; --pinned compares files too\n"
         ),
     })
 }

@@ -1,4 +1,5 @@
-//! `install`, `dist` and `add-release`: what leaves the tree is always a stage that was just verified.
+//! `install`, `dist` and `add-release`: what leaves the tree is always a stage that was just
+//! verified.
 
 pub mod archive;
 pub mod provenance;
