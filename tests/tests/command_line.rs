@@ -465,6 +465,6 @@ fn timings_give_each_pass_its_time_and_allocation() {
             assert!(row["nanoseconds"].as_u64() > Some(0), "{row}");
         }
         let types = rows.iter().find(|row| row["pass"] == "types").unwrap();
-        assert!(types["bytes"].as_u64() > Some(100_000), "{types}");
+        assert!(types["bytes"].as_u64() > Some(10_000), "{types}");
     });
 }

@@ -337,6 +337,50 @@ llrl> (println! "after the end")
 }
 
 #[test]
+fn one_step_of_expansion_has_readable_names() {
+    session(
+        r#"
+llrl> (macro (again s) (s/match s [(_ ,e) (let1 x (gensym) (ok `(let1 ,x ,e (,\max ,x ,x))))] [_ (err "one form")]))
+(macro again {(-> (Syntax Sexp) (Result (Syntax Sexp) String))})
+llrl> :step (again (again 1))
+(let1 #:g1 (again 1) (\max #:g1 #:g1))
+llrl> :step (again)
+! error[macro]: the macro `again` failed: one form
+llrl> :time (function (f) 1)
+! error[syntax]: expected an expression, found a declaration
+llrl> :step (not #t)
+! error[macro]: this is no call of a macro
+"#,
+    );
+}
+
+#[test]
+fn an_expression_is_shown_at_each_stage_and_timed() {
+    let cube = "(function (cube n) {(-> I64 I64)} (* n n n))";
+    for (command, parts) in [
+        (
+            ":typed cube",
+            ["function cube#0 (n'0 {I64})", "(std/integer:Mul.I64)"],
+        ),
+        (":typed (cube 2)", ["call {I64}", "2 {I64}"]),
+        (":lower (cube 2)", ["call <input>/1:cube(2)", "mul(n, n)"]),
+        (":optimize (cube 2)", ["return 8", "mul(n, n)"]),
+        (":llvm (cube 2)", ["ret i64 8", "mul i64"]),
+        (":asm (cube 2)", ["$8, %eax", "imulq"]),
+        (":chibi (cube 2)", ["jmp     <input>/1:cube", "imulq"]),
+        (
+            ":time (array/length (array/new (cube 2) 1000000))",
+            ["1000000 {U64}\n", " 8.0 MB\n"],
+        ),
+    ] {
+        let run = feed(&mut repl(&Scratch::default()), format!("{cube}\n{command}"));
+        for part in parts {
+            assert!(run.succeeds().contains(part), "{command}: {}", run.stdout);
+        }
+    }
+}
+
+#[test]
 fn the_command_line_is_checked() {
     let scratch = Scratch::default();
     let run = |word| Run::of(repl(&scratch).arg(word));
