@@ -210,7 +210,7 @@ fn run_git(
 
     let mut run = git::command(clone.path());
     run.args(["bisect", "run"]);
-    add_step(&mut run, tree, toolchain, question)?;
+    add_step(&mut run, tree, toolchain, question);
     let status = run
         .stdout(Stdio::null())
         .status()
@@ -236,13 +236,9 @@ fn run_git(
         .collect()
 }
 
-fn add_step(
-    run: &mut Command,
-    tree: &Tree,
-    toolchain: &Toolchain,
-    question: &Question,
-) -> Result<()> {
-    run.arg(std::env::current_exe()?);
+fn add_step(run: &mut Command, tree: &Tree, toolchain: &Toolchain, question: &Question) {
+    // This path leads to the running driver even after cargo has built a new one.
+    run.arg(format!("/proc/{}/exe", std::process::id()));
     run.args(["bisect-step", "--no-install", "--source"])
         .arg(&tree.root);
     run.args(toolchain.identity.pinned.then_some("--pinned"));
@@ -250,5 +246,4 @@ fn add_step(
     if let Some(case) = &question.case {
         run.arg("--case").arg(case);
     }
-    Ok(())
 }

@@ -1,9 +1,11 @@
 //! Tests that hold for random inputs. Each seed gives the same input on every run.
 
-use crate::{Run, Scratch, judge, twins};
-use anyhow::{Context, Result, ensure};
+use crate::{Run, Scratch, TIME_LIMIT, judge, llrl, twins};
+use anyhow::{Context, Result, bail, ensure};
 use fastrand::Rng;
+use llrl_bootstrap::reduce::{self, kind_of};
 use std::ops::Range;
+use std::time::{Duration, Instant};
 
 pub use llrl_bootstrap::generate::pick;
 
@@ -30,6 +32,39 @@ pub fn for_each_seed(count: u64, check: impl Fn(&mut Rng, &Scratch) -> Result<()
         }
     }
     assert!(failed.is_empty(), "these seeds fail: {failed:?}");
+}
+
+/// Runs a check of the program `entry`. If that fails, the error ends with a small program that fails
+/// in the same way, which is also left as `reduced.llrl`.
+///
+/// The check is given the time for one run of the program, since a candidate may loop for ever.
+pub fn check_or_reduce(
+    scratch: &Scratch,
+    entry: &str,
+    check: impl Fn(Duration) -> Result<()>,
+) -> Result<()> {
+    let start = Instant::now();
+    let Err(error) = check(TIME_LIMIT) else {
+        return Ok(());
+    };
+    let (original, fault) = (scratch.read(entry), format!("{error:#}"));
+    let limit = (start.elapsed() * 2).max(Duration::from_secs(2));
+    let program = reduce::Program {
+        folder: &scratch.path(""),
+        entry,
+        arguments: &[entry.to_owned()],
+    };
+    let reduced = reduce::reduce(&llrl().path, &program, |folder| {
+        scratch.write(
+            entry,
+            std::fs::read(folder.join(entry)).expect("the candidate is there"),
+        );
+        check(limit).is_err_and(|error| kind_of(&format!("{error:#}")) == kind_of(&fault))
+    });
+    scratch.write(entry, original);
+    let reduced = reduced.with_context(|| format!("{fault}\ncannot reduce {entry}"))?;
+    scratch.write("reduced.llrl", &reduced);
+    bail!("{fault}\n{entry} is reduced to:\n{reduced}")
 }
 
 /// Runs each twin with the same words. All must accept or refuse them, with the same text.

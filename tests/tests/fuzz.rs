@@ -7,7 +7,7 @@
 use anyhow::{Result, ensure};
 use fastrand::Rng;
 use llrl_bootstrap::files;
-use llrl_tests::property::{agreed, for_each_seed, pick};
+use llrl_tests::property::{agreed, check_or_reduce, for_each_seed, pick};
 use llrl_tests::{Run, Scratch, llrl, root};
 use std::ops::Range;
 
@@ -96,19 +96,45 @@ fn check_batch(random: &mut Rng, scratch: &Scratch, samples: &[Vec<u8>]) -> Resu
         }
         std::fs::write(scratch.path(name), text)?;
     }
+    let entries: Vec<_> = names.iter().map(String::as_str).collect();
+    let options: &[&str] = if random.bool() { &["-O"] } else { &["-g"] };
+    let reach = check_mutants(scratch, &entries, options).or_else(|error| {
+        for entry in &entries {
+            check_or_reduce(scratch, entry, |_| {
+                check_mutants(scratch, &[entry], options).map(drop)
+            })?;
+        }
+        Err(error.context("no mutant fails alone"))
+    })?;
+    ensure!(reach.read_error, "the mutants were not read");
+    ensure!(reach.back_ends, "no mutant reaches the back ends");
+    Ok(())
+}
+
+/// What at least one of the mutants has come to.
+struct Reach {
+    read_error: bool,
+    back_ends: bool,
+}
+
+fn check_mutants(scratch: &Scratch, entries: &[&str], options: &[&str]) -> Result<Reach> {
     let compile =
         |options: &[&str], entries: &[&str]| agreed(scratch, &[options, entries].concat());
-    let mut entries: Vec<_> = names.iter().map(String::as_str).collect();
+    let mut entries = entries.to_vec();
     let errors = compile(&["--check"], &entries)?.stderr;
-    ensure!(errors.contains("error[read]"), "the mutants were not read");
+    let read_error = errors.contains("error[read]");
     for crash in ["ended in a panic", "(SIG", "overflowed its stack"] {
         ensure!(!errors.contains(crash), "a macro of std crashed: {crash}");
     }
     entries.retain(|name| !errors.contains(name));
-    let options: &[&str] = if random.bool() { &["-O"] } else { &["-g"] };
     // Specialisation can still refuse a mutant. It stops at the first, so the rest go again.
     loop {
-        ensure!(!entries.is_empty(), "no mutant reaches the back ends");
+        if entries.is_empty() {
+            return Ok(Reach {
+                read_error,
+                back_ends: false,
+            });
+        }
         let printed = compile(&[options, &["--emit", "llvm-ir"]].concat(), &entries)?;
         if printed.status == Some(0) {
             break;
@@ -135,7 +161,10 @@ fn check_batch(random: &mut Rng, scratch: &Scratch, samples: &[Vec<u8>]) -> Resu
             run.stderr
         );
     }
-    Ok(())
+    Ok(Reach {
+        read_error,
+        back_ends: true,
+    })
 }
 
 #[test]

@@ -2,11 +2,13 @@
 
 use super::subject::Subject;
 use crate::difference::Difference;
-use crate::tree;
+use crate::{reduce, tree};
 use serde::Serialize;
 use std::path::Path;
 
 const DUMPS_DIFFER: &str = "the dumps differ";
+const BOTH_REJECT: &str = "both reject it";
+const NO_ANSWER: &str = "a compiler did not finish";
 
 /// A compiler, and the program as it gets it.
 pub type Side<'a> = (&'a Path, &'a Subject);
@@ -19,9 +21,18 @@ pub struct Finding {
     pub problem: String,
     pub origin: Option<Origin>,
     pub difference: Option<Difference>,
+    /// A small program with the same problem.
+    pub reduced: Option<String>,
 }
 
 impl Finding {
+    /// Both reject nearly any small text, and each try at a hang would take minutes.
+    pub fn can_be_reduced(&self) -> bool {
+        ![BOTH_REJECT, NO_ANSWER]
+            .iter()
+            .any(|it| self.problem.starts_with(it))
+    }
+
     pub fn render(&self) -> String {
         let difference = self
             .difference
@@ -29,8 +40,13 @@ impl Finding {
             .map(Difference::render)
             .unwrap_or_default();
         let origin = self.origin.as_ref().map(Origin::render).unwrap_or_default();
+        let reduced = self.reduced.as_ref().map(|text| {
+            let lines: String = text.lines().map(|line| format!("    {line}\n")).collect();
+            format!("  reduced to:\n{lines}")
+        });
+        let reduced = reduced.unwrap_or_default();
         format!(
-            "{} ({}): {}\n{origin}{difference}",
+            "{} ({}): {}\n{origin}{difference}{reduced}",
             self.subject,
             self.options,
             self.problem.trim_end()
@@ -56,6 +72,19 @@ pub fn compare(sides: [Side; 2], runs: &[Vec<&str>]) -> Option<Finding> {
     None
 }
 
+/// A small program on which the same options show the same problem. The second compiler finds it.
+pub fn reduced(
+    compilers: [&Path; 2],
+    subject: &Subject,
+    finding: &Finding,
+) -> anyhow::Result<String> {
+    let options: Vec<&str> = finding.options.split(' ').collect();
+    subject.reduce(compilers[1], |candidate| {
+        let found = compare_run(compilers.map(|compiler| (compiler, candidate)), &options);
+        found.is_err_and(|it| reduce::kind_of(&it.problem) == reduce::kind_of(&finding.problem))
+    })
+}
+
 enum Agreement {
     Accepted,
     Rejected,
@@ -70,12 +99,13 @@ fn compare_run(sides: [Side; 2], options: &[&str]) -> Result<Agreement, Box<Find
             problem,
             origin: None,
             difference,
+            reduced: None,
         })
     };
     let run = |(compiler, subject): Side| {
         let output = subject
             .run(compiler, options)
-            .map_err(|error| finding(format!("{error:#}"), None))?;
+            .map_err(|error| finding(format!("{NO_ANSWER}: {error:#}"), None))?;
         let errors = String::from_utf8_lossy(&output.stderr);
         let has_diagnostic = errors.contains("error[") || errors.contains("\"code\"");
         if output.status.success() || (output.status.code() == Some(1) && has_diagnostic) {
@@ -107,7 +137,7 @@ fn compare_run(sides: [Side; 2], options: &[&str]) -> Result<Agreement, Box<Find
         Ok(Agreement::Accepted)
     } else if subject.must_compile {
         Err(finding(
-            format!("both reject it\n{}", String::from_utf8_lossy(&a.stderr)),
+            format!("{BOTH_REJECT}\n{}", String::from_utf8_lossy(&a.stderr)),
             None,
         ))
     } else {

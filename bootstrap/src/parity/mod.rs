@@ -44,6 +44,20 @@ fn runs_of<'a>(phases: &[&'a str]) -> Vec<Vec<&'a str>> {
     runs
 }
 
+/// One fault shows in many programs, so only the smallest is reduced.
+fn reduce_smallest(compilers: [&Path; 2], found: &mut [(&Subject, Finding)]) {
+    let reducible = found.iter_mut().filter(|(subject, finding)| {
+        subject.reducible_bytes().is_some() && finding.can_be_reduced()
+    });
+    if let Some((subject, finding)) = reducible.min_by_key(|(it, _)| it.reducible_bytes()) {
+        let progress = Progress::start(&format!("reducing {}", subject.name));
+        match compare::reduced(compilers, subject, finding) {
+            Ok(text) => finding.reduced = Some(text),
+            Err(error) => progress.note(&format!("cannot reduce it: {error:#}")),
+        }
+    }
+}
+
 pub fn parity(
     tree: &Tree,
     compilers: [&Path; 2],
@@ -70,7 +84,13 @@ pub fn parity(
         progress.advance();
         finding
     });
-    let mut findings: Vec<Finding> = findings.into_iter().flatten().collect();
+    drop(progress);
+    let found = subjects.iter().zip(findings);
+    let mut found: Vec<_> = found
+        .filter_map(|(subject, finding)| Some((subject, finding?)))
+        .collect();
+    reduce_smallest(compilers, &mut found);
+    let mut findings: Vec<Finding> = found.into_iter().map(|(_, finding)| finding).collect();
     findings.sort_by(|a, b| a.subject.cmp(&b.subject));
 
     let mut text = String::new();

@@ -2,8 +2,8 @@
 
 use crate::case::Case;
 use crate::tree::{self, Tree};
-use crate::{files, generate, process};
-use anyhow::{Result, ensure};
+use crate::{files, generate, process, reduce};
+use anyhow::{Context, Result, ensure};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::time::Duration;
@@ -11,10 +11,13 @@ use std::time::Duration;
 const TIME_LIMIT: Duration = Duration::from_secs(600);
 
 /// A program to give to both compilers.
+#[derive(Clone)]
 pub struct Subject {
     pub name: String,
     folder: PathBuf,
     arguments: Vec<String>,
+    /// The file that may be shrunk, from the folder. The compiler and std have none.
+    entry: Option<String>,
     /// Two equal rejections of a valid program would leave its later dumps unchecked.
     pub must_compile: bool,
 }
@@ -32,6 +35,7 @@ impl Subject {
             name: entry.to_owned(),
             folder: tree.root.clone(),
             arguments,
+            entry: None,
             must_compile: true,
         }
     }
@@ -71,6 +75,7 @@ impl Subject {
             name: tree.name_of(path),
             folder,
             arguments,
+            entry: None,
             must_compile: true,
         }
         .with_all_packages())
@@ -83,6 +88,7 @@ impl Subject {
         files::write_atomically(&tree.path(&name), source.as_bytes(), 0o644)?;
         Ok(Subject {
             arguments: vec![name.clone()],
+            entry: Some(name.clone()),
             name,
             folder: tree.root.clone(),
             must_compile: true,
@@ -98,7 +104,34 @@ impl Subject {
             name: tree.name_of(&case.path),
             folder: case.folder().into(),
             arguments,
+            entry: Some(case.entry_name()),
             must_compile,
+        })
+    }
+
+    /// The size of the file that may be shrunk.
+    pub fn reducible_bytes(&self) -> Option<u64> {
+        Some(
+            self.folder
+                .join(self.entry.as_ref()?)
+                .metadata()
+                .ok()?
+                .len(),
+        )
+    }
+
+    /// The smallest entry that `llrl` finds for which `still_fails` holds.
+    pub fn reduce(&self, llrl: &Path, still_fails: impl Fn(&Subject) -> bool) -> Result<String> {
+        let program = reduce::Program {
+            folder: &self.folder,
+            entry: self.entry.as_deref().context("it has no file to shrink")?,
+            arguments: &self.arguments,
+        };
+        reduce::reduce(llrl, &program, |folder| {
+            still_fails(&Subject {
+                folder: folder.to_owned(),
+                ..self.clone()
+            })
         })
     }
 

@@ -9,4 +9,5 @@ pub mod lsp_client;
 pub mod parallel;
 pub mod process;
 pub mod progress;
+pub mod reduce;
 pub mod tree;
