@@ -435,6 +435,7 @@ fn timings_go_to_standard_error() {
 #[test]
 fn timings_give_each_pass_its_time_and_allocation() {
     for_each_twin(|twin, scratch| {
+        scratch.write("main.llrl", "(println! (* 6 7))");
         let words = [
             "main",
             "-O",

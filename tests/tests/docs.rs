@@ -13,6 +13,7 @@ use std::process::ExitCode;
 fn main() -> Result<ExitCode> {
     let mut trials = Vec::new();
     let mut pages = files::list(&root().join("docs"))?;
+    pages.retain(|page| page.extension().is_some_and(|it| it == "md"));
     pages.push(root().join("README.md"));
     for page in pages {
         let mut modules = Vec::new();
