@@ -5,7 +5,14 @@ use super::programs::{Group, Program};
 use crate::process;
 use crate::progress::Progress;
 use anyhow::{Result, ensure};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
+
+#[derive(Deserialize)]
+struct TimingsRow {
+    pass: String,
+    nanoseconds: f64,
+    bytes: f64,
+}
 
 /// The figures of one run over some programs, by name and unit, in the order of first mention.
 #[derive(Default)]
@@ -37,16 +44,16 @@ impl Figures {
         &mut self.0[index].2
     }
 
-    /// Adds a line of `--timings`: `1.5 ms  0.2 MB  NAME`, or in older commits `1 ms  NAME`.
-    fn add_line(&mut self, line: &str) -> Option<()> {
-        let (time, mut name) = line.split_once(" ms ")?;
-        let time: f64 = time.trim().parse().ok()?;
-        if let Some((allocated, rest)) = name.split_once(" MB ") {
-            name = rest;
-            *self.entry(name.trim(), Unit::Megabytes) += allocated.trim().parse::<f64>().ok()?;
+    /// Adds a row of `--timings`. Older commits write `1 ms  NAME`, even when asked for JSON.
+    fn add_line(&mut self, line: &str) {
+        if let Ok(row) = serde_json::from_str::<TimingsRow>(line) {
+            *self.entry(&row.pass, Unit::Milliseconds) += row.nanoseconds / 1e6;
+            *self.entry(&row.pass, Unit::Megabytes) += row.bytes / 1e6;
+        } else if let Some((time, name)) = line.split_once(" ms ")
+            && let Ok(time) = time.trim().parse::<f64>()
+        {
+            *self.entry(name.trim(), Unit::Milliseconds) += time;
         }
-        *self.entry(name.trim(), Unit::Milliseconds) += time;
-        Some(())
     }
 
     /// Adds a build without a cache, so that every pass does all of its work.
@@ -54,7 +61,9 @@ impl Figures {
         let (folder, log) = (tempfile::tempdir()?, tempfile::tempfile()?);
         let path = folder.path().join("output");
         let mut command = side.build(program, options);
-        command.args(["--no-cache", "--timings", "-o"]).arg(&path);
+        command
+            .args(["--no-cache", "--timings", "--error-format", "json", "-o"])
+            .arg(&path);
         command.stdout(log.try_clone()?).stderr(log.try_clone()?);
         let usage = process::measure(&mut command)?;
         let log = String::from_utf8_lossy(&process::contents(log)?).into_owned();
@@ -117,6 +126,17 @@ struct Row {
 }
 
 impl Row {
+    /// Of allocation. A ratio would mislead, as the collector hands out whole blocks to small passes.
+    fn growth(&self) -> String {
+        let [Some(old), Some(new)] = self.sides else {
+            return String::new();
+        };
+        match new.median - old.median {
+            growth if growth.abs() < 0.05 => "~".into(),
+            growth => format!("{growth:+.1} MB"),
+        }
+    }
+
     /// `~` where the ranges of the runs overlap, so that noise does not pass for a change.
     fn change(&self) -> String {
         match self.sides {
@@ -171,7 +191,7 @@ impl Table {
             let [old, new] = row.sides.map(|it| it.map(|it| it.render(row.unit)));
             let [old, new] = [old, new].map(Option::unwrap_or_default);
             let mut allocations = self.rows.iter().filter(is_allocation);
-            let allocated = allocations.find(|it| it.name == row.name).map(Row::change);
+            let allocated = allocations.find(|it| it.name == row.name).map(Row::growth);
             let name = format!("  {}", row.name);
             text += &line([
                 &name,
@@ -215,10 +235,10 @@ pub fn measure(sides: &[Side; 2], programs: &[&Program], runs: usize) -> Result<
 mod tests {
     use super::*;
 
-    fn table(old: &[&str], new: &[&str]) -> Vec<String> {
-        let run = |log: &&str| {
+    fn table(old: &[String], new: &[String]) -> Vec<String> {
+        let run = |log: &String| {
             let mut figures = Figures::default();
-            log.lines().for_each(|line| _ = figures.add_line(line));
+            log.lines().for_each(|line| figures.add_line(line));
             figures
         };
         let runs = [old, new].map(|logs| logs.iter().map(run).collect());
@@ -227,18 +247,21 @@ mod tests {
         text.lines().skip(1).map(words).collect()
     }
 
+    fn row(pass: &str, milliseconds: u64, megabytes: u64) -> String {
+        let [nanoseconds, bytes] = [milliseconds, megabytes].map(|it| it * 1_000_000);
+        let row = serde_json::json!({ "pass": pass, "nanoseconds": nanoseconds, "bytes": bytes });
+        format!("{row}\n")
+    }
+
     #[test]
     fn a_change_is_shown_only_where_the_runs_do_not_overlap() {
-        let old = [
-            "9 ms 2 MB read\n9 ms 1 MB types",
-            "11 ms 2 MB read\n11 ms 1 MB types",
-        ];
-        let new = [
-            "10 ms 3 MB read\n14 ms 1 MB types",
-            "14 ms 3 MB read\n16 ms 1 MB types",
-        ];
+        let log = |read, allocated, types| row("read", read, allocated) + &row("types", types, 1);
+        let (old, new) = (
+            [log(9, 2, 9), log(11, 2, 11)],
+            [log(10, 3, 14), log(14, 3, 16)],
+        );
         let expected = [
-            "read 10.0 ms ±1.0 12.0 ms ±2.0 ~ +50.0%",
+            "read 10.0 ms ±1.0 12.0 ms ±2.0 ~ +1.0 MB",
             "types 10.0 ms ±1.0 15.0 ms ±1.0 +50.0% ~",
         ];
         assert_eq!(table(&old, &new), expected);
@@ -246,13 +269,13 @@ mod tests {
 
     #[test]
     fn the_lines_of_older_commits_are_read() {
-        let old = "       4 ms  front end\n             3 of 4 modules\n       5 ms  total";
-        let new = "     1.5 ms      0.1 MB  read\n  a remark\n     2.5 ms      0.1 MB  total";
+        let old = "       4 ms  front end\n             3 of 4 modules\n       6 ms  total";
+        let new = row("read", 2, 1) + "{\"remark\":\"1 ms late\"}\n" + &row("total", 3, 1);
         let expected = [
-            "read 1.5 ms ±0.0",
+            "read 2.0 ms ±0.0",
             "front end 4.0 ms ±0.0",
-            "total 5.0 ms ±0.0 2.5 ms ±0.0 -50.0%",
+            "total 6.0 ms ±0.0 3.0 ms ±0.0 -50.0%",
         ];
-        assert_eq!(table(&[old], &[new]), expected);
+        assert_eq!(table(&[old.into()], &[new]), expected);
     }
 }

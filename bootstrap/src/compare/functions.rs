@@ -5,6 +5,10 @@
 use object::{Object, ObjectSection, ObjectSymbol, SectionKind, SymbolKind};
 use serde::Serialize;
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+
+/// The largest alignment of a symbol that marks the end of a section.
+const END_ALIGNMENT: u64 = 8;
 
 /// A function with its size on each side: in bytes, or in lines of IR. A side may lack it.
 #[derive(Serialize)]
@@ -88,8 +92,9 @@ struct Executable<'a> {
     functions: BTreeMap<&'a str, Vec<Body<'a>>>,
     /// The name of the function that starts at an address. Of several names, the first in order.
     starts: BTreeMap<u64, &'a str>,
-    /// The sections with data or with stubs for shared libraries, where no function starts.
-    other_sections: Vec<(&'a str, std::ops::Range<u64>)>,
+    /// The addresses of data, and of the stubs for shared libraries. The linker's symbols for the end
+    /// of a section, such as `_end`, may be aligned to just past it.
+    data: Vec<Range<u64>>,
 }
 
 impl<'a> Executable<'a> {
@@ -112,21 +117,21 @@ impl<'a> Executable<'a> {
         for section in file.sections().filter(|it| it.address() > 0) {
             let (name, start) = (section.name()?, section.address());
             if section.kind() != SectionKind::Text || name.starts_with(".plt") {
-                let addresses = start..start + section.size();
-                executable.other_sections.push((name, addresses));
+                executable
+                    .data
+                    .push(start..start + section.size() + END_ALIGNMENT);
             }
         }
         Ok(executable)
     }
 
-    /// Where the four bytes at `offset` lead if they are a displacement: a function or a section.
+    /// Where the four bytes at `offset` lead if they are a displacement: to a function, or to any data.
     fn target(&self, body: &Body, offset: usize) -> Option<&'a str> {
         let field = body.code.get(offset..)?.first_chunk()?;
         let end = body.address + offset as u64 + 4;
         let address = end.checked_add_signed(i32::from_le_bytes(*field).into())?;
-        let mut sections = self.other_sections.iter();
-        let section = sections.find(|(_, addresses)| addresses.contains(&address));
-        (self.starts.get(&address).copied()).or(section.map(|(name, _)| *name))
+        let is_data = self.data.iter().any(|range| range.contains(&address));
+        (self.starts.get(&address).copied()).or(is_data.then_some("(data)"))
     }
 }
 

@@ -20,7 +20,7 @@ use std::process::Command;
 use tempfile::TempDir;
 
 /// The text has this many; `--json` has all.
-const SHOWN_FINDINGS: usize = 8;
+const SHOWN_PROGRAMS: usize = 8;
 const SHOWN_FUNCTIONS_OF_A_BUILD: usize = 8;
 const SHOWN_FUNCTIONS: usize = 20;
 
@@ -146,9 +146,15 @@ fn and_more(count: usize, shown: usize, what: &str) -> String {
     }
 }
 
+/// The first build of each program that differs, and the options of the others.
 fn render_findings(findings: &[Finding]) -> String {
     let mut text = String::new();
-    for finding in findings.iter().take(SHOWN_FINDINGS) {
+    let programs = Vec::from_iter(findings.chunk_by(|a, b| a.program == b.program));
+    for (finding, others) in programs
+        .iter()
+        .take(SHOWN_PROGRAMS)
+        .flat_map(|it| it.split_first())
+    {
         let options = match finding.options {
             "" => String::new(),
             options => format!(" ({options})"),
@@ -168,8 +174,16 @@ fn render_findings(findings: &[Finding]) -> String {
         if finding.functions.is_empty() {
             text += &finding.details;
         }
+        if !others.is_empty() {
+            let options = Vec::from_iter(others.iter().map(|it| it.options));
+            text += &format!("  also with {}\n", options.join("; "));
+        }
     }
-    text + &and_more(findings.len(), SHOWN_FINDINGS, "builds, which --json lists")
+    text + &and_more(
+        programs.len(),
+        SHOWN_PROGRAMS,
+        "programs, which --json lists",
+    )
 }
 
 /// A change to std, to the runtime or to a pass shows in many programs. This sums it up.

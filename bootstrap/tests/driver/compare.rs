@@ -57,7 +57,10 @@ fn a_refactoring_passes_and_any_other_output_fails() {
         ),
         (
             only_with("-g"),
-            ["compiler (-g): the executables differ", "4 differ"],
+            [
+                "compiler (-g): the executables differ",
+                "also with -g -b llvm --emit llvm-ir",
+            ],
         ),
     ] {
         tree.write(ENTRY, &source);
@@ -143,8 +146,17 @@ fn it_shows_each_pass_and_only_same_fails_on_a_change() {
             &format!("    --timings) echo '{line}' >&2 ;;\n    -o)"),
         )
     };
-    let tree = committed(&timed(COMPILER, "  10.0 ms  2.0 MB  types"));
-    tree.write(ENTRY, &timed(&drifting(), "  15.0 ms  1.0 MB  types"));
+    let tree = committed(&timed(
+        COMPILER,
+        r#"{"pass":"types","nanoseconds":10000000,"bytes":2000000}"#,
+    ));
+    tree.write(
+        ENTRY,
+        &timed(
+            &drifting(),
+            r#"{"pass":"types","nanoseconds":15000000,"bytes":1000000}"#,
+        ),
+    );
     let run = tree.run("compare --runs 2 --only compiler,tests/bench");
     run.ends(
         0,
@@ -158,7 +170,7 @@ fn it_shows_each_pass_and_only_same_fails_on_a_change() {
     );
     let words = run.stdout.split_whitespace().collect::<Vec<_>>().join(" ");
     assert!(
-        words.contains("types 10.0 ms ±0.0 15.0 ms ±0.0 +50.0% -50.0%"),
+        words.contains("types 10.0 ms ±0.0 15.0 ms ±0.0 +50.0% -1.0 MB"),
         "{words}"
     );
 }
