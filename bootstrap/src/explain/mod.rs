@@ -63,6 +63,7 @@ pub fn explain_builds([(tree, a), (other_tree, b)]: [(&Tree, &Path); 2]) -> Resu
         let [first, second] = compilers.each_ref().map(|path| tree.name_of(path));
         let _progress = Progress::start(&format!("comparing the dumps of {first} and {second}"));
         let finding = compare_dumps([(tree, &compilers[0]), (other_tree, &compilers[1])]);
+        let finding = finding.map(|finding| finding.narrowed(tree));
         text += &match &finding {
             Some(finding) => format!("--- {first}\n+++ {second}\n{}", finding.render()),
             None => format!("every dump of {first} and {second} agrees\n"),

@@ -2,11 +2,13 @@
 
 use super::subject::Subject;
 use crate::difference::Difference;
-use crate::{reduce, tree};
+use crate::tree::{self, Tree};
+use crate::{reduce, twins};
 use serde::Serialize;
 use std::path::Path;
 
 const DUMPS_DIFFER: &str = "the dumps differ";
+const DIAGNOSTICS_DIFFER: &str = "the diagnostics differ";
 const BOTH_REJECT: &str = "both reject it";
 const NO_ANSWER: &str = "a compiler did not finish";
 
@@ -31,6 +33,14 @@ impl Finding {
         ![BOTH_REJECT, NO_ANSWER]
             .iter()
             .any(|it| self.problem.starts_with(it))
+    }
+
+    /// Leaves out the files of its pass that have not changed, if others have.
+    pub fn narrowed(mut self, tree: &Tree) -> Finding {
+        if let Some(origin) = &mut self.origin {
+            origin.files = twins::suspects(tree, &origin.files);
+        }
+        self
     }
 
     pub fn render(&self) -> String {
@@ -60,6 +70,10 @@ pub fn compare(sides: [Side; 2], runs: &[Vec<&str>]) -> Option<Finding> {
         match compare_run(sides, options) {
             Err(finding) if finding.problem == DUMPS_DIFFER => {
                 return Some(locate(sides, options, *finding));
+            }
+            Err(mut finding) if finding.problem == DIAGNOSTICS_DIFFER => {
+                finding.origin = finding.difference.as_ref().and_then(origin_of_diagnostic);
+                return Some(*finding);
             }
             Err(finding) => return Some(*finding),
             Ok(Agreement::Accepted) => {}
@@ -122,7 +136,7 @@ fn compare_run(sides: [Side; 2], options: &[&str]) -> Result<Agreement, Box<Find
     };
     let (a, b) = (run(sides[0])?, run(sides[1])?);
     if let Some(difference) = Difference::between(&a.stderr, &b.stderr) {
-        return Err(finding("the diagnostics differ".into(), Some(difference)));
+        return Err(finding(DIAGNOSTICS_DIFFER.into(), Some(difference)));
     }
     if a.status != b.status {
         return Err(finding(
@@ -185,6 +199,27 @@ const PHASE_FILES: [&str; 6] = [
      llvm/names abi/convention layout/c_convention abi/datum abi/entries",
 ];
 
+/// Every dump runs the whole front end, so only its code tells which pass gave an error.
+fn origin_of_diagnostic(difference: &Difference) -> Option<Origin> {
+    let is_changed = |line: &&str| line.starts_with(['-', '+']);
+    let lines = difference.diff.lines();
+    let mut lines = lines.clone().filter(is_changed).chain(lines);
+    let code = lines.find_map(|line| line.get(1..)?.strip_prefix("error[")?.split(']').next())?;
+    let phase = match code {
+        "read" | "preprocess" => "read",
+        "macro" => "expanded",
+        "syntax" | "duplicate" | "unresolved" => "resolved",
+        "kind" | "type" | "instance" | "ambiguous" | "pattern" => "types",
+        _ => return None,
+    };
+    origin_of_phase(phase)
+}
+
+fn origin_of_phase(phase: &str) -> Option<Origin> {
+    let mut origins = PHASE_FILES.into_iter().filter_map(Origin::parse);
+    origins.find(|origin| origin.pass == phase)
+}
+
 /// Narrows a difference in the dump of `options` down to a pass.
 fn locate(sides: [Side; 2], options: &[&str], mut finding: Finding) -> Finding {
     let ["--emit", phase, settings @ ..] = options else {
@@ -208,7 +243,6 @@ fn locate(sides: [Side; 2], options: &[&str], mut finding: Finding) -> Finding {
             }
         }
     }
-    let mut origins = PHASE_FILES.into_iter().filter_map(Origin::parse);
-    finding.origin = origins.find(|origin| origin.pass == *phase);
+    finding.origin = origin_of_phase(phase);
     finding
 }

@@ -23,7 +23,7 @@ pub const PHASES: [&str; 9] = [
 pub const OWN_PHASES: &[&str] = PHASES.split_at(7).0;
 
 /// The lists of options that show `phases`. Each option that changes the IR gets a run.
-fn runs_of<'a>(phases: &[&'a str]) -> Vec<Vec<&'a str>> {
+pub fn runs_of<'a>(phases: &[&'a str]) -> Vec<Vec<&'a str>> {
     let mut runs = Vec::new();
     for phase in PHASES.into_iter().filter(|phase| phases.contains(phase)) {
         let variants: &[&[&str]] = match phase {
@@ -82,7 +82,7 @@ pub fn parity(
             progress.note(&format!("differs: {}", subject.name));
         }
         progress.advance();
-        finding
+        finding.map(|finding| finding.narrowed(tree))
     });
     drop(progress);
     let found = subjects.iter().zip(findings);

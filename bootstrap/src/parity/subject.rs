@@ -60,6 +60,15 @@ impl Subject {
         self
     }
 
+    /// The same program, with the std that `tree` has now in place of the compilers' own.
+    pub fn with_std_of(mut self, tree: &Tree) -> Subject {
+        if !self.arguments.iter().any(|word| word == "--std") {
+            let std = tree.path("llrl-src").display().to_string();
+            self.arguments.extend(["--std".into(), std]);
+        }
+        self
+    }
+
     /// A program in `scratch` that imports the std modules at or below `path`.
     pub fn library(tree: &Tree, path: &Path, scratch: &Path) -> Result<Subject> {
         let mut source = String::from("(no-implicit-std)\n");
@@ -95,7 +104,7 @@ impl Subject {
         })
     }
 
-    fn case(tree: &Tree, case: &Case) -> Result<Subject> {
+    pub fn case(tree: &Tree, case: &Case) -> Result<Subject> {
         let mut arguments = case.words("flags")?;
         arguments.push(case.entry_name());
         let runs = !case.all("out").is_empty() || !case.all("exit").is_empty();

@@ -10,4 +10,6 @@ pub mod parallel;
 pub mod process;
 pub mod progress;
 pub mod reduce;
+pub mod snapshot;
 pub mod tree;
+pub mod twins;

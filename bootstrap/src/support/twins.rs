@@ -1,0 +1,124 @@
+//! Which twin files have changed since the twins were last in step.
+
+use crate::files;
+use crate::tree::{self, Tree};
+use anyhow::Result;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+use std::process::Command;
+
+const SNAPSHOT: &str = "target/bootstrap/twins.json";
+const FOLDERS: [&str; 2] = ["llrl-src/compiler", "rust-stage0/src"];
+
+fn hashes(tree: &Tree) -> Result<BTreeMap<String, String>> {
+    let mut hashes = BTreeMap::new();
+    for file in tree.files_of(&FOLDERS)? {
+        let hash = files::sha256_of_file(&tree.path(&file))?;
+        hashes.insert(file.display().to_string(), hash);
+    }
+    Ok(hashes)
+}
+
+pub fn note_in_step(tree: &Tree) -> Result<()> {
+    let bytes = serde_json::to_vec(&hashes(tree)?)?;
+    files::write_atomically(&tree.path(SNAPSHOT), &bytes, 0o644)
+}
+
+fn changed_since_fixpoint(tree: &Tree) -> Result<BTreeSet<String>> {
+    let bytes = std::fs::read(tree.path(SNAPSHOT)).unwrap_or_default();
+    let Ok(then) = serde_json::from_slice::<BTreeMap<String, String>>(&bytes) else {
+        return Ok(BTreeSet::new());
+    };
+    let mut now = hashes(tree)?;
+    now.retain(|name, hash| then.get(name) != Some(hash));
+    Ok(now.into_keys().collect())
+}
+
+/// A form that the compiler does not use yet leaves the fixpoint standing, so git is asked too.
+fn changed_since_commit(tree: &Tree) -> BTreeSet<String> {
+    let mut changed = BTreeSet::new();
+    if !tree.path(".git").exists() {
+        return changed;
+    }
+    for words in [
+        "diff --name-only -z HEAD",
+        "ls-files --others --exclude-standard -z",
+    ] {
+        let mut git = Command::new("git");
+        git.args(words.split(' ')).arg("--").args(FOLDERS);
+        let output = git.current_dir(&tree.root).output();
+        let names = output.map(|output| output.stdout).unwrap_or_default();
+        changed.extend(
+            String::from_utf8_lossy(&names)
+                .split('\0')
+                .map(str::to_owned),
+        );
+    }
+    changed
+}
+
+/// The module, such as `lower/fold`, of a file of either twin.
+fn module_of(file: &str) -> Option<&str> {
+    let inside = FOLDERS.iter().find_map(|it| file.strip_prefix(it))?;
+    let inside = inside.strip_prefix('/')?;
+    inside.strip_suffix(".llrl").or(inside.strip_suffix(".rs"))
+}
+
+/// The pairs of a Rust file and its llrl twin of which either has changed.
+pub fn changed_pairs(tree: &Tree) -> BTreeSet<[String; 2]> {
+    let mut changed = changed_since_fixpoint(tree).unwrap_or_default();
+    changed.extend(changed_since_commit(tree));
+    let modules = changed.iter().filter_map(|file| module_of(file));
+    modules.map(tree::twin_files).collect()
+}
+
+/// Narrows the pairs of files that make up a pass, the likeliest first, to those that have changed.
+/// Any file in the folder of the first counts as a part of the pass. If none has changed, all stay.
+pub fn suspects(tree: &Tree, pass: &[[String; 2]]) -> Vec<[String; 2]> {
+    let changed = changed_pairs(tree);
+    let folder = |[rust, _]: &[String; 2]| Path::new(rust).parent().map(Path::to_owned);
+    let home = pass.first().and_then(folder);
+    let listed = pass.iter().filter(|pair| changed.contains(*pair));
+    // `lower` holds several passes, and their table lists the files of each.
+    let home = home.filter(|home| !home.ends_with("lower"));
+    let beside = changed
+        .iter()
+        .filter(|it| !pass.contains(it) && folder(it) == home);
+    let found: Vec<_> = listed.chain(beside).cloned().collect();
+    if found.is_empty() {
+        pass.to_vec()
+    } else {
+        found
+    }
+}
+
+/// The llrl files that have changed while their Rust twins have not, each with its twin.
+pub fn unported(tree: &Tree) -> Result<BTreeSet<[String; 2]>> {
+    let changes = [changed_since_fixpoint(tree)?, changed_since_commit(tree)];
+    let mut pairs = BTreeSet::new();
+    for changed in &changes {
+        for name in changed {
+            let stem = name.strip_prefix("llrl-src/compiler/");
+            let Some(stem) = stem.and_then(|name| name.strip_suffix(".llrl")) else {
+                continue;
+            };
+            let [rust, llrl] = tree::twin_files(stem);
+            // Where stage 0 has no such file, its part of the work may be in llrl alone.
+            let has_twin = tree.path(&rust).exists() || is_new_in_a_pass(tree, stem);
+            if has_twin && !changed.contains(&rust) {
+                pairs.insert([llrl, rust]);
+            }
+        }
+    }
+    Ok(pairs)
+}
+
+/// The folders that both twins have may hold files for llrl's cache and its way to the system.
+fn is_new_in_a_pass(tree: &Tree, stem: &str) -> bool {
+    let Some((folder, name)) = stem.split_once('/') else {
+        return false;
+    };
+    let is_twinned = tree.path(Path::new(FOLDERS[1]).join(folder)).is_dir();
+    let is_plumbing = ["base", "driver", "llvm", "macros", "os"].contains(&folder);
+    is_twinned && !is_plumbing && !["state", "key", "mention"].contains(&name)
+}
