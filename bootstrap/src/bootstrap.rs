@@ -6,7 +6,7 @@ use crate::progress::Progress;
 use crate::releases::{self, Release};
 use crate::stages::manifest::{DefaultPath, Fixpoint, Manifest, Stage};
 use crate::stages::{BuildFailure, Builder, Options, cargo};
-use crate::{Outcome, dev, explain, files, tree};
+use crate::{Outcome, dev, explain, files, tree, twins};
 use anyhow::{Result, ensure};
 
 const CHECKING: &str = "default path: checking chibi, the linker and std";
@@ -45,6 +45,9 @@ pub fn bootstrap(builder: &mut Builder) -> Result<Outcome> {
             None => {}
         }
     }
+    if verdict.vouches() {
+        dev::keep_verified(builder)?;
+    }
     let Verdict(fixpoint, words) = verdict;
     let (manifest, words) = (&mut builder.manifest, words.trim_end());
     manifest.fixpoint = fixpoint;
@@ -58,7 +61,7 @@ pub fn bootstrap(builder: &mut Builder) -> Result<Outcome> {
     let path = builder.tree.path(tree::MANIFEST);
     files::write_atomically(&path, manifest.to_json().as_bytes(), 0o644)?;
     if fixpoint == Fixpoint::Identical && builder.options.stage0.is_none() {
-        dev::note_twins_in_step(builder.tree)?;
+        twins::note_in_step(builder.tree)?;
     }
     let mut json = serde_json::to_value(&manifest)?;
     json["verdict"] = verdict.as_str().into();
@@ -109,7 +112,17 @@ fn build_and_judge(builder: &mut Builder) -> Result<Verdict> {
     let kept = builder.options.keep_stage;
     // Stage 3 tells a difference between the twins from a compiler that never settles.
     let stage3 = if builder.options.stages == Some(3) || (!identical && kept.is_none()) {
-        Some(builder.build_stage(&stage2)?)
+        match builder.build_stage(&stage2) {
+            // Stage 2 was miscompiled, so what it says about the source is false.
+            Err(error) if !identical && error.is::<BuildFailure>() => {
+                let words =
+                    "the twins disagree (stage 1 ≠ stage 2), and stage 2 cannot build stage 3";
+                let help = "help: stage 1 accepts this source, so do not trust the errors of stage 2 \
+                            in target/bootstrap/stage3/build.log";
+                return Ok(mismatch(builder, words, [&stage1, &stage2], help));
+            }
+            built => Some(built?),
+        }
     } else {
         None
     };

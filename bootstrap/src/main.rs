@@ -44,15 +44,8 @@ struct Arguments {
 enum Command {
     /// Set up, build the stages, verify the fixpoint and write the manifest
     Bootstrap(Options),
-    /// Build target/dev/llrl with the last compiler, run cases on it, and list what is left to port
-    Dev {
-        /// Cases or folders of them, or parts of the paths of those in tests/cases
-        #[arg(value_name = "CASE")]
-        cases: Vec<PathBuf>,
-        /// Do it again at each save
-        #[arg(long)]
-        watch: bool,
-    },
+    /// Build target/dev/llrl with a kept compiler, run cases on it, and list what is left to port
+    Dev(dev::Options),
     /// Set up, lint, bootstrap, and run every test on both compilers
     Test,
     /// Say what is installed and what is missing
@@ -81,8 +74,10 @@ enum Command {
     /// Say where two stages differ
     Explain {
         /// A stage's number, or the path of a compiler
+        #[arg(default_value = "1", requires = "b")]
         a: PathBuf,
-        /// A stage's number, or the path of a compiler
+        /// The same
+        #[arg(default_value = "2")]
         b: PathBuf,
     },
     /// Time the bootstrap, builds and programs, each against C
@@ -221,11 +216,13 @@ fn run(arguments: &Arguments) -> Result<Outcome> {
     match &arguments.command {
         Command::Doctor => unreachable!("doctor has returned"),
         Command::Bootstrap(options) => bootstrap(&mut builder(options)?),
-        Command::Dev { cases, watch } => {
+        Command::Dev(options) => {
             let toolchain = exported(prepare()?);
-            match watch {
-                true => dev::watch(tree, &toolchain, cases, |outcome| show(arguments, outcome)),
-                false => dev::dev(tree, &toolchain, cases),
+            match options.watch {
+                true => dev::watch(tree, &toolchain, options, |outcome| {
+                    show(arguments, outcome)
+                }),
+                false => dev::dev(tree, &toolchain, options),
             }
         }
         Command::Test => {

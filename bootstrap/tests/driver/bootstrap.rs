@@ -76,10 +76,54 @@ fn disagreeing_twins_are_explained() {
     assert_eq!(tree.take_builders(), ["bin", "stage1", "stage2"]);
     assert_eq!(tree.manifest()["fixpoint"], "failed");
     tree.run("explain 1 2").ends(1, &explanation);
+    tree.run("explain").ends(1, &explanation);
     tree.run("explain 2 3").ends(0, &["identical"]);
     tree.build("bootstrap --allow-drift")
         .ends(0, &["converged"]);
     assert_eq!(tree.manifest()["fixpoint"], "converged");
+}
+
+#[test]
+fn a_stage_2_that_cannot_build_is_explained_without_its_errors() {
+    let hook =
+        "grep -qx '# translated by changed' \"$0\" && { echo 'error[type]: false' >&2; exit 1; }";
+    let tree = Sandbox::new(&drifting().replace("# before\n", &format!("{hook}\n")));
+    for words in ["bootstrap", "bootstrap --allow-drift"] {
+        let run = tree.build(words);
+        run.ends(
+            1,
+            &[
+                "(stage 1 ≠ stage 2), and stage 2 cannot build",
+                "first in pass late",
+            ],
+        );
+        assert!(!run.stdout.contains("error[type]"), "{}", run.stdout);
+    }
+    assert!(
+        tree.read("target/bootstrap/stage3/build.log")
+            .contains("error[type]")
+    );
+}
+
+#[test]
+fn a_fault_in_resolve_is_put_down_to_the_file_that_changed() {
+    let tree = Sandbox::new(COMPILER);
+    for module in ["resolve/expr", "resolve/hidden", "specialize/expr"] {
+        tree.write(&format!("llrl-src/compiler/{module}.llrl"), "");
+    }
+    tree.run("bootstrap").ends(0, &[]);
+    let hook = "[ \"$phase\" = resolved ] && echo wrong";
+    tree.write(
+        ENTRY,
+        &drifting().replace("# before\n", &format!("{hook}\n")),
+    );
+    for module in ["resolve/hidden", "specialize/expr"] {
+        tree.write(&format!("llrl-src/compiler/{module}.llrl"), "edited");
+    }
+    let expected = "first in pass resolved\n  open rust-stage0/src/resolve/hidden.rs and \
+                    llrl-src/compiler/resolve/hidden.llrl\n  at line";
+    tree.run("bootstrap").ends(1, &[expected]);
+    tree.run("explain").ends(1, &[expected]);
 }
 
 #[test]
