@@ -214,18 +214,21 @@ pub fn measure(sides: &[Side; 2], programs: &[&Program], runs: usize) -> Result<
     for group in Group::ALL {
         let members: Vec<_> = programs.iter().filter(|it| it.group == group).collect();
         for options in BUILDS.into_iter().filter(|_| !members.is_empty()) {
-            let mut figures =
-                [(); 2].map(|()| Vec::from_iter((0..runs).map(|_| Figures::default())));
+            let mut all_runs = [Vec::new(), Vec::new()];
             for run in 0..runs {
+                let mut figures = [Figures::default(), Figures::default()];
                 for program in &members {
                     for side in [run % 2, 1 - run % 2] {
-                        figures[side][run].add_build(&sides[side], program, options)?;
+                        figures[side].add_build(&sides[side], program, options)?;
                     }
                     progress.advance();
                 }
+                for (side, figures) in all_runs.iter_mut().zip(figures) {
+                    side.push(figures);
+                }
             }
             let title = [&[group.name()], options].concat().join(", ");
-            tables.push(Table::new(title, &figures));
+            tables.push(Table::new(title, &all_runs));
         }
     }
     Ok(tables)
