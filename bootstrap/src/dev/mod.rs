@@ -75,19 +75,22 @@ pub fn dev(tree: &Tree, toolchain: &Toolchain, options: &Options) -> Result<Outc
     };
     let advice = Advice::gather(&builder, &built.by)?;
     let mut text = built.account + &advice.render();
-    let (progress, mut failed) = (Progress::counting("cases", cases.len()), Vec::new());
-    for case in &cases {
-        if let Err(fault) = check(tree, case) {
-            let name = tree.name_of(&case.path);
-            text += &format!("FAILED {name}: {}\n", format!("{fault:#}").trim_end());
-            failed.push(name);
-        }
-        progress.advance();
-    }
-    drop(progress);
-    let passed = cases.len() - failed.len();
+    let mut failed = Vec::new();
     if !cases.is_empty() {
-        text += &format!("{passed} passed, {} failed\n", failed.len());
+        let progress = Progress::counting("cases", cases.len());
+        for case in &cases {
+            if let Err(fault) = check(tree, case) {
+                let name = tree.name_of(&case.path);
+                text += &format!("FAILED {name}: {}\n", format!("{fault:#}").trim_end());
+                failed.push(name);
+            }
+            progress.advance();
+        }
+        text += &format!(
+            "{} passed, {} failed\n",
+            cases.len() - failed.len(),
+            failed.len()
+        );
     }
     let port = Port::find(tree, &mut search, &cases)?;
     text += &port.render();
@@ -97,7 +100,7 @@ pub fn dev(tree: &Tree, toolchain: &Toolchain, options: &Options) -> Result<Outc
         json: json!({
             "path": COMPILER, "built_by": built.by.path, "builder_is_trusted": built.by.is_trusted(),
             "warnings": advice.warnings, "uncached_by": advice.unknown_functions,
-            "passed": passed, "failed": failed,
+            "passed": cases.len() - failed.len(), "failed": failed,
             "to_port": port.files(), "difference": port.finding,
         }),
     })

@@ -16,6 +16,8 @@ const MOST_COMPARED: usize = 5;
 pub struct Port {
     /// The llrl files that have changed while their twins have not.
     unported: BTreeSet<[String; 2]>,
+    /// The pairs of which either file has changed, the Rust file first.
+    changed: BTreeSet<[String; 2]>,
     pub finding: Option<Finding>,
     /// What the comparison gave, if it was wanted and found no difference.
     remark: Option<String>,
@@ -25,10 +27,11 @@ impl Port {
     pub fn find(tree: &Tree, search: &mut Search, cases: &[Case]) -> Result<Port> {
         let mut port = Port {
             unported: twins::unported(tree)?,
+            changed: twins::changed_pairs(tree),
             finding: None,
             remark: None,
         };
-        if cases.is_empty() || twins::changed_pairs(tree).is_empty() {
+        if cases.is_empty() || port.changed.is_empty() {
             return Ok(port);
         }
         let stage0 = match search.stage0()? {
@@ -50,10 +53,11 @@ impl Port {
         Ok(port)
     }
 
-    /// Those of the pass in which the twins first differ.
+    /// The changed files of the pass in which the twins first differ.
     fn suspects(&self) -> Vec<[String; 2]> {
         let origins = self.finding.iter().flat_map(|finding| &finding.origin);
         let pairs = origins.flat_map(|origin| origin.files.clone());
+        let pairs = pairs.filter(|pair| self.changed.contains(pair));
         pairs.map(|[rust, llrl]| [llrl, rust]).collect()
     }
 

@@ -71,9 +71,8 @@ pub fn compare(sides: [Side; 2], runs: &[Vec<&str>]) -> Option<Finding> {
             Err(finding) if finding.problem == DUMPS_DIFFER => {
                 return Some(locate(sides, options, *finding));
             }
-            Err(mut finding) if finding.problem == DIAGNOSTICS_DIFFER => {
-                finding.origin = finding.difference.as_ref().and_then(origin_of_diagnostic);
-                return Some(*finding);
+            Err(finding) if finding.problem == DIAGNOSTICS_DIFFER => {
+                return Some(locate_diagnostic(sides, options, *finding));
             }
             Err(finding) => return Some(*finding),
             Ok(Agreement::Accepted) => {}
@@ -199,6 +198,17 @@ const PHASE_FILES: [&str; 6] = [
      llvm/names abi/convention layout/c_convention abi/datum abi/entries",
 ];
 
+/// Narrows a difference in the diagnostics of `options` down to a pass.
+fn locate_diagnostic(sides: [Side; 2], options: &[&str], mut finding: Finding) -> Finding {
+    let front_end = ["--emit", "typed"];
+    let is_late = matches!(options, ["--emit", "lowered" | "llvm-ir", ..]);
+    if is_late && compare_run(sides, &front_end).is_ok() {
+        return locate(sides, options, finding);
+    }
+    finding.origin = finding.difference.as_ref().and_then(origin_of_diagnostic);
+    finding
+}
+
 /// Every dump runs the whole front end, so only its code tells which pass gave an error.
 fn origin_of_diagnostic(difference: &Difference) -> Option<Origin> {
     let is_changed = |line: &&str| line.starts_with(['-', '+']);
@@ -234,7 +244,7 @@ fn locate(sides: [Side; 2], options: &[&str], mut finding: Finding) -> Finding {
         {
             let options = [&["--dump-after", &origin.pass, "--emit-all"], settings].concat();
             if let Err(earlier) = compare_run(sides, &options)
-                && earlier.problem == DUMPS_DIFFER
+                && [DUMPS_DIFFER, DIAGNOSTICS_DIFFER].contains(&&*earlier.problem)
             {
                 return Finding {
                     origin: Some(origin),

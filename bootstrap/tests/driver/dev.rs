@@ -271,6 +271,13 @@ fn the_pass_in_which_the_twins_differ_is_the_first_to_port() {
     let first = "still to port to stage 0:\n  llrl-src/compiler/resolve/pattern.llrl";
     tree.run("dev one")
         .ends(0, &["first in pass resolved", first]);
+
+    // An error with a code of `resolve` may come from a later pass, as for an unknown builtin op.
+    let refusal = r#"case $entry:$phase in one.llrl:late | one.llrl:lowered | one.llrl:llvm-ir)
+                       echo 'error[unresolved]: no such op' >&2; exit 1 ;; esac"#;
+    tree.script("rust-stage0/main", &with_hook("before", refusal));
+    tree.run("dev one")
+        .ends(0, &["the diagnostics differ\n  first in pass late"]);
 }
 
 #[test]
