@@ -6,6 +6,7 @@ mod planted;
 mod refactor;
 mod release;
 mod trust;
+mod workbench;
 
 use crate::Run;
 use llrl_bootstrap::files;
