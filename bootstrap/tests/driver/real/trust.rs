@@ -75,3 +75,65 @@ fn parity_holds_and_runs_nearly_all_of_the_back_end() {
     let percent = result.ends(0, &[]).json()["coverage"]["percent"].as_f64();
     assert!(percent.unwrap() >= 95.0, "{}", result.stdout);
 }
+
+#[test]
+#[ignore = "release check"]
+fn dev_builds_what_the_tree_says() {
+    let tree = copy("dev");
+    let driver = |words: &str| Run::of(&mut command(&tree.root, DRIVER, words));
+    let write = |file: &str, text: &str| std::fs::write(tree.path(file), text).unwrap();
+    let with_edit = |file: &str, anchor: &str, replacement: &str, words: &str| {
+        let before = read(&tree, file);
+        replace(&tree, file, anchor, replacement);
+        let run = driver(words);
+        write(file, &before);
+        run
+    };
+    driver("bootstrap").ends(0, &["fixpoint verified"]);
+    write(
+        "tests/cases/return.llrl",
+        "(println! (char/unicode-scalar #\\\\r))\n;; out: 13\n",
+    );
+    let (char, escape) = ("llrl-src/std/char.llrl", r"[#\r (some #\\r)]");
+    with_edit(char, escape, r"[#\r (some #\\u{B})]", "dev cases/return").ends(1, &["+11"]);
+    driver("dev cases/return").ends(0, &["kept/verified-", "1 passed"]);
+
+    let run = with_edit(char, escape, r"[#\r (smoe #\\r)]", "dev");
+    run.ends(1, &["`smoe`"]);
+    assert!(!run.stderr.contains("stage 0"), "{}", run.stderr);
+    let symbol = "(sexp:symbol String)";
+    with_edit(
+        "llrl-src/builtin.llrl",
+        symbol,
+        &format!("(sexp:byte U8) {symbol}"),
+        "dev",
+    )
+    .ends(1, &["another `Sexp`", "port that change first"]);
+    let effects = "llrl-src/compiler/cache/effects.llrl";
+    with_edit(effects, "\"llrt_u64_to_string\"", "", "dev")
+        .ends(0, &["can reach the C function `llrt_u64_to_string`"]);
+    with_edit(
+        tree::COMPILER_ENTRY,
+        "(exit!\n",
+        "(function idle 1)\n(exit!\n",
+        "dev",
+    )
+    .ends(0, &["`idle` is never used"]);
+
+    // The builder's runtime would take the value for the radix.
+    let (number, primitives) = (
+        "runtime/src/number.rs",
+        "llrl-src/std/internal/primitives.llrl",
+    );
+    let head = "fn llrt_u64_to_string(radix: u8, value: u64) -> Str {";
+    let moved = "fn llrt_u64_to_string(value: u64, radix: u8) -> Str {";
+    replace(&tree, number, head, moved);
+    let declared = r#"(c-function unsigned.to-string {(-> U8 U64 String)} "llrt_u64_to_string")"#;
+    let swapped = r#"(c-function swapped {(-> U64 U8 String)} "llrt_u64_to_string")
+                     (function (unsigned.to-string radix value) (swapped value radix))"#;
+    replace(&tree, primitives, declared, swapped);
+    driver("dev cases/return").ends(
+        0,
+        &["with stage 0", "another `llrt_u64_to_string`", "1 passed"],
+    );
+}
