@@ -107,7 +107,13 @@ fn build_and_judge(builder: &mut Builder) -> Result<Verdict> {
         });
         (stage2, checked)
     });
-    let stage2 = stage2?;
+    let stage2 = match stage2 {
+        Ok(stage2) => stage2,
+        Err(error) if builder.tree.source_sha256()? != builder.manifest.source_sha256 => {
+            return Err(error);
+        }
+        Err(error) => return Ok(refusal(builder, &error.downcast()?, [&stage0, &stage1])),
+    };
     let identical = stage1.sha256 == stage2.sha256;
     let kept = builder.options.keep_stage;
     // Stage 3 tells a difference between the twins from a compiler that never settles.
@@ -242,6 +248,18 @@ fn last_witness(builder: &mut Builder, given: &Stage, last: &Stage) -> Result<Op
         return Ok(Some(first));
     }
     builder.build_witness(&first).map(Some)
+}
+
+/// Stage 0 has built the source that stage 1 cannot, so only the first error is shown.
+fn refusal(builder: &Builder, failure: &BuildFailure, stages: [&Stage; 2]) -> Verdict {
+    let [a, b] = stages.map(|stage| builder.tree.path(&stage.path));
+    let explanation = explain::explain_refusal(builder.tree, [&a, &b])
+        .unwrap_or_else(|error| format!("cannot explain the difference: {error:#}\n"));
+    let failure = failure.to_string();
+    let start = failure.split("\n\n").next().unwrap_or_default().trim_end();
+    let words =
+        format!("{start}\n\nstage 0 builds this source, so the errors of stage 1 may be false");
+    Verdict(Fixpoint::Failed, format!("{words}\n{explanation}"))
 }
 
 fn mismatch(builder: &Builder, words: &str, stages: [&Stage; 2], help: &str) -> Verdict {

@@ -6,7 +6,7 @@ use crate::parity::{self, Finding, Subject};
 use crate::progress::Progress;
 use crate::stages::record::Record;
 use crate::tree::{self, Tree};
-use crate::{Outcome, files};
+use crate::{Outcome, files, parallel, twins};
 use anyhow::Result;
 use elf::{Parts, differing, listing};
 use serde_json::json;
@@ -95,6 +95,41 @@ pub fn explain_builds([(tree, a), (other_tree, b)]: [(&Tree, &Path); 2]) -> Resu
         text,
         json,
     })
+}
+
+/// Says where two compilers differ if the second cannot build the tree's. It then gives no dump of
+/// that, and its errors may lie far from the fault. So they are compared on as much of std as it accepts.
+pub fn explain_refusal(tree: &Tree, compilers: [&Path; 2]) -> Result<String> {
+    let [first, second] = compilers.map(|path| tree.name_of(path));
+    let _progress = Progress::start(&format!("comparing the dumps of {first} and {second}"));
+    let scratch = tempfile::tempdir()?;
+    let modules = parity::source_files(&tree.path("llrl-src/std"))?;
+    let accepted = parallel::map(
+        &modules,
+        std::thread::available_parallelism()?.get(),
+        |file| {
+            let subject = Subject::library(tree, file, scratch.path());
+            let checked = subject.and_then(|it| it.run(compilers[1], &["--check"]));
+            checked
+                .is_ok_and(|it| it.status.success())
+                .then(|| file.clone())
+        },
+    );
+    let accepted: Vec<PathBuf> = accepted.into_iter().flatten().collect();
+    let subject = Subject::importing(tree, "llrl-src/std", &accepted, scratch.path())?;
+    let runs = parity::runs_of(parity::OWN_PHASES);
+    let finding = parity::compare(compilers.map(|it| (it, &subject)), &runs);
+    if let Some(finding) = finding.filter(|it| it.origin.is_some()) {
+        return Ok(format!(
+            "--- {first}\n+++ {second}\n{}",
+            finding.narrowed(tree).render()
+        ));
+    }
+    let mut text = "no dump of std shows the difference\n".to_owned();
+    for [rust, llrl] in twins::changed_pairs(tree) {
+        text += &format!("  changed: {rust} or {llrl}\n");
+    }
+    Ok(text)
 }
 
 /// Lets each compiler dump the compiler of its tree, as it would build it.

@@ -71,8 +71,18 @@ impl Subject {
 
     /// A program in `scratch` that imports the std modules at or below `path`.
     pub fn library(tree: &Tree, path: &Path, scratch: &Path) -> Result<Subject> {
+        Subject::importing(tree, &tree.name_of(path), &source_files(path)?, scratch)
+    }
+
+    /// The same for the std modules in these files.
+    pub fn importing(
+        tree: &Tree,
+        name: &str,
+        modules: &[PathBuf],
+        scratch: &Path,
+    ) -> Result<Subject> {
         let mut source = String::from("(no-implicit-std)\n");
-        for file in source_files(path)? {
+        for file in modules {
             let module = file.strip_prefix(tree.path("llrl-src"))?.with_extension("");
             source += &format!("(import \"{}\")\n", module.display());
         }
@@ -81,7 +91,7 @@ impl Subject {
         let std = tree.path("llrl-src").display().to_string();
         let arguments = vec!["--std".into(), std, "main.llrl".into()];
         Ok(Subject {
-            name: tree.name_of(path),
+            name: name.to_owned(),
             folder,
             arguments,
             entry: None,

@@ -106,6 +106,22 @@ fn a_stage_2_that_cannot_build_is_explained_without_its_errors() {
 }
 
 #[test]
+fn a_stage_1_that_cannot_build_is_compared_on_the_std_that_it_accepts() {
+    let hook = r#"if [ "$entry" = llrl-src/compiler/main.llrl ] || grep -qs std/refused "$entry"; then
+                    printf 'error[macro]: first\n\nerror[macro]: second\n' >&2; exit 1
+                  fi
+                  [ "$phase" = resolved ] && echo wrong"#;
+    let tree = Sandbox::new(&with_hook("before", hook));
+    tree.write("llrl-src/std/refused.llrl", "");
+    let run = tree.run("bootstrap");
+    run.ends(
+        1,
+        &["stage 2 was not built", "first\n", "first in pass resolved"],
+    );
+    assert!(!run.stdout.contains("second"), "{}", run.stdout);
+}
+
+#[test]
 fn a_fault_in_resolve_is_put_down_to_the_file_that_changed() {
     let tree = Sandbox::new(COMPILER);
     for module in ["resolve/expr", "resolve/hidden", "specialize/expr"] {
