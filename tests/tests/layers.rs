@@ -150,6 +150,38 @@ fn tools_know_the_compiler_only_through_the_query_interface() {
     }
 }
 
+/// The imports of a processor's folder from outside it, other than by the table of targets.
+fn uses_of_a_processor(sources: &Sources) -> Vec<String> {
+    // Each folder within `chibi` is that of a processor.
+    let processor = |path: &str| {
+        let (folder, _) = path.strip_prefix("chibi/")?.split_once('/')?;
+        Some(folder.to_owned())
+    };
+    let mut faults = Vec::new();
+    for (path, text) in sources.iter().filter(|it| it.0 != "compiler/chibi/targets") {
+        let own = path.strip_prefix("compiler/").and_then(processor);
+        for used in paths_after("\"~/compiler/", text) {
+            if processor(&used).is_some_and(|it| Some(it) != own) {
+                faults.push(format!("{path} uses {used}"));
+            }
+        }
+    }
+    faults
+}
+
+#[test]
+fn only_the_table_of_targets_names_a_processor() {
+    let mut sources = sources("llrl-src");
+    sources.retain(|path, _| layer(path) != "tests");
+    assert_eq!(uses_of_a_processor(&sources), [""; 0]);
+    for path in ["compiler/chibi/emit", "compiler/chibi/other/moves"] {
+        let import = "(import \"~/compiler/chibi/x86_64/moves\" _)";
+        let planted = Sources::from([(path.to_owned(), import.to_owned())]);
+        let expected = format!("{path} uses chibi/x86_64/moves");
+        assert_eq!(uses_of_a_processor(&planted), [expected]);
+    }
+}
+
 /// The files that are on a circle of imports, or lead to one. llrl refuses these by itself.
 fn circle(sources: &Sources) -> Vec<&str> {
     let file = |path: &str| {
