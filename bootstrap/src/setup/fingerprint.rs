@@ -23,6 +23,15 @@ const LINKED: [&str; 12] = [
     "libm.so.6",
 ];
 
+/// The rest of glibc. `runtime/build.rs` puts the list of their symbols into the runtime.
+const LISTED: [&str; 5] = [
+    "libdl.so.2",
+    "libpthread.so.0",
+    "librt.so.1",
+    "libutil.so.1",
+    "libanl.so.1",
+];
+
 /// A part's role, and its file if this toolchain has one.
 type Found = (&'static str, Option<PathBuf>);
 
@@ -67,7 +76,7 @@ fn c_files(environment: &Environment) -> Result<Vec<Found>> {
         ("libbfd", bfd),
         ("ld", linker),
     ];
-    for name in LINKED {
+    for name in LINKED.into_iter().chain(LISTED) {
         let answer = environment.ask_cc(&format!("-print-file-name={name}"));
         let file = answer.map(PathBuf::from);
         found.push((name, file.filter(|file| file.is_absolute())));

@@ -90,23 +90,25 @@ impl<'a> Pinned<'a> {
         files::write_atomically(&self.prefix().join("stamp"), &self.stamp()?, 0o644)
     }
 
-    /// Packages are unpacked into `cache`, and linked from there into `prefix`.
-    fn create(&self, prefix: &Path, cache: &Path) -> Result<Command> {
+    /// Makes `prefix` an empty environment, and gives the command that installs packages in it.
+    /// They are unpacked into `cache`, and linked from there.
+    fn installer(&self, prefix: &Path, cache: &Path) -> Result<Command> {
         ensure!(
             micromamba_version().is_some(),
             "the pinned toolchain is installed by micromamba, which is missing.\n\
              help: {HOW_TO_GET_MICROMAMBA}"
         );
+        // `micromamba create` would list the environment in the user's ~/.conda/environments.txt.
+        files::create_folder(&prefix.join("conda-meta"))?;
         let mut command = Command::new("micromamba");
         // With `--quiet` it would not say why it fails.
         command
-            .args(["create", "--yes", "--prefix"])
+            .args(["install", "--yes", "--prefix"])
             .arg(prefix)
             // The user's settings may ask for symbolic links, but `cache` does not last.
             .args(["--no-always-softlink", "--no-allow-softlinks"])
             .args(["--override-channels", "--channel", "conda-forge"])
             .env("MAMBA_ROOT_PREFIX", self.folder.join("micromamba"))
-            .env("MAMBA_REGISTER_ENVS", "false")
             .env("CONDA_PKGS_DIRS", cache);
         Ok(command)
     }
@@ -131,7 +133,7 @@ impl<'a> Pinned<'a> {
             .map(|it| format!("{}=={}={}", it.name, it.version, it.build))
             .collect();
         if !missing.is_empty() {
-            let mut download = self.create(&unpacked.path().join("unused"), &downloads[0])?;
+            let mut download = self.installer(&unpacked.path().join("unused"), &downloads[0])?;
             process::succeed(
                 download
                     .args(["--no-deps", "--download-only"])
@@ -139,7 +141,7 @@ impl<'a> Pinned<'a> {
             )
             .with_context(|| format!("cannot download {}", missing.join(", ")))?;
         }
-        let mut install = self.create(&self.prefix(), unpacked.path())?;
+        let mut install = self.installer(&self.prefix(), unpacked.path())?;
         install.arg("--offline");
         for package in packages {
             install.arg(package.checked_file(&downloads)?);
@@ -186,7 +188,7 @@ impl<'a> Pinned<'a> {
     pub fn install_test_tools(&self) -> Result<()> {
         let _progress = Progress::start("installing the tools for tests in target/pinned");
         files::remove(&self.test_tools())?;
-        let mut install = self.create(&self.test_tools(), &self.downloads()[0])?;
+        let mut install = self.installer(&self.test_tools(), &self.downloads()[0])?;
         process::succeed(install.args(["make", "nvim", "git", "gdb", "openssh", "libsqlite"]))?;
         // Of all their libraries, only this one is for `cc` and its programs to find.
         for name in ["libsqlite3.so", "libsqlite3.so.0"] {

@@ -169,3 +169,31 @@ fn a_damaged_lock_is_named_with_its_line() {
     tree.write("bootstrap/pinned.lock", "# note\nconda rust 1.0\n");
     run(&tree, "bootstrap --pinned").ends(2, &["bootstrap/pinned.lock:2: expected"]);
 }
+
+/// `micromamba create` lists each environment in the user's home. `install` does not, but it needs
+/// the folder `conda-meta`.
+#[test]
+fn no_environment_is_listed_in_the_user_s_home() {
+    let tree = Sandbox::new(COMPILER);
+    with_micromamba(&tree, "true");
+    run(&tree, "bootstrap --pinned").ends(2, &["lacks gcc"]);
+    let log = tree.read("micromamba.log");
+    let verbs: Vec<_> = log.lines().filter_map(|it| it.split(' ').next()).collect();
+    assert_eq!(verbs, ["install", "install"]);
+    assert!(tree.path("target/pinned/toolchain/conda-meta").is_dir());
+}
+
+#[test]
+fn each_library_whose_symbols_the_runtime_lists_is_hashed() {
+    let tree = Sandbox::new(COMPILER);
+    let answer = r#"-print-file-name=*) echo "${0%/*}/../lib/libgc.a" ;; *) echo cc 1.0"#;
+    tree.tool("cc", &format!("case $1 in {answer} ;; esac"));
+    tree.run("bootstrap").ends(0, &[]);
+    let hashes = &tree.manifest()["toolchain_sha256"];
+    let words = include_str!("../../../runtime/build.rs").split([' ', '"']);
+    let libraries: Vec<_> = words.filter(|word| word.contains(".so.")).collect();
+    assert!(libraries.contains(&"libc.so.6"));
+    for library in libraries {
+        assert!(hashes[library].is_string(), "{library}");
+    }
+}
