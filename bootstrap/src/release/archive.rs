@@ -7,6 +7,7 @@ use crate::tree;
 use anyhow::{Result, ensure};
 use flate2::{Compression, read::GzDecoder, write::GzEncoder};
 use std::collections::BTreeMap;
+use std::ffi::OsStr;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
@@ -70,15 +71,25 @@ pub fn unpack(bytes: &[u8]) -> Result<Contents> {
         .take(LARGEST)
         .read_to_end(&mut plain)?;
     ensure!((plain.len() as u64) < LARGEST, "it holds more than 1 GiB");
-    let mut contents = Contents::new();
+    let (mut contents, mut first_top) = (Contents::new(), None);
     for entry in tar::Archive::new(&plain[..]).entries()? {
-        let entry = entry?;
-        if entry.header().entry_type().is_file() {
-            let path = entry.path()?.iter().skip(1).collect();
-            let mut bytes = Vec::new();
-            { entry }.read_to_end(&mut bytes)?;
-            contents.insert(path, bytes);
+        let mut entry = entry?;
+        let (kind, name) = (entry.header().entry_type(), entry.path()?.into_owned());
+        if kind.is_dir() {
+            continue;
         }
+        // Past any of these checks, `contents` would not be the files that `tar` unpacks.
+        ensure!(kind.is_file(), "{name:?} is neither a file nor a folder");
+        let mut parts = name.iter();
+        let top = parts.next().map(OsStr::to_owned);
+        ensure!(
+            *first_top.get_or_insert(top.clone()) == top,
+            "{name:?} is in another top folder than the first file"
+        );
+        let mut bytes = Vec::new();
+        entry.read_to_end(&mut bytes)?;
+        let earlier = contents.insert(parts.collect(), bytes);
+        ensure!(earlier.is_none(), "it has {name:?} twice");
     }
     Ok(contents)
 }

@@ -123,7 +123,7 @@ fn write_archive(builder: &Builder, out: &Path, key: Option<&Path>) -> Result<Ou
     for (index, (name, bytes)) in names.into_iter().zip(contents).enumerate() {
         let path = out.join(name);
         // The signature of other contents would make the new file look forged.
-        if files::read(&path).is_ok_and(|old| old != bytes) {
+        if !files::read(&path).is_ok_and(|old| old == bytes) {
             files::remove(&signature::path_for(&path))?;
         }
         files::write_atomically(&path, bytes, 0o644)?;

@@ -3,7 +3,7 @@
 //! Only hashes, versions and bytes to compare are taken from the file: never a command or a path.
 //! All that it says of itself is a claim until our own build has given the same.
 
-mod compare;
+pub(crate) mod compare;
 mod report;
 
 use crate::bootstrap::bootstrap;
@@ -79,9 +79,13 @@ impl<'a> Check<'a> {
             }
             let others = "stage 0, any witnesses, and the paths, commands, times and memory";
             check.report.note(&format!("not checked: {others}"));
-            Ok(check.report.verified(match theirs.runtime_sha256 {
-                None => "every llrl stage has the manifest's hash, and the toolchain its versions",
-                _ => "every llrl stage, the runtime and the toolchain have the manifest's hashes",
+            let has_all_hashes =
+                theirs.runtime_sha256.is_some() && !theirs.identity.files.is_empty();
+            Ok(check.report.verified(match has_all_hashes {
+                false => "every llrl stage has the manifest's hash, and the toolchain its versions",
+                true => {
+                    "every llrl stage, the runtime and the toolchain have the manifest's hashes"
+                }
             }))
         })
     }
@@ -310,7 +314,7 @@ impl<'a> Check<'a> {
         };
         let report = &mut self.report;
         match found {
-            [] => report.note("the stages and the runtime have the hashes that the file gives"),
+            [] => report.note("the build gives each hash of a result that the file has"),
             _ => report.note_code_hash(ours.manifest.code_sha256(), recipe.code_sha256.as_deref()),
         }
         Some(if report.code_hashes_agree == Some(false) {

@@ -144,6 +144,11 @@ fn only_a_file_that_a_listed_key_has_signed_is_verified() {
     verify(&archive, "ours").concludes(1, "mismatch");
     tree.run("dist --out out").ends(0, &[]);
     verify(&archive, "ours").concludes(1, "not signed: there is no");
+    tree.run("dist --out out --sign ours").ends(0, &[]);
+    std::fs::remove_file(tree.path(&archive)).unwrap();
+    tree.write("docs/guide.md", "newer");
+    tree.run("dist --out out").ends(0, &[]);
+    verify(&archive, "ours").concludes(1, "not signed: there is no");
 }
 
 #[test]

@@ -344,3 +344,37 @@ fn verify_takes_no_command_or_path_from_a_manifest() {
     run.concludes(0, "verified: every llrl stage")
         .ends(0, &["not checked: stage 0"]);
 }
+
+#[test]
+fn an_archive_that_unpacks_to_other_files_is_not_said_to_agree() {
+    let tree = Sandbox::new(COMPILER);
+    tree.run("dist --out out").ends(0, &[]);
+    let verify = |change: &str, names: &str| {
+        let script = format!(
+            "rm -rf {TOP} && tar xf out/{TOP}.tar.gz && {change} && \
+             tar czf theirs --hard-dereference {names}"
+        );
+        let mut shell = Command::new("sh");
+        Run::of(shell.args(["-c", &script]).current_dir(tree.path(""))).ends(0, &[]);
+        tree.run("verify theirs")
+    };
+    verify("true", TOP).concludes(1, "mismatch: the files agree");
+    let compiler = format!("{TOP}/bin/llrl");
+    for (change, names, cause) in [
+        (
+            format!("ln -s llrl {TOP}/bin/cc"),
+            TOP.to_owned(),
+            "neither a file nor a folder",
+        ),
+        (
+            format!("install -D {compiler} other/bin/llrl && echo >> {compiler}"),
+            format!("{TOP} other"),
+            "another top folder",
+        ),
+        ("true".to_owned(), format!("{TOP} {compiler}"), "twice"),
+    ] {
+        verify(&change, &names)
+            .concludes(1, "mismatch: this is no whole archive")
+            .ends(1, &[cause]);
+    }
+}
