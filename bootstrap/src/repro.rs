@@ -2,9 +2,10 @@
 
 use crate::bootstrap::bootstrap;
 use crate::setup::Toolchain;
-use crate::stages::manifest::Manifest;
+use crate::stages::manifest::{FORMAT, Manifest, Stage};
 use crate::stages::{Builder, Options};
 use crate::tree::{self, Tree};
+use crate::verify::compare::{Difference, differences};
 use crate::{Outcome, explain, files};
 use anyhow::{Context, Result};
 use std::fs::File;
@@ -42,22 +43,7 @@ pub fn repro(tree: &Tree, toolchain: Toolchain, options: &Options) -> Result<Out
         .context("cannot start the second bootstrap")?;
 
     let mut outcome = if status.success() {
-        let (ours, theirs) = (
-            &builder.manifest,
-            Manifest::load(&copy.path(tree::MANIFEST))?,
-        );
-        match ours.differing_stages(&theirs).first() {
-            None => {
-                let details = "every llrl stage of the copy has the same hash";
-                Outcome::verdict(true, "reproduced", details)
-            }
-            Some(number) => {
-                let [a, b] = [tree, &copy].map(|tree| tree.path(tree::stage_path(*number)));
-                let explanation = explain::explain_builds([(tree, &a), (&copy, &b)])?.text;
-                let details = ours.describe_differences(&theirs) + &explanation;
-                Outcome::verdict(false, "mismatch", &details)
-            }
-        }
+        compare(tree, &builder.manifest, &copy)?
     } else {
         let details = format!("the bootstrap of the copy ended with {status}");
         Outcome::verdict(false, "failed", &details)
@@ -68,6 +54,36 @@ pub fn repro(tree: &Tree, toolchain: Toolchain, options: &Options) -> Result<Out
         outcome.text += &format!("the copy is kept in {}\n", scratch.keep().display());
     }
     Ok(outcome.after(&first))
+}
+
+/// The verdict, once both trees have been bootstrapped.
+fn compare(tree: &Tree, ours: &Manifest, copy: &Tree) -> Result<Outcome> {
+    let theirs = Manifest::load(&copy.path(tree::MANIFEST))?;
+    let mut found = differences(&ours.results(), &theirs.results(), FORMAT);
+    if found.is_empty() {
+        let details = "the copy gives the same runtime, llrl stages and compiler by chibi";
+        return Ok(Outcome::verdict(true, "reproduced", details));
+    }
+    let differs = |stage: &&Stage| {
+        let other = theirs.stage(stage.stage);
+        other.is_some_and(|other| other.sha256 != stage.sha256)
+    };
+    let mut explanation = String::new();
+    if let Some(first) = ours.llrl_stages().find(differs) {
+        let [a, b] = [tree, copy].map(|tree| tree.path(&first.path));
+        explanation = explain::explain_builds([(tree, &a), (copy, &b)])?.text;
+        // It leads, since the later stages are built by it.
+        found.sort_by_key(|it| it.what != format!("stage {}", first.stage));
+    }
+    let mut details = String::new();
+    for Difference { what, here, there } in found {
+        details += &format!("{what} differs\n  here:  {here}\n  there: {there}\n");
+    }
+    Ok(Outcome::verdict(
+        false,
+        "mismatch",
+        &(details + &explanation),
+    ))
 }
 
 /// Creates the files in reverse order, and with other times.

@@ -5,7 +5,7 @@ use crate::setup::Identity;
 use anyhow::{Context, Result, ensure};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::Path;
 
 pub const FORMAT: u64 = 3;
@@ -202,39 +202,6 @@ impl Manifest {
             );
         }
         results
-    }
-
-    /// The hashes of the file and of its code, if this manifest has them.
-    fn hashes_of(&self, number: u32) -> [Option<&str>; 2] {
-        let stage = self.stage(number);
-        let code = stage.and_then(|stage| stage.code_sha256.as_deref());
-        [stage.map(|stage| stage.sha256.as_str()), code]
-    }
-
-    /// The numbers of the llrl stages that only one manifest has, or that have different hashes.
-    pub fn differing_stages(&self, theirs: &Manifest) -> BTreeSet<u32> {
-        let compared = if theirs.format > 1 { 2 } else { 1 };
-        let differs =
-            |it: &u32| self.hashes_of(*it)[..compared] != theirs.hashes_of(*it)[..compared];
-        let stages = self.llrl_stages().chain(theirs.llrl_stages());
-        stages.map(|stage| stage.stage).filter(differs).collect()
-    }
-
-    pub fn describe_differences(&self, theirs: &Manifest) -> String {
-        let describe = |number: u32| {
-            let (here, there) = (self.hashes_of(number), theirs.hashes_of(number));
-            let (what, at) = if here[0] != there[0] {
-                ("", 0)
-            } else {
-                ("the code hash of ", 1)
-            };
-            let [here, there] = [here[at], there[at]].map(|hash| hash.unwrap_or("(none)"));
-            format!("{what}stage {number} differs\n  here:  {here}\n  there: {there}\n")
-        };
-        self.differing_stages(theirs)
-            .into_iter()
-            .map(describe)
-            .collect()
     }
 
     pub fn table(&self) -> String {

@@ -30,3 +30,13 @@ fn repro_catches_each_leak_of_the_surroundings() {
             .ends(1, &["fixpoint verified", "mismatch: stage 1 differs"]);
     }
 }
+
+/// Its hash is in each archive and in the list of releases.
+#[test]
+fn repro_catches_a_leak_into_the_compiler_that_chibi_builds() {
+    let leak = r##"case $output in */default-path/llrl*) echo "# $PWD" >> $output ;; esac"##;
+    Sandbox::new(&with_hook("after", leak)).build("repro").ends(
+        1,
+        &["fixpoint verified", "mismatch: chibi's compiler differs"],
+    );
+}
