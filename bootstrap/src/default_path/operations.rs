@@ -1,7 +1,7 @@
 //! Writes the program that runs every operation of the IR and every shape of call.
 //!
 //! The operations come from the compiler's own table. One on numbers is tried on every type that
-//! its signature allows. Any other must be declared in `by_hand.llrl`, so none can be left out.
+//! its signature allows. Any other must be called in `by_hand.llrl`, so none can be left out.
 
 use anyhow::{Result, ensure};
 
@@ -48,11 +48,9 @@ pub fn program(table: &str) -> Result<String> {
     }
     for op in ops_in(table)? {
         let Some(typings) = typings(op.signature) else {
-            // A name that ends in a dot goes on with a number.
-            let end = if op.name.ends_with('.') { "1" } else { "" };
             ensure!(
-                BY_HAND.contains(&format!("[\"{}{end}\" ", op.name)),
-                "nothing tries the builtin op {:?}: add it to \
+                is_tried_in(BY_HAND, op.name),
+                "nothing tries the builtin op {:?}: declare and call it in \
                  bootstrap/src/default_path/by_hand.llrl",
                 op.name
             );
@@ -67,6 +65,21 @@ pub fn program(table: &str) -> Result<String> {
         text += &calls(number, parameters, result);
     }
     Ok(text)
+}
+
+/// Whether `source` declares the op as `op.NAME` and calls it, directly or from a list of names.
+fn is_tried_in(source: &str, name: &str) -> bool {
+    // A name that ends in a dot goes on with a number.
+    let name = format!("{name}{}", if name.ends_with('.') { "1" } else { "" });
+    let is_declared = source.contains(&format!("[\"{name}\" ("));
+    let names_it = |line: &str| {
+        let mut words = line.split([' ', '(', ')']);
+        match line.starts_with("($for1 $name ") {
+            true => words.any(|word| word == format!("\"{name}\"")),
+            false => words.any(|word| word == format!("op.{name}")),
+        }
+    };
+    is_declared && source.lines().any(names_it)
 }
 
 /// The IR's integers have no sign, so these four stand for all eight.
@@ -294,4 +307,24 @@ fn calls(number: usize, parameters: &[&str], result: &str) -> String {
         text += &format!("  (line \"{way} (-> {types} {result})\" (^0 (show {call})))\n");
     }
     text + ")\n"
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_tried_in;
+
+    #[test]
+    fn an_op_that_is_only_declared_is_not_tried() {
+        let with = |line: &str| is_tried_in(&format!("([\"ptr\" (-> A A)])\n{line}"), "ptr");
+        assert!(with("(show (op.ptr 1))"));
+        assert!(with("($for1 $name (\"other\" \"ptr\")"));
+        assert!(!with("(line \"ptr\" (op.ptr.load cell))"));
+        assert!(!is_tried_in("(op.ptr 1)", "ptr"));
+    }
+
+    #[test]
+    fn each_op_of_this_tree_is_tried() {
+        let tree = crate::tree::Tree::find(None).unwrap();
+        super::program(&std::fs::read_to_string(tree.path(super::TABLE)).unwrap()).unwrap();
+    }
 }
