@@ -1,30 +1,23 @@
 //! C function pointers to llrl closures.
 //!
-//! Each is the address of a *thunk*, which jumps to [`enter`] with that address. No address is used
-//! twice, so a pointer that C has kept for too long never reaches another closure. Thunks are made
-//! in batches, and a spent batch goes back to being reserved addresses, where a call faults.
+//! Each is the address of a *thunk*, which jumps to [`arch::enter_callback`] with that address. No
+//! address is used twice, so a pointer that C has kept for too long never reaches another closure.
+//! Thunks are made in batches, and a spent batch goes back to being reserved addresses, where a
+//! call faults.
 
-use core::arch::naked_asm;
 use core::ffi::c_void;
 use core::iter::successors;
 use core::ptr::null_mut;
 
 use crate::Global;
+use crate::arch::{self, Closure, Context, Dispatcher, Frame, THUNK};
 use crate::catch::llrt_push_cleanup;
 use crate::heap::new_cell;
-use crate::libc::{self, Context};
+use crate::libc;
 use crate::panic::{PANIC_STATUS, fail, write_error};
 
-const THUNK: usize = 16;
 const BATCH: usize = 16 << 10;
 const REGION: usize = 16 << 20;
-
-#[repr(C)]
-#[derive(Clone, Copy, PartialEq)]
-pub struct Closure {
-    code: usize,
-    environment: usize,
-}
 
 /// `adapter` is the code of a closure that takes a [`Frame`], and calls the function in it.
 struct Callback {
@@ -32,16 +25,6 @@ struct Callback {
     adapter: usize,
     function: Closure,
     older: *mut Callback,
-}
-
-/// What [`enter`] keeps below `rbp`. `specialize/callback` has the same offsets. The first two
-/// registers of each sort also take the result.
-#[repr(C)]
-struct Frame {
-    integers: [u64; 6],
-    floats: [u64; 8],
-    function: Closure,
-    scratch: [u64; 2],
 }
 
 struct Region {
@@ -97,7 +80,7 @@ unsafe fn map(address: usize, size: usize, access: i32, more_flags: i32) -> usiz
     }
 }
 
-/// Its first word is the address of [`enter`].
+/// Its first word is the address of [`arch::enter_callback`].
 unsafe fn new_batch() -> usize {
     let (mut batch, mut end) = UNUSED_BATCHES.get();
     if batch + BATCH > end {
@@ -110,12 +93,9 @@ unsafe fn new_batch() -> usize {
     UNUSED_BATCHES.set((batch + BATCH, end));
     let writable = libc::PROT_READ | libc::PROT_WRITE;
     map(batch, BATCH, writable, libc::MAP_FIXED);
-    *(batch as *mut usize) = enter as *const () as usize;
+    *(batch as *mut usize) = arch::enter_callback::<Pools> as *const () as usize;
     for offset in (THUNK..BATCH).step_by(THUNK) {
-        // lea r10, [rip - 7]; jmp [rip + distance]
-        let mut code = *b"\x4c\x8d\x15\xf9\xff\xff\xff\xff\x25....\xcc\xcc\xcc";
-        code[9..13].copy_from_slice(&(-13 - offset as i32).to_le_bytes());
-        *((batch + offset) as *mut [u8; THUNK]) = code;
+        *((batch + offset) as *mut [u8; THUNK]) = arch::thunk_code(offset);
     }
     if libc::mprotect(batch, BATCH, libc::PROT_READ | libc::PROT_EXEC) != 0 {
         fail("the system allows no new code, which a callback needs");
@@ -157,42 +137,22 @@ unsafe extern "C" fn close(_: *mut c_void) {
     }
 }
 
-#[unsafe(naked)]
-unsafe extern "C" fn enter() {
-    naked_asm!(
-        ".cfi_startproc",
-        "push rbp; mov rbp, rsp; .cfi_def_cfa rbp, 16; .cfi_offset rbp, -16",
-        "sub rsp, {size}",
-        "mov [rsp], rdi; mov [rsp + 8], rsi; mov [rsp + 16], rdx",
-        "mov [rsp + 24], rcx; mov [rsp + 32], r8; mov [rsp + 40], r9",
-        "movq [rsp + 48], xmm0; movq [rsp + 56], xmm1; movq [rsp + 64], xmm2",
-        "movq [rsp + 72], xmm3; movq [rsp + 80], xmm4; movq [rsp + 88], xmm5",
-        "movq [rsp + 96], xmm6; movq [rsp + 104], xmm7",
-        "mov rdi, rsp; mov rsi, r10; call {prepare}",
-        // The argument of a closure is in `rdi` for chibi, and in `rsi` for LLVM.
-        "mov rdi, rsp; mov rsi, rsp; sub rsp, 16; call rax",
-        "lea rcx, [rbp - {size}]",
-        "mov rax, [rcx]; mov rdx, [rcx + 8]; movq xmm0, [rcx + 48]; movq xmm1, [rcx + 56]",
-        "leave; .cfi_def_cfa rsp, 8; ret",
-        ".cfi_endproc",
-        size = const size_of::<Frame>(),
-        prepare = sym prepare,
-    )
-}
+struct Pools;
 
-/// Puts the function in the frame, and gives its adapter.
-unsafe extern "C" fn prepare(frame: *mut Frame, thunk: usize) -> usize {
-    if libc::pthread_self() != THREAD.get() {
-        libc::fflush(null_mut());
-        write_error(b"panic: C called an llrl function on another thread\n");
-        libc::_exit(PANIC_STATUS);
+impl Dispatcher for Pools {
+    unsafe extern "C" fn prepare(frame: *mut Frame, thunk: usize) -> usize {
+        if libc::pthread_self() != THREAD.get() {
+            libc::fflush(null_mut());
+            write_error(b"panic: C called an llrl function on another thread\n");
+            libc::_exit(PANIC_STATUS);
+        }
+        let mut all = LASTING.callbacks().chain(OPEN.callbacks());
+        let Some(callback) = all.find(|it| it.thunk == thunk) else {
+            refuse_late_call()
+        };
+        (*frame).function = callback.function;
+        callback.adapter
     }
-    let mut all = LASTING.callbacks().chain(OPEN.callbacks());
-    let Some(callback) = all.find(|it| it.thunk == thunk) else {
-        refuse_late_call()
-    };
-    (*frame).function = callback.function;
-    callback.adapter
 }
 
 extern "C" fn refuse_late_call() -> ! {

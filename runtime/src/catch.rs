@@ -5,8 +5,9 @@ use core::iter::successors;
 use core::ptr::null_mut;
 
 use crate::Global;
-use crate::escape::{self, CAUGHT, Code, Panic};
-use crate::heap::{keep_reserve, llrt_wipe_stack, new_cell};
+use crate::arch::{self, Code, llrt_wipe_stack};
+use crate::escape::{CAUGHT, Panic};
+use crate::heap::{keep_reserve, new_cell};
 
 struct Cleanup {
     code: Code,
@@ -21,7 +22,7 @@ static INNERMOST: Global<*mut Cleanup> = Global::new(null_mut());
 pub unsafe extern "C" fn llrt_catch(code: Code, environment: *mut c_void, panic: *mut Panic) {
     let outer = INNERMOST.get();
     keep_reserve();
-    escape::attempt(environment, code);
+    arch::attempt(environment, code);
     if let Some(caught) = CAUGHT.0.take() {
         *panic = caught;
         llrt_wipe_stack();
@@ -51,7 +52,7 @@ pub unsafe extern "C" fn llrt_pop_cleanup() {
 pub unsafe extern "C" fn llrt_run_cleanup() {
     let cleanup = INNERMOST.get().read();
     INNERMOST.set(cleanup.outer);
-    escape::call_closure(cleanup.environment, cleanup.code);
+    arch::call_closure(cleanup.environment, cleanup.code);
 }
 
 pub(crate) unsafe fn has_cleanup_for(environment: *mut c_void) -> bool {

@@ -7,9 +7,9 @@
 
 use boehm_gc_sys as gc;
 
+use crate::arch::PAGE;
 use crate::{Global, libc};
 
-const PAGE: usize = 4096;
 const ROOM_FOR_TABLES: usize = 2 << 20;
 /// The least by which the collector grows the heap.
 const LAST_SECTION: usize = 64 << 10;

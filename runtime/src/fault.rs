@@ -3,10 +3,11 @@
 use core::ffi::{CStr, c_char, c_int};
 use core::ptr::null_mut;
 
+use crate::arch::Context;
 use crate::backtrace::{self, write_parts};
 use crate::digits::Digits;
 use crate::image::Image;
-use crate::libc::{self, Context, SignalInfo};
+use crate::libc::{self, SignalInfo};
 use crate::signal;
 
 pub const FAULTS: [(c_int, &str); 6] = [
@@ -46,7 +47,7 @@ unsafe fn write_culprits(image: &Image, context: &Context) {
     if write_llrl(b"  in ", address).is_none() {
         let Some(name) = image.function_at(address).or_else(|| in_library(address)) else {
             // After a call of a bad pointer nothing can be unwound, but its return address is left.
-            let caller = *(context.stack_pointer as *const usize);
+            let caller = context.return_address();
             write_llrl(b"  in a call from ", caller.wrapping_sub(1));
             return;
         };

@@ -5,18 +5,19 @@
 //! Arrays keep the byte, so that a pointer one past their end holds them. The links of a free
 //! list of pointer-free objects are not traced, so those lists are dropped at each collection.
 
-use core::arch::naked_asm;
 use core::ffi::{c_int, c_void};
 use core::ptr::null_mut;
 
 use boehm_gc_sys as gc;
 
+use crate::arch::{PAGE, UNWIPED_BYTES, WIPE_INTERVAL};
 use crate::escape::{Failure, probe_stack, stop_any_macro};
 use crate::panic::fail;
 use crate::{Global, ceiling, libc, signal};
 
 const GRANULE: usize = 16;
-const PAGE: usize = 4096;
+/// What the collector gives for one refill of a free list.
+const BLOCK: usize = 4096;
 const LARGEST_LISTED: usize = 256;
 /// The least that is allocated between collections. It fits in a processor's second cache.
 const NURSERY: usize = 2 << 20;
@@ -26,7 +27,6 @@ const LARGE_HEAP: usize = 128 << 20;
 /// From this size on, an array gets fresh pages, which cost nothing until they are used.
 const HUGE_ARRAY: usize = 16 << 20;
 const RESERVE_BYTES: usize = 64 << 10;
-const WIPE_INTERVAL: usize = 256 << 10;
 
 /// The free cells of `16 * index` bytes. Each is zero but for its first word, which is the link.
 #[unsafe(export_name = "llrt_free_lists")]
@@ -39,8 +39,6 @@ static PLAIN_LISTS: [Global<*mut u8>; LARGEST_LISTED / GRANULE + 1] =
 /// The latest, with their bits flipped so that they are not kept.
 static HUGE_ARRAYS: Global<[usize; 3]> = Global::new([0; 3]);
 
-/// What has been allocated since the stack was last wiped.
-static UNWIPED_BYTES: Global<usize> = Global::new(0);
 /// Where all empty arrays are.
 static NO_ELEMENTS: Global<u128> = Global::new(0);
 static EXACT_KIND: Global<c_int> = Global::new(0);
@@ -167,7 +165,7 @@ unsafe fn alloc_slowly(size: usize) -> *mut u8 {
     if !prepare_collector() {
         return checked(libc::calloc(size, 1).cast());
     }
-    UNWIPED_BYTES.set(UNWIPED_BYTES.get() + PAGE);
+    UNWIPED_BYTES.set(UNWIPED_BYTES.get() + BLOCK);
     refill(list, size, EXACT_KIND.get());
     let cell = pop(list);
     if MODE.get() != Mode::Normal {
@@ -233,7 +231,7 @@ unsafe fn alloc_padded_slowly(
 ) -> *mut u8 {
     probe_stack();
     if let Some(list) = list.filter(|_| !scanned && MODE.get() == Mode::Normal) {
-        UNWIPED_BYTES.set(UNWIPED_BYTES.get() + PAGE);
+        UNWIPED_BYTES.set(UNWIPED_BYTES.get() + BLOCK);
         let bytes = (size + 1).next_multiple_of(GRANULE);
         refill(list, bytes, gc::GC_I_PTRFREE);
         return pop(list);
@@ -333,24 +331,6 @@ pub unsafe extern "C" fn llrt_alloc_plain_array(count: usize, element_size: usiz
         elements.write_bytes(0, size);
     }
     elements
-}
-
-/// Zeroes the 8 KiB below the caller's frame, where finished calls have left stale pointers. It
-/// does so once for every 256 KiB of allocation, and changes no register but `r11`.
-#[unsafe(no_mangle)]
-#[unsafe(naked)]
-pub unsafe extern "C" fn llrt_wipe_stack() {
-    naked_asm!(
-        "cmp qword ptr [rip + {unwiped}], {interval}",
-        "jb 3f",
-        "mov qword ptr [rip + {unwiped}], 0",
-        "mov r11d, 1024",
-        "2: push 0; dec r11d; jnz 2b",
-        "add rsp, 8192",
-        "3: ret",
-        unwiped = sym UNWIPED_BYTES,
-        interval = const WIPE_INTERVAL,
-    )
 }
 
 /// Keeps objects alive for Rust code, whose heap the collector does not scan. It must be made and

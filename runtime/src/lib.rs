@@ -11,6 +11,7 @@
 #![no_std]
 #![allow(clippy::missing_safety_doc, unsafe_op_in_unsafe_fn)]
 
+mod arch;
 mod backtrace;
 mod callback;
 mod catch;

@@ -93,19 +93,6 @@ impl SignalInfo {
     }
 }
 
-/// The start of `ucontext_t`.
-#[repr(C)]
-pub struct Context {
-    flags: usize,
-    link: usize,
-    stack: SignalStack,
-    numbered_registers: [usize; 8],
-    pub first_argument: usize,
-    other_registers: [usize; 6],
-    pub stack_pointer: usize,
-    pub instruction_pointer: usize,
-}
-
 #[repr(C)]
 #[derive(Default)]
 pub struct Time {

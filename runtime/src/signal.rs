@@ -5,7 +5,8 @@ use core::ptr::null_mut;
 
 use boehm_gc_sys as gc;
 
-use crate::libc::{self, Context, SignalAction, SignalInfo, SignalStack};
+use crate::arch::Context;
+use crate::libc::{self, SignalAction, SignalInfo, SignalStack};
 
 pub type Handler = unsafe extern "C" fn(c_int, &SignalInfo, &mut Context);
 

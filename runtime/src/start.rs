@@ -3,9 +3,10 @@
 use core::ffi::{c_char, c_int};
 use core::ptr::{null, null_mut};
 
+use crate::arch::Context;
 use crate::escape::{self, Panic};
 use crate::heap::{llrt_alloc_array, start_collector};
-use crate::libc::{self, Context, SignalInfo};
+use crate::libc::{self, SignalInfo};
 use crate::panic::fail;
 use crate::string::Str;
 use crate::{Global, callback, fault, signal, streams};

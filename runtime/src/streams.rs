@@ -3,8 +3,9 @@
 use core::ffi::{CStr, c_int, c_void};
 use core::ptr::null_mut;
 
+use crate::arch::Context;
 use crate::heap::new_cell;
-use crate::libc::{self, Context, File, SignalInfo};
+use crate::libc::{self, File, SignalInfo};
 use crate::panic::write_error;
 use crate::string::Str;
 use crate::{Global, signal};
@@ -54,8 +55,8 @@ pub(crate) unsafe extern "C" fn on_broken_pipe(
     info: &SignalInfo,
     context: &mut Context,
 ) {
-    // The signal comes as the system call returns, whose first argument is still in its register.
-    if matches!(context.first_argument, 1 | 2) || info.sender() != libc::getpid() {
+    // The signal comes as the system call returns.
+    if matches!(context.system_call_argument(), 1 | 2) || info.sender() != libc::getpid() {
         signal::die_of(number);
     }
 }

@@ -4,6 +4,10 @@
 #[path = "../../runtime/src/libc.rs"]
 mod runtime;
 
+#[allow(dead_code, unsafe_op_in_unsafe_fn)]
+#[path = "../../runtime/src/arch/x86_64/context.rs"]
+mod context;
+
 use llrl_bootstrap::files;
 use llrl_tests::{Run, Scratch, root};
 use std::collections::HashMap;
@@ -136,6 +140,8 @@ fn a_wrong_number_offset_or_size_is_found() {
 
 #[test]
 fn the_runtime_agrees_with_the_headers() {
+    use context::Context;
+    use runtime::*;
     let constant = |line: &str| {
         let (name, rest) = line.strip_prefix("pub const ")?.split_once(':')?;
         let value = rest.split_once("= ")?.1.trim_end_matches(';');
@@ -146,11 +152,11 @@ fn the_runtime_agrees_with_the_headers() {
     assert!(claims.len() > 30);
     macro_rules! layout {
         ($ours:ident $theirs:literal: $($field:ident $member:literal),*) => {$(
-            let offset = offset_of!(runtime::$ours, $field).to_string();
+            let offset = offset_of!($ours, $field).to_string();
             claims.push((format!("offsetof({}, {})", c_type($theirs), $member), offset));
         )*};
         (whole $ours:ident $($theirs:literal: $($field:ident $member:literal),*)?) => {$(
-            let size = size_of::<runtime::$ours>().to_string();
+            let size = size_of::<$ours>().to_string();
             claims.push((format!("sizeof({})", c_type($theirs)), size));
             layout!($ours $theirs: $($field $member),*);
         )?};

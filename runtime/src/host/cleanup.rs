@@ -3,7 +3,8 @@
 use core::ffi::{c_char, c_int};
 use core::ptr::null_mut;
 
-use crate::libc::{self, Context, SignalInfo};
+use crate::arch::Context;
+use crate::libc::{self, SignalInfo};
 use crate::panic::fail;
 use crate::process::wait_for;
 use crate::{Global, signal};

@@ -7,11 +7,12 @@
 use core::ffi::{c_int, c_void};
 use core::ptr::null_mut;
 
+pub use crate::arch::Entry;
+use crate::arch::{CATCHER, Context, enter_macro};
 use crate::digits::Digits;
-pub use crate::escape::Entry;
 use crate::escape::*;
 use crate::heap::{abandon_collector, limit_growth};
-use crate::libc::{self, Context, SignalInfo, Time, Timer};
+use crate::libc::{self, SignalInfo, Time, Timer};
 use crate::number::llrt_i64_to_string;
 use crate::panic::describe_panic;
 use crate::string::Str;
@@ -77,7 +78,7 @@ pub unsafe extern "C" fn llrt_call_macro(
     }
     let catcher = CATCHER.0.replace(0);
     globals::switch(true);
-    enter(result, call, entry);
+    enter_macro(result, call, entry);
     globals::switch(false);
     CATCHER.set(catcher);
     limit_growth(None);

@@ -1,14 +1,14 @@
 //! The large stack on which a compiler and its macros run.
 
-use core::arch::naked_asm;
 use core::ffi::{c_int, c_void};
 use core::ptr::null_mut;
 
 use boehm_gc_sys as gc;
 
 use super::cleanup;
-use crate::escape::{self, Code, Failure, call_closure};
-use crate::libc::{self, Context, SignalInfo};
+use crate::arch::{Code, Context, call_closure, switch_stack};
+use crate::escape::{self, Failure};
+use crate::libc::{self, SignalInfo};
 use crate::panic::{fail, write_error};
 use crate::string::Str;
 use crate::{Global, callback, fault, signal};
@@ -64,30 +64,6 @@ pub unsafe extern "C" fn llrt_run_compiler(
     libc::munmap(start, STACK_SIZE);
     crate::start::handle_faults();
     cleanup::llrt_remove_temporaries();
-}
-
-type Runner = unsafe extern "C" fn(Code, *mut c_void, usize, usize);
-
-/// Calls `runner` with the first three arguments and the old stack's top, on the stack that starts
-/// at `bottom`. The callers' registers go on the old stack, where the collector finds them.
-#[unsafe(naked)]
-unsafe extern "C" fn switch_stack(
-    _: Code,
-    _: *mut c_void,
-    _: usize,
-    bottom: usize,
-    runner: Runner,
-) {
-    naked_asm!(
-        "push rbp; push rbx; push r12; push r13; push r14; push r15",
-        "mov rbp, rsp",
-        "mov rsp, rcx",
-        "mov rcx, rbp",
-        "call r8",
-        "lea rsp, [rbp + 40]",
-        "pop rbp",
-        "ret",
-    )
 }
 
 unsafe extern "C" fn run_on_new_stack(

@@ -25,7 +25,7 @@ pub struct CCall<'a> {
     pub span: Span,
 }
 
-/// Offsets in the `Frame` of runtime/src/callback.rs, and of the arguments on the stack above it.
+/// Offsets in the `Frame` of runtime/src/arch, and of the arguments on the stack above it.
 const FLOATS: u64 = 48;
 const FUNCTION: u64 = 112;
 const SCRATCH: u64 = 128;
