@@ -111,6 +111,12 @@ pub(crate) fn abandon_collector() {
     set_mode(Mode::Abandoned);
 }
 
+/// Of all that the collector has handed out so far.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn llrt_allocated_bytes() -> usize {
+    gc::GC_get_total_bytes()
+}
+
 /// From now on, each allocation collects first. This is for tests of code that holds pointers.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn llrt_stress_collector() {

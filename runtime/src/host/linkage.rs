@@ -24,6 +24,7 @@ use crate::unicode::*;
 /// know about.
 static FOR_MACROS: &[Symbol] = symbols! {
     llrt_alloc, llrt_alloc_array, llrt_alloc_plain_array, llrt_free_lists = FREE_LISTS.as_ptr(),
+    llrt_allocated_bytes,
     llrt_panic_at, llrt_stress_collector, llrt_fail_allocation, llrt_probe_stack, llrt_hash_seed,
     llrt_package_root,
     llrt_close, llrt_note_failed_write, llrt_release_child, llrt_read_line,
