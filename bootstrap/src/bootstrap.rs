@@ -3,7 +3,7 @@
 
 use crate::default_path::{self, Checks};
 use crate::progress::Progress;
-use crate::releases::{self, Release};
+use crate::release::list::{self, Release};
 use crate::stages::manifest::{DefaultPath, Fixpoint, Manifest, Stage};
 use crate::stages::{BuildFailure, Builder, Options, cargo};
 use crate::{Outcome, dev, explain, files, tree, twins};
@@ -12,26 +12,30 @@ use anyhow::{Result, ensure};
 const CHECKING: &str = "default path: checking chibi, the linker and std";
 
 /// A result, and the words for it.
-struct Verdict(Fixpoint, String);
+struct Verdict {
+    fixpoint: Fixpoint,
+    words: String,
+}
 
 impl Verdict {
-    fn vouches(&self) -> bool {
-        matches!(self.0, Fixpoint::Identical | Fixpoint::Converged)
+    fn new(fixpoint: Fixpoint, words: impl Into<String>) -> Verdict {
+        let words = words.into();
+        Verdict { fixpoint, words }
     }
 }
 
 pub fn bootstrap(builder: &mut Builder) -> Result<Outcome> {
-    let release = releases::release_of(builder.tree)?;
+    let release = list::release_of(builder.tree)?;
     let mut verdict = match build_and_judge(builder) {
         Ok(verdict) => verdict,
-        Err(error) => Verdict(
+        Err(error) => Verdict::new(
             Fixpoint::Failed,
             error.downcast::<BuildFailure>()?.to_string(),
         ),
     };
     let mut report = builder.manifest.table() + "\n";
     let mut matched = None;
-    if verdict.vouches() {
+    if verdict.fixpoint.is_verified() {
         report += "default path: chibi's compiler builds itself and stage 2's code, std \
                    type-checks, and programs run as with LLVM\n";
         match release.map(|release| (compare_with(&release, &builder.manifest), release)) {
@@ -40,15 +44,15 @@ pub fn bootstrap(builder: &mut Builder) -> Result<Outcome> {
                 matched = Some(release.version);
             }
             Some((Err(cause), _)) => {
-                verdict = Verdict(Fixpoint::Failed, format!("{}, but {cause}", verdict.1));
+                verdict = Verdict::new(Fixpoint::Failed, format!("{}, but {cause}", verdict.words));
             }
             None => {}
         }
     }
-    if verdict.vouches() {
+    if verdict.fixpoint.is_verified() {
         dev::keep_verified(builder)?;
     }
-    let Verdict(fixpoint, words) = verdict;
+    let Verdict { fixpoint, words } = verdict;
     let (manifest, words) = (&mut builder.manifest, words.trim_end());
     manifest.fixpoint = fixpoint;
     manifest.reason = (fixpoint == Fixpoint::Unverified).then(|| words.to_owned());
@@ -136,18 +140,18 @@ fn build_and_judge(builder: &mut Builder) -> Result<Verdict> {
         (Some(kept), _) => {
             let relation = if identical { "are identical" } else { "differ" };
             let words = format!("stages up to {kept} were kept; stages 1 and 2 {relation}");
-            return Ok(Verdict(Fixpoint::Unverified, words));
+            return Ok(Verdict::new(Fixpoint::Unverified, words));
         }
         (None, Some(stage3)) if stage3.sha256 != stage2.sha256 => {
             let words = "the compiler is unstable (stage 2 ≠ stage 3)";
             return Ok(mismatch(builder, words, [&stage2, &stage3], ""));
         }
         (None, Some(_)) if identical => {
-            Verdict(Fixpoint::Identical, "stage 1 = stage 2 = stage 3".into())
+            Verdict::new(Fixpoint::Identical, "stage 1 = stage 2 = stage 3")
         }
-        _ if identical => Verdict(Fixpoint::Identical, "stage 1 = stage 2".into()),
+        _ if identical => Verdict::new(Fixpoint::Identical, "stage 1 = stage 2"),
         _ if builder.options.allow_drift => {
-            Verdict(Fixpoint::Converged, "stage 1 ≠ stage 2 = stage 3".into())
+            Verdict::new(Fixpoint::Converged, "stage 1 ≠ stage 2 = stage 3")
         }
         _ => {
             let words = "the twins disagree (stage 1 ≠ stage 2 = stage 3)";
@@ -159,7 +163,7 @@ fn build_and_judge(builder: &mut Builder) -> Result<Verdict> {
         Some(_) => witnessed(builder, verdict, &stage0, &stage2)?,
         None => verdict,
     };
-    if !verdict.vouches() {
+    if !verdict.fixpoint.is_verified() {
         return Ok(verdict);
     }
     let checked = checked_early.filter(|_| identical).unwrap_or_else(|| {
@@ -172,11 +176,11 @@ fn build_and_judge(builder: &mut Builder) -> Result<Verdict> {
             let cause = format!("{error:#}");
             let words = format!(
                 "{}, but the default path is broken: {}\nhelp: the files of this check are in {}",
-                verdict.1,
+                verdict.words,
                 cause.trim_end(),
                 default_path::FOLDER
             );
-            Ok(Verdict(Fixpoint::Failed, words))
+            Ok(Verdict::new(Fixpoint::Failed, words))
         }
     }
 }
@@ -210,10 +214,10 @@ fn witnessed(
     given: &Stage,
     last: &Stage,
 ) -> Result<Verdict> {
-    let Verdict(fixpoint, words) = &verdict;
+    let Verdict { fixpoint, words } = &verdict;
     let unverified = |cause: &str| {
         let words = format!("{words}, but nothing shows that they hold only this tree: {cause}");
-        Ok(Verdict(Fixpoint::Unverified, words))
+        Ok(Verdict::new(Fixpoint::Unverified, words))
     };
     if let Some(cause) = &builder.without_cargo {
         return unverified(&format!(
@@ -230,7 +234,7 @@ fn witnessed(
     };
     if witness.sha256 == last.sha256 {
         let words = format!("{words}, and the tree's own stage 0 leads to the same bytes");
-        return Ok(Verdict(*fixpoint, words));
+        return Ok(Verdict::new(*fixpoint, words));
     }
     let words = "--stage0 has put something into the stages that the tree's sources do not give \
                  (stage 2 ≠ witness 2)";
@@ -259,7 +263,7 @@ fn refusal(builder: &Builder, failure: &BuildFailure, stages: [&Stage; 2]) -> Ve
     let start = failure.split("\n\n").next().unwrap_or_default().trim_end();
     let words =
         format!("{start}\n\nstage 0 builds this source, so the errors of stage 1 may be false");
-    Verdict(Fixpoint::Failed, format!("{words}\n{explanation}"))
+    Verdict::new(Fixpoint::Failed, format!("{words}\n{explanation}"))
 }
 
 fn mismatch(builder: &Builder, words: &str, stages: [&Stage; 2], help: &str) -> Verdict {
@@ -268,5 +272,5 @@ fn mismatch(builder: &Builder, words: &str, stages: [&Stage; 2], help: &str) -> 
         Ok(outcome) => outcome.text,
         Err(error) => format!("cannot explain the difference: {error:#}\n"),
     };
-    Verdict(Fixpoint::Failed, format!("{words}\n{explanation}{help}"))
+    Verdict::new(Fixpoint::Failed, format!("{words}\n{explanation}{help}"))
 }

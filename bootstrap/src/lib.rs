@@ -13,7 +13,6 @@ pub mod dev;
 pub mod explain;
 pub mod parity;
 pub mod release;
-pub mod releases;
 pub mod repro;
 pub mod setup;
 pub mod stages;

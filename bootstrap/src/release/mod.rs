@@ -2,12 +2,13 @@
 //! verified.
 
 pub mod archive;
+pub mod list;
 pub mod provenance;
 pub mod signature;
 
 use crate::bootstrap::bootstrap;
 use crate::stages::{Builder, Options};
-use crate::{Outcome, files, releases};
+use crate::{Outcome, files};
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
 use std::path::Path;
@@ -65,20 +66,20 @@ pub fn install(builder: Builder, prefix: &Path) -> Result<Outcome> {
 /// Lists the tree's sources as this version, with the hashes that they give.
 pub fn add_release(builder: Builder) -> Result<Outcome> {
     let (tree, version) = (builder.tree, env!("CARGO_PKG_VERSION"));
-    let listed = releases::load(tree)?;
+    let listed = list::load(tree)?;
     let listed = listed.iter().find(|release| release.version == version);
     ensure!(
         listed.is_none_or(|release| release.source_sha256 == builder.manifest.source_sha256),
         "{} has release {version} with other sources; give this tree a version of its own",
-        releases::PATH
+        list::PATH
     );
     if_verified(builder, |builder| {
         if listed.is_some() {
             return Ok(Outcome::verdict(true, "listed already", version));
         }
         let commit = provenance::clean_commit(&builder);
-        releases::add(tree, version, commit, &builder.manifest)?;
-        let path = tree.path(releases::PATH);
+        list::add(tree, version, commit, &builder.manifest)?;
+        let path = tree.path(list::PATH);
         Ok(written(&path, &files::read(&path)?))
     })
 }

@@ -43,6 +43,12 @@ pub enum Fixpoint {
     Unverified,
 }
 
+impl Fixpoint {
+    pub fn is_verified(self) -> bool {
+        matches!(self, Fixpoint::Identical | Fixpoint::Converged)
+    }
+}
+
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Stage {
     pub stage: u32,
@@ -166,7 +172,7 @@ impl Manifest {
     }
 
     pub fn is_verified(&self) -> bool {
-        matches!(self.fixpoint, Fixpoint::Identical | Fixpoint::Converged)
+        self.fixpoint.is_verified()
     }
 
     pub fn code_sha256(&self) -> Option<&str> {

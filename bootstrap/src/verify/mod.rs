@@ -8,12 +8,12 @@ mod report;
 
 use crate::bootstrap::bootstrap;
 use crate::release::provenance::{self, Recipe};
-use crate::release::{archive, signature, verified_compiler};
+use crate::release::{archive, list, signature, verified_compiler};
 use crate::setup::{RUN_PATH, Toolchain, Wishes};
 use crate::stages::manifest::{FORMAT, Fixpoint, Manifest, code_sha256_in, parse_json};
 use crate::stages::{Builder, Options};
 use crate::tree::Tree;
-use crate::{Outcome, files, releases};
+use crate::{Outcome, files};
 use anyhow::{Context, Result, ensure};
 use compare::{Difference, differences, fields_of, hashes_of, parts_of};
 use object::{Object, ObjectSection};
@@ -166,7 +166,7 @@ impl<'a> Check<'a> {
         let [here, there] = [&ours, theirs].map(files::sha256);
         report.note_difference("the executable", &here, &there);
         report.note_code_hash(builder.manifest.code_sha256(), their_code.as_deref());
-        // Whatever the file says of its tools, others would hardly give the same length.
+        // Whatever the file says of its toolchain, another one would hardly give the same length.
         if ours.len() == theirs.len() {
             let count = ours.iter().zip(theirs).filter(|(a, b)| a != b).count();
             let summary = format!(
@@ -201,7 +201,8 @@ impl<'a> Check<'a> {
         Builder::new(tree, Toolchain::prepare(tree, wishes)?, &options)
     }
 
-    /// Bootstraps. That gives the verdict if it proves nothing.
+    /// Bootstraps our tree. Gives a verdict only if that is not verified, so that nothing can be
+    /// compared.
     fn rebuild(
         &mut self,
         builder: &mut Builder,
@@ -240,7 +241,7 @@ impl<'a> Check<'a> {
             ..Options::default()
         };
         let mut builder = self.builder(recipe.identity.pinned, options)?;
-        // Across toolchains, a build has only the code hash to compare.
+        // Across toolchains only the code hash can be compared. Without one, a build would be wasted.
         if recipe.code_sha256.is_none()
             && let Some(evidence) = self.list_tools(recipe, &builder)
         {
@@ -273,7 +274,7 @@ impl<'a> Check<'a> {
         }
         self.report
             .note_difference("the hash of the sources", &here, there);
-        let named = match releases::load(tree)?
+        let named = match list::load(tree)?
             .iter()
             .find(|it| it.source_sha256 == *there)
         {
@@ -291,7 +292,7 @@ impl<'a> Check<'a> {
             .list(&differences(&ours, &theirs, recipe.format))
     }
 
-    /// The verdict, unless the toolchain is the claimed one and nothing else was `found` to differ.
+    /// The verdict against the file, if it claims another toolchain or anything was `found` to differ.
     fn objection(
         &mut self,
         recipe: &Recipe,

@@ -2,7 +2,7 @@
 
 use crate::{COMPILER, ENTRY, Run, Sandbox, with_hook};
 use llrl_bootstrap::release::archive::TOP;
-use llrl_bootstrap::releases;
+use llrl_bootstrap::release::list;
 use llrl_bootstrap::stages::manifest::Manifest;
 use llrl_bootstrap::tree::{self, Tree};
 use serde_json::{Value, json};
@@ -12,35 +12,34 @@ use std::process::Command;
 fn tool(tree: &Sandbox, words: &[&str]) -> String {
     let mut command = Command::new(words[0]);
     command.args(&words[1..]).current_dir(tree.path(""));
-    command.env("GIT_CONFIG_GLOBAL", "/dev/null");
     Run::of(&mut command).ends(0, &[]).stdout.clone()
 }
 
 /// Lists the tree as 9.0.0, and gives the manifest of that. The stand-ins pass for pinned tools.
-fn list(sandbox: &Sandbox) -> (Tree, Manifest) {
+fn add_to_list(sandbox: &Sandbox) -> (Tree, Manifest) {
     sandbox.run("bootstrap").ends(0, &[]);
     let tree = Tree {
         root: sandbox.path(""),
     };
     let mut built = Manifest::load(&tree.path(tree::MANIFEST)).unwrap();
-    assert!(releases::add(&tree, "9.0.0", None, &built).is_err());
+    assert!(list::add(&tree, "9.0.0", None, &built).is_err());
     built.identity.pinned = true;
-    releases::add(&tree, "9.0.0", None, &built).unwrap();
+    list::add(&tree, "9.0.0", None, &built).unwrap();
     (tree, built)
 }
 
 #[test]
 fn a_bootstrap_of_listed_sources_matches_the_release_or_fails() {
     let tree = Sandbox::new(COMPILER);
-    let (_, built) = list(&tree);
+    let (_, built) = add_to_list(&tree);
     tree.run("bootstrap")
         .ends(0, &["matches release 9.0.0: its sources and its code;"])
         .concludes(0, "fixpoint verified");
     assert_eq!(tree.run("bootstrap --json").json()["release"], "9.0.0");
 
-    let (listed, other) = (tree.read(releases::PATH), "0".repeat(64));
+    let (listed, other) = (tree.read(list::PATH), "0".repeat(64));
     tree.write(
-        releases::PATH,
+        list::PATH,
         &listed.replace(built.code_sha256().unwrap(), &other),
     );
     let texts = [
@@ -62,7 +61,7 @@ fn a_bootstrap_of_listed_sources_matches_the_release_or_fails() {
         &listed[..50],
         &listed.replace(&built.source_sha256, "short"),
     ] {
-        tree.write(releases::PATH, damaged);
+        tree.write(list::PATH, damaged);
         tree.run("bootstrap").ends(2, &["releases.json is damaged"]);
     }
 }
@@ -70,8 +69,8 @@ fn a_bootstrap_of_listed_sources_matches_the_release_or_fails() {
 #[test]
 fn a_pinned_bootstrap_must_also_give_each_listed_file() {
     let sandbox = Sandbox::new(COMPILER);
-    let (tree, built) = list(&sandbox);
-    let release = releases::release_of(&tree).unwrap().unwrap();
+    let (tree, built) = add_to_list(&sandbox);
+    let release = list::release_of(&tree).unwrap().unwrap();
     assert_eq!(release.differences(&built), "");
     for (pointer, what) in [
         ("/stages/2/sha256", "the compiler differs"),
@@ -91,7 +90,7 @@ fn a_pinned_bootstrap_must_also_give_each_listed_file() {
 fn the_list_agrees_with_the_manifest_of_0_1_0_and_the_readme_has_no_hash() {
     let tree = Tree::find(None).unwrap();
     let fixture = tree.path("bootstrap/tests/fixtures/manifest-format-2.json");
-    let (built, listed) = (Manifest::load(&fixture), releases::load(&tree).unwrap());
+    let (built, listed) = (Manifest::load(&fixture), list::load(&tree).unwrap());
     let built = built.unwrap();
     assert_eq!(listed[0].source_sha256, built.source_sha256);
     assert_eq!(listed[0].differences(&built), "");
@@ -163,22 +162,15 @@ fn the_statement_names_the_commit_of_a_clean_tree_alone() {
     };
     assert_eq!(named(), None);
     tree.write(".gitignore", "*.ignored\n");
-    tool(&tree, &["git", "init", "-q"]);
-    tool(
-        &tree,
-        &["git", "add", ".gitignore", ".cargo", "llrl-src", "runtime"],
-    );
-    let author = ["-c", "user.name=test", "-c", "user.email=test@example.org"];
-    tool(
-        &tree,
-        &[&["git"], &author[..], &["commit", "-qm", "All"]].concat(),
-    );
-    let commit = tool(&tree, &["git", "rev-parse", "HEAD"]).trim().to_owned();
+    tree.git("init -q");
+    tree.git("add .gitignore .cargo llrl-src runtime");
+    tree.git("commit -qm All");
+    let commit = tree.git("rev-parse HEAD").trim().to_owned();
     for changed in ["runtime/NOTICE", "llrl-src/std/new.ignored"] {
         tree.write(changed, "changed");
         assert_eq!(named(), None);
-        tool(&tree, &["git", "checkout", "-q", "."]);
-        tool(&tree, &["git", "clean", "-qfX"]);
+        tree.git("checkout -q .");
+        tree.git("clean -qfX");
     }
     assert_eq!(named().as_ref(), Some(&commit));
 

@@ -3,10 +3,11 @@
 use super::release::Verified;
 use super::{DRIVER, assert_stands_alone, command, copy, replace, run, scratch};
 use crate::Run;
+use llrl_bootstrap::files;
 use llrl_bootstrap::release::archive::TOP;
+use llrl_bootstrap::release::list;
 use llrl_bootstrap::stages::manifest::Manifest;
 use llrl_bootstrap::tree::{self, Tree};
-use llrl_bootstrap::{files, releases};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -120,11 +121,11 @@ fn assert_loads_its_own_llvm(llrl: &Path, prefix: &Path) {
 /// Lists `tree` as a release, and tries the entry.
 fn assert_can_be_listed(tree: &Tree) {
     let driver = |words| with_packages(&mut command(&tree.root, DRIVER, words));
-    std::fs::write(tree.path(releases::PATH), "[]").unwrap();
+    std::fs::write(tree.path(list::PATH), "[]").unwrap();
     driver("add-release").ends(0, &["wrote "]);
     driver("bootstrap --pinned").ends(0, &["matches release", "its code and its files"]);
     let runtime = files::sha256_of_file(&tree.path(tree::RUNTIME)).unwrap();
-    replace(tree, releases::PATH, &runtime, &"0".repeat(64));
+    replace(tree, list::PATH, &runtime, &"0".repeat(64));
     driver("bootstrap --pinned").ends(1, &["does not match", "the runtime differs"]);
     std::fs::write(tree.path("runtime/NOTICE"), "edited").unwrap();
     driver("add-release").ends(2, &["with other sources"]);

@@ -6,17 +6,17 @@ use crate::tree::Tree;
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
-/// It is none of the hashed sources, or an entry would change the hash that it gives.
+/// The list is no hashed source: if it were, adding an entry would change the hash in that entry.
 pub const PATH: &str = "bootstrap/releases.json";
 
-/// For a tree that is older than the list.
-const KNOWN: &str = include_str!("../releases.json");
+/// The list that this driver was built with, for a tree that has none.
+const KNOWN: &str = include_str!("../../releases.json");
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Release {
     pub version: String,
-    /// One that has these sources.
+    /// A commit that has these sources.
     #[serde(skip_serializing_if = "Option::is_none")]
     commit: Option<String>,
     /// It says which files the hash of the sources covers.
