@@ -15,6 +15,7 @@ fn main() {
     let bindings = PathBuf::from(variable("DEP_GC_BINDINGS"));
     println!("cargo::rerun-if-changed=src");
     println!("cargo::rerun-if-changed=NOTICE");
+    println!("cargo::rerun-if-changed=layout.ld");
     println!("cargo::rerun-if-changed={}", bindings.display());
     println!("cargo::rustc-check-cfg=cfg(archive)");
 
@@ -53,7 +54,8 @@ fn list_collector_functions(file: &Path) {
     std::fs::write(file, format!("c_functions![{names}]")).expect("OUT_DIR can be written");
 }
 
-/// `llrl-src/compiler/link/runtime.llrl` reads it. The mark keeps other linkers away.
+/// `llrl-src/compiler/link/runtime.llrl` reads it. The mark keeps other linkers away. It also
+/// names the layout: a compiler that expects another mark leaves the linking to `cc`.
 fn add_linked_runtime(archive: &Path, member: &Path) {
     // Some versions of glibc have these only in their static part.
     let from_libc = "atexit at_quick_exit pthread_atfork stat fstat lstat fstatat \
@@ -61,7 +63,11 @@ fn add_linked_runtime(archive: &Path, member: &Path) {
     run(Command::new("cc")
         .args(["-pie", "-Wl,--defsym=main=llrt_main,--whole-archive"])
         .arg(archive)
-        .arg("-Wl,--no-whole-archive,--build-id=none,--strip-debug,--hash-style=gnu")
+        .arg("-Wl,--no-whole-archive,--strip-debug,--hash-style=gnu")
+        // Cargo runs this script in the crate's folder.
+        .args(["-T", "layout.ld"])
+        // Room for the id of each program.
+        .arg(format!("-Wl,--build-id=0x{}", "00".repeat(16)))
         .arg("-Wl,-z,now,-z,nopack-relative-relocs,-z,max-page-size=4096")
         // Not every `cc` passes these by itself.
         .arg("-Wl,--eh-frame-hdr,--as-needed")
@@ -69,7 +75,7 @@ fn add_linked_runtime(archive: &Path, member: &Path) {
         .args(["-lm", "-o"])
         .arg(member));
     let linked = std::fs::read(member).expect("cc has written its output");
-    std::fs::write(member, [b"llrlbase", &linked[..]].concat()).expect("OUT_DIR can be written");
+    std::fs::write(member, [b"llrlexec", &linked[..]].concat()).expect("OUT_DIR can be written");
     run(Command::new("ar").arg("rsD").arg(archive).arg(member));
 }
 
