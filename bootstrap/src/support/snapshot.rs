@@ -12,6 +12,9 @@ use std::process::Command;
 
 pub const FOLDER: &str = "tests/snapshots";
 
+/// Stage 0 has no chibi, so these are taken of the last twin alone, which is `llrl`.
+const CHIBI_KINDS: [&str; 2] = ["steps", "allocation"];
+
 /// The KIND of a case in the tree at `root`, if it is a snapshot.
 pub fn kind_of<'a>(case: &'a Case, root: &Path) -> Option<&'a str> {
     let inside = case.path.strip_prefix(root.join(FOLDER)).ok()?;
@@ -20,6 +23,11 @@ pub fn kind_of<'a>(case: &'a Case, root: &Path) -> Option<&'a str> {
 
 /// With `LLRL_BLESS=1` the first twin rewrites the expectation.
 pub fn check(case: &Case, kind: &str, twins: &[Twin], cache: &Path) -> Result<()> {
+    let twins = if CHIBI_KINDS.contains(&kind) {
+        &twins[twins.len() - 1..]
+    } else {
+        twins
+    };
     let path = case.entry.with_extension("expected");
     if std::env::var_os("LLRL_BLESS").is_some() {
         files::write_atomically(&path, &take(case, kind, &twins[0], cache)?, 0o644)?;

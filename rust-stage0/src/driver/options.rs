@@ -25,6 +25,8 @@ pub enum Goal {
     DumpAfter,
     Lowered,
     LlvmIr,
+    Steps,
+    Allocation,
     Assembly,
     Page,
     Object,
@@ -141,6 +143,8 @@ const PHASES: &[(&str, Goal)] = &[
     ("typed", Goal::Typed),
     ("lowered", Goal::Lowered),
     ("llvm-ir", Goal::LlvmIr),
+    ("steps", Goal::Steps),
+    ("allocation", Goal::Allocation),
     ("asm", Goal::Assembly),
     ("html", Goal::Page),
     ("obj", Goal::Object),
@@ -327,6 +331,9 @@ fn finish(mut options: Options) -> Parsed<Options> {
         return Err(
             "`--only` limits a dump in text, so it needs `--emit` or `--dump-after`".into(),
         );
+    }
+    if matches!(options.goal, Goal::Steps | Goal::Allocation) {
+        return Err("that dump is of chibi, which stage 0 lacks; use `llrl`".into());
     }
     if options.goal == Goal::Page {
         return Err("stage 0 writes no page; use `llrl`".into());
