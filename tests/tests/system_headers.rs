@@ -1,4 +1,5 @@
-//! What the runtime and `std/internal/os` assume of the C library, checked by the C compiler.
+//! What the runtime and `std/internal/os` assume of the C library, and what the linker assumes of
+//! ELF and DWARF, checked by the C compiler.
 
 #[allow(dead_code, unsafe_op_in_unsafe_fn)]
 #[path = "../../runtime/src/libc.rs"]
@@ -23,8 +24,12 @@ type Claim = (String, String);
 
 /// The claims that do not hold.
 fn false_claims(claims: &[Claim]) -> Vec<String> {
+    false_claims_by(HEADERS, claims)
+}
+
+fn false_claims_by(headers: &str, claims: &[Claim]) -> Vec<String> {
     let mut source = String::from("#define _GNU_SOURCE\n");
-    for header in HEADERS.split_whitespace() {
+    for header in headers.split_whitespace() {
         source += &format!("#include <{header}.h>\n");
     }
     source += "int main(void) {\n";
@@ -136,6 +141,78 @@ fn a_wrong_number_offset_or_size_is_found() {
     ];
     let claims: Vec<_> = lines.into_iter().flat_map(claims_of_line).collect();
     assert_eq!(false_claims(&claims).len(), lines.len());
+}
+
+const FORMAT_HEADERS: &str = "ar dwarf elf stddef stdio";
+
+/// What a line of the compiler says of a constant or a struct of ELF, DWARF or `ar`. They are known
+/// by C's spelling, which no other function of the compiler has.
+fn claims_of_format(line: &str) -> Vec<Claim> {
+    let Some(rest) = line.strip_prefix("(function ") else {
+        return Vec::new();
+    };
+    let is_of_c = |name: &str| name.starts_with(char::is_uppercase) || name.starts_with("ar_hdr");
+    if !is_of_c(rest.trim_start_matches("sizeof.")) {
+        return Vec::new();
+    }
+    let ["function", name, _, value] = items(line)[..] else {
+        panic!("cannot check {line}")
+    };
+    let c_type = |name: &str| name.replace("ar_hdr", "struct ar_hdr");
+    match (name.split_once('.'), &items(value)[..]) {
+        (None, _) => vec![(name.to_owned(), c_number(value))],
+        (Some(("sizeof", ty)), _) => vec![(format!("sizeof({})", c_type(ty)), value.to_owned())],
+        (Some((ty, member)), &["field:", ":offset", offset, ":size", size]) => vec![
+            (
+                format!("offsetof({}, {member})", c_type(ty)),
+                offset.to_owned(),
+            ),
+            (
+                format!("sizeof((({} *)0)->{member})", c_type(ty)),
+                size.to_owned(),
+            ),
+        ],
+        _ => panic!("cannot check {line}"),
+    }
+}
+
+#[test]
+fn the_linker_agrees_with_the_headers() {
+    let mut claims = Vec::new();
+    for folder in ["base", "chibi", "link"] {
+        for file in files::list(&root().join("llrl-src/compiler").join(folder)).unwrap() {
+            let source = String::from_utf8(files::read(&file).unwrap()).unwrap();
+            claims.extend(source.lines().flat_map(claims_of_format));
+        }
+    }
+    for name in [
+        "PT_GNU_RELRO",
+        "DW_AT_name",
+        "R_X86_64_PC32",
+        "sizeof(Elf64_Sym)",
+        "SARMAG",
+    ] {
+        assert!(claims.iter().any(|claim| claim.0 == name), "{name}");
+    }
+    // The `elf.h` of glibc 2.17, which `--pinned` has, is older than this one name.
+    let scratch = Scratch::with(&[("main.c", "#include <elf.h>\n")]);
+    let defined = Run::of(scratch.command("cc").args(["-E", "-dM", "main.c"]));
+    if !defined.succeeds().contains("PT_GNU_PROPERTY") {
+        claims.retain(|claim| claim.0 != "PT_GNU_PROPERTY");
+    }
+    assert_eq!(false_claims_by(FORMAT_HEADERS, &claims), [""; 0]);
+}
+
+#[test]
+fn a_wrong_constant_or_field_of_a_format_is_found() {
+    let lines = [
+        "(function DW_AT_name {U64} #x04)",
+        "(function sizeof.Elf64_Sym {U64} 16)",
+        "(function Elf64_Sym.st_info {Field} (field: :offset 5 :size 1))",
+        "(function Elf64_Sym.st_shndx {Field} (field: :offset 6 :size 4))",
+    ];
+    let claims: Vec<_> = lines.into_iter().flat_map(claims_of_format).collect();
+    assert_eq!(false_claims_by(FORMAT_HEADERS, &claims).len(), lines.len());
 }
 
 #[test]

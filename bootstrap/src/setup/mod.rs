@@ -236,7 +236,7 @@ impl Toolchain {
             let mut path = self.environment.get("PATH").unwrap_or_default().to_owned();
             path.extend([":".as_ref(), pinned.test_tools().join("bin").as_os_str()]);
             self.environment.set("PATH", path);
-            for name in ["LIBRARY_PATH", "LD_LIBRARY_PATH"] {
+            for name in ["CPATH", "LIBRARY_PATH", "LD_LIBRARY_PATH"] {
                 let earlier = self
                     .environment
                     .get(name)

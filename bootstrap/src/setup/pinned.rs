@@ -189,7 +189,10 @@ impl<'a> Pinned<'a> {
         let _progress = Progress::start("installing the tools for tests in target/pinned");
         files::remove(&self.test_tools())?;
         let mut install = self.installer(&self.test_tools(), &self.downloads()[0])?;
-        process::succeed(install.args(["make", "nvim", "git", "gdb", "openssh", "libsqlite"]))?;
+        let packages = "make nvim git gdb openssh libsqlite binutils elfutils";
+        process::succeed(install.args(packages.split(' ')))?;
+        let header = self.test_tools().join("include/dwarf.h");
+        files::link(header, &self.test_libraries().join("dwarf.h"))?;
         // Of all their libraries, only this one is for `cc` and its programs to find.
         for name in ["libsqlite3.so", "libsqlite3.so.0"] {
             let library = self.test_tools().join("lib").join(name);

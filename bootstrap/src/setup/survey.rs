@@ -92,6 +92,9 @@ pub fn test_tools(environment: &Environment) -> Vec<Part> {
     let sqlite = sqlite.filter(|path| path.contains('/'));
     // It has no option that prints its version.
     let ssh_keygen = environment.find("ssh-keygen").map(|_| "present".into());
+    // `-M` fails if a header is missing.
+    let dwarf_header = environment.ask("cc", &["-M", "-include", "dwarf.h", "-xc", "/dev/null"]);
+    let dwarf_header = dwarf_header.map(|_| "present".into());
     let of_cargo = |command| environment.ask("cargo", &[command, "--version"]);
     vec![
         part("rustfmt", of_cargo("fmt"), None),
@@ -102,6 +105,8 @@ pub fn test_tools(environment: &Environment) -> Vec<Part> {
         part("gdb", version("gdb"), Some("gdb")),
         part("ssh-keygen", ssh_keygen, Some("openssh-client")),
         part("sqlite", sqlite, Some("libsqlite3-dev")),
+        part("elfutils", version("eu-elflint"), Some("elfutils")),
+        part("dwarf.h", dwarf_header, Some("libdw-dev")),
     ]
 }
 
