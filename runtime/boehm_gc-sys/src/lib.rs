@@ -37,6 +37,7 @@ unsafe extern "C" {
     pub fn GC_malloc_uncollectable(bytes: usize) -> *mut c_void;
     pub fn GC_free(object: *mut c_void);
     pub fn GC_base(pointer: *mut c_void) -> *mut c_void;
+    pub fn GC_get_bytes_since_gc() -> usize;
     pub fn GC_get_total_bytes() -> usize;
     pub fn GC_size(object: *const c_void) -> usize;
 

@@ -51,7 +51,11 @@ pub unsafe extern "C" fn llrt_run_compiler(
     }
     cleanup::handle_interrupts();
     gc::GC_set_min_bytes_allocd(BETWEEN_COLLECTIONS);
-    gc::GC_expand_hp(FIRST_HEAP.saturating_sub(gc::GC_get_heap_size()));
+    // Asked for 0 bytes, the collector still adds a mapping, and the REPL comes here for each input.
+    let size = gc::GC_get_heap_size() + gc::GC_get_unmapped_bytes();
+    if size < FIRST_HEAP {
+        gc::GC_expand_hp(FIRST_HEAP - size);
+    }
 
     let old_bottom = signal::stack_bottom();
     switch_stack(
@@ -64,6 +68,17 @@ pub unsafe extern "C" fn llrt_run_compiler(
     libc::munmap(start, STACK_SIZE);
     crate::start::handle_faults();
     cleanup::llrt_remove_temporaries();
+}
+
+/// Collects well before [`BETWEEN_COLLECTIONS`], for a compiler that forks again and again. A fork
+/// copies every mapping, and the collector adds one for the headers of each megabyte that it first
+/// uses: after a fork, the kernel no longer merges those.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn llrt_collect_early() {
+    const LEAST_GARBAGE: usize = 8 << 20;
+    if gc::GC_get_bytes_since_gc() > LEAST_GARBAGE.max(gc::GC_get_heap_size() / 8) {
+        gc::GC_gcollect();
+    }
 }
 
 unsafe extern "C" fn run_on_new_stack(
