@@ -1,4 +1,4 @@
-//! What any back end for x86-64 Linux must agree on: the machine functions, and how they are called.
+//! What any back end must agree on: the machine functions, and how they are called.
 
 pub mod convention;
 pub mod datum;

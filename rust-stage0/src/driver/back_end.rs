@@ -5,7 +5,8 @@ use std::collections::HashSet;
 use super::selection::Selection;
 use crate::abi::entries::{Entries, Entry};
 use crate::base::diagnostic::Fallible;
-use crate::llvm::printer::Target;
+use crate::layout::targets::Target;
+use crate::llvm::printer::Build;
 use crate::llvm::unit::{Unit, program_units};
 use crate::lower::dump::dump_function;
 use crate::lower::dump_tree::{dump_captures, dump_tree};
@@ -21,6 +22,7 @@ const PROGRAM_ROOT: FuncId = FuncId(0);
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct BackEndOptions {
+    pub target: &'static Target,
     pub optimize: bool,
     pub debug_info: bool,
     /// Whether to check the result of each pass.
@@ -37,7 +39,12 @@ fn plan(options: &BackEndOptions, last: Option<&'static str>) -> Plan {
 }
 
 pub fn lower_program(program: &Program, options: &BackEndOptions) -> Fallible<Lowered> {
-    let batch = specialize_program(program, options.optimize, options.debug_info)?;
+    let batch = specialize_program(
+        program,
+        options.target,
+        options.optimize,
+        options.debug_info,
+    )?;
     let mut lowered = Lowered::default();
     run_passes(program, batch, &mut lowered, plan(options, None));
     Ok(lowered)
@@ -50,7 +57,12 @@ pub fn dump_after(
     pass: &Pass,
     selection: Selection,
 ) -> Fallible<String> {
-    let batch = specialize_program(program, options.optimize, options.debug_info)?;
+    let batch = specialize_program(
+        program,
+        options.target,
+        options.optimize,
+        options.debug_info,
+    )?;
     let mut lowered = Lowered::default();
     let work = run_passes(program, batch, &mut lowered, plan(options, Some(pass.name)));
     let functions = work
@@ -136,7 +148,8 @@ pub fn print_units(
 ) -> Vec<Unit> {
     let Reached { list, mut entries } = reached;
     entries.find_cycles(lowered);
-    let target = Target {
+    let build = Build {
+        target: options.target,
         program,
         lowered,
         entries: &entries,
@@ -145,5 +158,5 @@ pub fn print_units(
         catches_panics: catches_panics(lowered),
         for_macros: false,
     };
-    program_units(&target, &list, PROGRAM_ROOT)
+    program_units(&build, &list, PROGRAM_ROOT)
 }

@@ -13,7 +13,7 @@ use super::link::{link_executable, link_object, run_program};
 use super::options::{Goal, Options};
 use crate::base::diagnostic::Fallible;
 use crate::base::render::{Format, render_all};
-use crate::llvm::api::{EmitOptions, GENERIC_CPU, emit_units};
+use crate::llvm::api::{EmitOptions, emit_units};
 use crate::llvm::payload::{needs_payload, payload_unit};
 use crate::llvm::unit::Unit;
 use crate::macros::runner::MacroRunner;
@@ -104,6 +104,7 @@ fn join_units(units: &[Unit], comment: &str, texts: &[impl AsRef<[u8]>]) -> Vec<
 fn generate(options: &Options, program: &Program) -> Fallible<Product> {
     let verify = wants_verification();
     let back_end = BackEndOptions {
+        target: options.target,
         optimize: options.optimize,
         debug_info: options.debug_info,
         verify,
@@ -149,7 +150,7 @@ fn generate(options: &Options, program: &Program) -> Fallible<Product> {
     }
     let runtime = options.runtime.as_deref().unwrap_or(llrl_runtime::ARCHIVE);
     if is_compiler {
-        units.push(payload_unit(&code(), runtime));
+        units.push(payload_unit(&code(), runtime, options.target));
     }
 
     let assembly = options.goal == Goal::Assembly;
@@ -157,8 +158,13 @@ fn generate(options: &Options, program: &Program) -> Fallible<Product> {
         0 => std::thread::available_parallelism().map_or(1, usize::from),
         jobs => jobs as usize,
     };
-    let cpu = options.cpu.unwrap_or(GENERIC_CPU);
-    let codes = emit_units(&units, cpu, EmitOptions { assembly, verify }, jobs);
+    let settings = EmitOptions {
+        target: options.target,
+        cpu: options.cpu.unwrap_or(options.target.generic_cpu),
+        assembly,
+        verify,
+    };
+    let codes = emit_units(&units, settings, jobs);
     lap("LLVM");
     if assembly {
         return Ok(Product::Dump(join_units(&units, "#", &codes)));

@@ -6,6 +6,7 @@ use std::ffi::OsString;
 use self::Action::{Flag, Value};
 use super::library::read_library;
 use super::selection::Selection;
+use crate::layout::targets::{HOST_TARGET, Target};
 use crate::lower::passes::{PASSES, Pass};
 use crate::modules::loader::{LibraryFile, Package};
 use crate::modules::path::is_package_name;
@@ -53,7 +54,7 @@ pub struct Options {
     pub runtime: Option<Vec<u8>>,
     /// Where those two were read from.
     pub files_read: Vec<String>,
-    /// `None` for the generic x86-64.
+    pub target: &'static Target,
     pub cpu: Option<&'static str>,
     pub run: bool,
     pub optimize: bool,
@@ -86,6 +87,7 @@ const DEFAULTS: Options = Options {
     library: None,
     runtime: None,
     files_read: Vec::new(),
+    target: HOST_TARGET,
     cpu: None,
     run: false,
     optimize: false,
@@ -107,11 +109,6 @@ impl Options {
         }
     }
 }
-
-/// LLVM's names. It would end the process on one that it does not know.
-const CPUS: &str = "native x86-64 x86-64-v2 x86-64-v3 x86-64-v4 nehalem sandybridge haswell broadwell \
-                    skylake skylake-avx512 cascadelake icelake-server alderlake sapphirerapids znver1 \
-                    znver2 znver3 znver4 znver5";
 
 fn set_goal(options: &mut Options, goal: Goal) -> Parsed<()> {
     if options.goal != Goal::Executable && options.goal != goal {
@@ -215,9 +212,10 @@ fn set_once(slot: &mut Option<String>, name: &str, value: &str) -> Parsed<()> {
 }
 
 fn set_cpu(options: &mut Options, name: &str, value: &str) -> Parsed<()> {
-    options.cpu = CPUS.split(' ').find(|&known| known == value);
+    let cpus = options.target.cpus;
+    options.cpu = cpus.split(' ').find(|&known| known == value);
     match options.cpu {
-        None => bad_value(name, value, &format!("one of {}", CPUS.replace(' ', ", "))),
+        None => bad_value(name, value, &format!("one of {}", cpus.replace(' ', ", "))),
         Some(_) => Ok(()),
     }
 }

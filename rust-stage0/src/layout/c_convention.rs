@@ -1,52 +1,59 @@
-//! How C functions are called: the System V convention for x86-64, section 3.2.3.
+//! Where a call of C has its arguments and its result. The twin explains the types and the rules.
 
-use crate::layout::shape::{Part, Scalar, Shape};
+use crate::layout::shape::{Part, Scalar, Shape, round_up};
 
-const INTEGER_REGISTERS: usize = 6;
-const FLOAT_REGISTERS: usize = 8;
+/// Parts of a value, each with the index of its register.
+pub type InRegisters = Vec<(Part, u64)>;
 
-/// The scalar that carries each 8-byte half; `None` for a value that travels in memory.
-pub fn classify(shape: &Shape) -> Option<Vec<Part>> {
-    if shape.size > 16 {
-        return None;
-    }
-    let mut halves: Vec<Part> = Vec::new();
+pub enum CLocation {
+    Registers(InRegisters),
+    Stack(u64),
+}
+
+pub struct CLocations {
+    pub arguments: Vec<CLocation>,
+    pub result: Option<InRegisters>,
+}
+
+const INTEGER_REGISTERS: u64 = 6;
+const FLOAT_REGISTERS: u64 = 8;
+
+fn eightbytes(shape: &Shape) -> Option<Vec<Part>> {
+    let mut found: Vec<Part> = Vec::new();
     for part in &shape.parts {
-        let offset = part.offset / 8 * 8;
-        match halves.last_mut() {
-            Some(half) if half.offset == offset => {
-                let is_float = half.scalar.is_float() && part.scalar.is_float();
-                half.scalar = if is_float { Scalar::F64 } else { Scalar::I64 };
+        match found.last_mut() {
+            Some(first) if first.offset == part.offset / 8 * 8 => {
+                let is_float = first.scalar.is_float() && part.scalar.is_float();
+                first.scalar = if is_float { Scalar::F64 } else { Scalar::I64 };
             }
-            _ => halves.push(*part),
+            _ => found.push(*part),
         }
     }
-    Some(halves)
+    (shape.size <= 16).then_some(found)
 }
 
-/// The registers for arguments that a call has not used yet.
-pub struct ArgumentRegisters {
-    integers: usize,
-    floats: usize,
+/// `used` counts the integer registers and the float registers.
+fn take_registers(shape: &Shape, used: &mut [u64; 2]) -> Option<InRegisters> {
+    let (mut counts, mut taken) = (*used, Vec::new());
+    for part in eightbytes(shape)? {
+        let count = &mut counts[usize::from(part.scalar.is_float())];
+        taken.push((part, *count));
+        *count += 1;
+    }
+    (counts[0] <= INTEGER_REGISTERS && counts[1] <= FLOAT_REGISTERS).then(|| *used = counts)?;
+    Some(taken)
 }
 
-impl ArgumentRegisters {
-    /// The address for a result that travels in memory takes the first.
-    pub fn new(result: &Shape) -> Self {
-        Self {
-            integers: INTEGER_REGISTERS - usize::from(classify(result).is_none()),
-            floats: FLOAT_REGISTERS,
+pub fn system_v_locations(params: &[Shape], result: &Shape) -> CLocations {
+    let result = take_registers(result, &mut [0, 0]);
+    let (mut used, mut stack_size) = ([u64::from(result.is_none()), 0], 0);
+    let locate = |shape| match take_registers(shape, &mut used) {
+        Some(registers) => CLocation::Registers(registers),
+        None => {
+            let end = stack_size + round_up(shape.size, 8);
+            CLocation::Stack(std::mem::replace(&mut stack_size, end))
         }
-    }
-
-    /// The halves of the next argument, if it gets registers. Otherwise it goes on the stack, whole.
-    pub fn take(&mut self, shape: &Shape) -> Option<Vec<Part>> {
-        let halves = classify(shape)?;
-        let floats = halves.iter().filter(|half| half.scalar.is_float()).count();
-        *self = Self {
-            integers: self.integers.checked_sub(halves.len() - floats)?,
-            floats: self.floats.checked_sub(floats)?,
-        };
-        Some(halves)
-    }
+    };
+    let arguments = params.iter().map(locate).collect();
+    CLocations { arguments, result }
 }

@@ -3,4 +3,5 @@
 pub mod c_convention;
 pub mod debug_type;
 pub mod shape;
+pub mod targets;
 pub mod variants;

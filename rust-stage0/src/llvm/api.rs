@@ -14,9 +14,12 @@ use inkwell::llvm_sys::error::{LLVMDisposeErrorMessage, LLVMErrorRef, LLVMGetErr
 use inkwell::llvm_sys::orc2::{self, lljit};
 use inkwell::memory_buffer::MemoryBuffer;
 use inkwell::passes::PassBuilderOptions;
-use inkwell::targets::{CodeModel, FileType, RelocMode, Target, TargetMachine, TargetTriple};
+use inkwell::targets::{
+    CodeModel, FileType, RelocMode, Target as LlvmTarget, TargetMachine, TargetTriple,
+};
 
 use super::unit::{PIPELINE, Unit};
+use crate::layout::targets::Target;
 
 /// LLVM recurses over long chains of blocks and values.
 const WORKER_STACK: usize = 1 << 30;
@@ -25,6 +28,8 @@ const EXPORTED: u8 = 1;
 
 #[derive(Clone, Copy, Debug)]
 pub struct EmitOptions {
+    pub target: &'static Target,
+    pub cpu: &'static str,
     /// Whether to give assembly text in place of an object file.
     pub assembly: bool,
     pub verify: bool,
@@ -32,16 +37,14 @@ pub struct EmitOptions {
 
 fn initialize() {
     static DONE: Once = Once::new();
-    DONE.call_once(|| Target::initialize_x86(&Default::default()));
+    DONE.call_once(|| LlvmTarget::initialize_x86(&Default::default()));
 }
-
-pub const GENERIC_CPU: &str = "x86-64";
 
 /// LLVM's code generator for one processor.
 pub struct Machine(TargetMachine);
 
 impl Machine {
-    pub fn new(optimize: bool, cpu: &str) -> Self {
+    pub fn new(optimize: bool, EmitOptions { target, cpu, .. }: EmitOptions) -> Self {
         initialize();
         // A virtual machine may lack some features of its processor.
         let [cpu, features] = match cpu {
@@ -52,13 +55,13 @@ impl Machine {
             .map(|it| it.to_string()),
             _ => [cpu.to_owned(), String::new()],
         };
-        let triple = TargetTriple::create("x86_64-unknown-linux-gnu");
+        let triple = TargetTriple::create(target.triple);
         let level = if optimize {
             OptimizationLevel::Default
         } else {
             OptimizationLevel::None
         };
-        let target = Target::from_triple(&triple).expect("LLVM has the x86-64 target");
+        let target = LlvmTarget::from_triple(&triple).expect("LLVM has this target");
         let machine = target.create_target_machine(
             &triple,
             &cpu,
@@ -101,7 +104,7 @@ pub fn emit_unit(machine: &Machine, unit: &Unit, options: EmitOptions) -> Vec<u8
 }
 
 /// The code of each unit, in their order. The longest units start first.
-pub fn emit_units(units: &[Unit], cpu: &str, options: EmitOptions, jobs: usize) -> Vec<Vec<u8>> {
+pub fn emit_units(units: &[Unit], options: EmitOptions, jobs: usize) -> Vec<Vec<u8>> {
     let mut order: Vec<usize> = (0..units.len()).collect();
     order.sort_by_key(|&index| std::cmp::Reverse(units[index].ir.len()));
     let next = AtomicUsize::new(0);
@@ -111,7 +114,7 @@ pub fn emit_units(units: &[Unit], cpu: &str, options: EmitOptions, jobs: usize) 
             let unit = &units[index];
             done.push((
                 index,
-                emit_unit(&Machine::new(unit.optimize, cpu), unit, options),
+                emit_unit(&Machine::new(unit.optimize, options), unit, options),
             ));
         }
         done

@@ -1,13 +1,13 @@
-//! Prints calls of C functions.
+//! Prints calls of C functions. The twin has the reasons.
 
 use super::code::{Code, Operand, pieces};
 use super::globals::global_name;
 use crate::base::Name;
-use crate::layout::c_convention::{ArgumentRegisters, classify};
+use crate::layout::c_convention::CLocation;
 use crate::layout::shape::{Scalar, Shape};
+use crate::layout::targets::Target;
 
 impl Code<'_> {
-    /// Each call brings its own types, since a program may declare one symbol in several ways.
     pub fn c_function(&mut self, symbol: &Name) -> Operand {
         let name = global_name(symbol);
         if self.globals.introduce(symbol) {
@@ -17,25 +17,28 @@ impl Code<'_> {
         Operand::new(Scalar::Pointer, name)
     }
 
-    /// Every call is variadic, which only adds the count of float registers that `printf` needs.
     pub fn call_c(
         &mut self,
         callee: &Operand,
         args: &[(Shape, Vec<Operand>)],
         result: &Shape,
+        target: &Target,
     ) -> Vec<Operand> {
-        let Some(halves) = classify(result) else {
+        let shapes = Vec::from_iter(args.iter().map(|(shape, _)| shape.clone()));
+        let locations = (target.c_convention)(&shapes, result);
+        let Some(registers) = locations.result else {
             let out = self.slot(result.size);
-            let rest = self.c_arguments(callee, vec![out.typed()], args, result);
+            let rest = self.c_arguments(callee, vec![out.typed()], args, locations.arguments);
             self.call("call ", &[], &rest);
             let value = self.load(result, &out, 0);
             self.clear_pointers(result, &out);
             return value;
         };
-        let rest = self.c_arguments(callee, Vec::new(), args, result);
-        let scalars: Vec<Scalar> = halves.iter().map(|half| half.scalar).collect();
+        let rest = self.c_arguments(callee, Vec::new(), args, locations.arguments);
+        let scalars = Vec::from_iter(registers.iter().map(|(part, _)| part.scalar));
         let operands = self.call("call ", &scalars, &rest);
-        self.gather(&result.parts, 0, &pieces(&halves, 0, &operands))
+        let parts = Vec::from_iter(registers.iter().map(|&(part, _)| part));
+        self.gather(&result.parts, 0, &pieces(&parts, 0, &operands))
     }
 
     fn c_arguments(
@@ -43,12 +46,12 @@ impl Code<'_> {
         callee: &Operand,
         mut words: Vec<String>,
         args: &[(Shape, Vec<Operand>)],
-        result: &Shape,
+        locations: Vec<CLocation>,
     ) -> String {
-        let mut registers = ArgumentRegisters::new(result);
-        for (shape, value) in args {
-            if let Some(halves) = registers.take(shape) {
-                let operands = self.gather(&halves, 0, &pieces(&shape.parts, 0, value));
+        for ((shape, value), location) in args.iter().zip(locations) {
+            if let CLocation::Registers(registers) = location {
+                let parts = Vec::from_iter(registers.iter().map(|&(part, _)| part));
+                let operands = self.gather(&parts, 0, &pieces(&shape.parts, 0, value));
                 words.extend(operands.iter().map(Operand::typed));
                 continue;
             }

@@ -4,7 +4,7 @@ use super::code::{Operand, operand_list, pieces};
 use super::globals::global_name;
 use super::names::{convention_keyword, result_type};
 use super::printer::Printer;
-use crate::abi::convention::{environment_parts, is_own_environment, result_registers};
+use crate::abi::convention::{environment_parts, is_own_environment};
 use crate::abi::entries::Entry;
 use crate::layout::shape::{Scalar, Shape};
 use crate::specialize::op::Op;
@@ -40,9 +40,9 @@ impl Printer<'_> {
     }
 
     pub fn address(&mut self, entry: Entry) -> Operand {
-        let symbol = entry.symbol(self.target.lowered);
+        let symbol = entry.symbol(self.build.lowered);
         if self.code.globals.introduce(&symbol) {
-            let signature = self.target.signature(entry, &[]);
+            let signature = self.build.signature(entry, &[]);
             self.code.globals.declarations += &format!("declare {signature}\n");
         }
         Operand::new(Scalar::Pointer, global_name(&symbol))
@@ -61,7 +61,7 @@ impl Printer<'_> {
         Callee {
             address: self.address(Entry::direct(id)),
             environment: None,
-            is_tail_callable: self.target.entries.is_tail_callable(Entry::direct(id)),
+            is_tail_callable: self.build.entries.is_tail_callable(Entry::direct(id)),
         }
     }
 
@@ -80,7 +80,7 @@ impl Printer<'_> {
     /// they never write, keep its objects at every level. So the stack is wiped first.
     pub fn sweep_before(&mut self, op: &Op, result: &Shape) {
         match *op {
-            Op::Call(id) if self.target.entries.is_recursion(self.id, id) => {
+            Op::Call(id) if self.build.entries.is_recursion(self.id, id) => {
                 if self.has_litter {
                     self.code.wipe_stack();
                 }
@@ -96,7 +96,7 @@ impl Printer<'_> {
     pub fn call(&mut self, op: &Op, result: &Shape, mut args: Vec<Operand>) -> Vec<Operand> {
         let callee = self.callee(op, &mut args);
         let keywords = format!("call {}", convention_keyword(callee.is_tail_callable));
-        if let Some(scalars) = result_registers(result, self.target.optimize) {
+        if let Some(scalars) = self.result_registers(result) {
             let rest = Self::invocation(callee, None, args);
             return self.code.call(&keywords, &scalars, &rest);
         }
@@ -113,12 +113,12 @@ impl Printer<'_> {
     pub fn tail_call(&mut self, op: &Op, mut args: Vec<Operand>) {
         let callee = self.callee(op, &mut args);
         let keyword = convention_keyword(callee.is_tail_callable);
-        let scalars = result_registers(&self.function.result, self.target.optimize);
+        let scalars = self.result_registers(&self.function.result);
         let scalars = scalars.unwrap_or_default();
         let ty = result_type(&scalars);
         let rest = Self::invocation(callee, self.out.clone(), args);
         // LLVM's fast selector gives up on any `tail` call.
-        let is_marked = self.target.optimize || !keyword.is_empty();
+        let is_marked = self.build.optimize || !keyword.is_empty();
         let marker = if is_marked { "tail " } else { "" };
         let instruction = format!("{marker}call {keyword}{ty} {rest}");
         if scalars.is_empty() {

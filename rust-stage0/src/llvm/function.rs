@@ -6,8 +6,8 @@ use super::demand::demanded_words;
 use super::globals::Globals;
 use super::loops::find_quiet_loops;
 use super::names::scalar_type;
-use super::printer::{Printer, Target};
-use crate::abi::convention::{entry_scalars, parameter_scalars, result_registers, updates_memory};
+use super::printer::{Build, Printer};
+use crate::abi::convention::{entry_scalars, parameter_scalars, updates_memory};
 use crate::abi::entries::Entry;
 use crate::layout::shape::Scalar;
 use crate::lower::ir::{Exit, ExitKind, Value};
@@ -16,10 +16,10 @@ use crate::specialize::op::{Op, Place};
 /// Blocks are cut after this many statements: LLVM's fast register allocator is quadratic in them.
 const LONGEST_BLOCK: usize = 1000;
 
-pub fn print_entry(target: &Target, globals: &mut Globals, entry: Entry, scope: usize) -> String {
-    let function = target.lowered.function(entry.id);
+pub fn print_entry(build: &Build, globals: &mut Globals, entry: Entry, scope: usize) -> String {
+    let function = build.lowered.function(entry.id);
     let mut printer = Printer {
-        target,
+        build,
         id: entry.id,
         function,
         code: Code::new(globals),
@@ -34,15 +34,16 @@ pub fn print_entry(target: &Target, globals: &mut Globals, entry: Entry, scope: 
         parameter_count: 0,
         incoming: vec![Vec::new(); function.body.blocks.len()],
     };
-    let scalars = entry_scalars(function, entry.is_closure, target.optimize);
+    let results = printer.result_registers(&function.result);
+    let scalars = entry_scalars(entry, function, results.is_none());
     let register = |&scalar| printer.code.register(scalar);
     let params: Vec<Operand> = scalars.iter().map(register).collect();
-    let mut text = format!("define {}", target.signature(entry, &params));
-    if target.debug_info {
+    let mut text = format!("define {}", build.signature(entry, &params));
+    if build.debug_info {
         text += &format!(" !dbg !{scope}");
     }
     let args = printer.prologue(entry, params);
-    let blocks = if target.entries.forwards(entry) {
+    let blocks = if build.entries.forwards(entry) {
         printer.locate(function.place);
         printer.tail_call(&Op::Call(entry.id), args);
         std::mem::take(&mut printer.code.text)
@@ -60,8 +61,8 @@ pub fn print_entry(target: &Target, globals: &mut Globals, entry: Entry, scope: 
 impl Printer<'_> {
     /// What comes before the first place is the prologue, after which a debugger stops.
     fn locate(&mut self, place: Place) {
-        if self.target.debug_info {
-            let program = self.target.program;
+        if self.build.debug_info {
+            let program = self.build.program;
             self.code.location = debug::location(program, self.function, self.scope, place);
         }
     }
@@ -73,7 +74,7 @@ impl Printer<'_> {
             let scalars = parameter_scalars(self.function, 0, self.function.captures);
             args = self.captures(params.remove(0), &scalars);
         }
-        if result_registers(&self.function.result, self.target.optimize).is_none() {
+        if self.result_registers(&self.function.result).is_none() {
             self.out = Some(params.remove(0));
         }
         args.extend(params);
@@ -92,12 +93,12 @@ impl Printer<'_> {
     fn blocks(&mut self, args: Vec<Operand>) -> String {
         let body = &self.function.body;
         self.bind(&body.blocks[0].params, &args);
-        if self.target.catches_panics && updates_memory(body) {
+        if self.build.catches_panics && updates_memory(body) {
             self.code.probe_stack();
         }
         let mut printed = Vec::new();
         let mut labels = body.blocks.len();
-        let quiet = self.target.optimize.then(|| find_quiet_loops(body));
+        let quiet = self.build.optimize.then(|| find_quiet_loops(body));
         let vouch = |printer: &mut Self, value: Value| {
             if let Some(&size) = quiet.as_ref().and_then(|it| it.headers.get(&value.0)) {
                 printer.vouch(value, size);

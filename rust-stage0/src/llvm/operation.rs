@@ -114,7 +114,7 @@ impl Printer<'_> {
                 let (index, base) = (operands[0].typed(), operands[1].typed());
                 let text = format!("getelementptr [{size} x i8], {base}, {index}");
                 let address = code.compute(Scalar::Pointer, &text);
-                match self.target.optimize {
+                match self.build.optimize {
                     true => vec![address, operands[1].clone()],
                     false => vec![address],
                 }
@@ -151,7 +151,7 @@ impl Printer<'_> {
         address: &Operand,
         offset: u64,
     ) -> Vec<Operand> {
-        if shape.boxed || !self.target.optimize {
+        if shape.boxed || !self.build.optimize {
             return self.code.load(shape, address, offset);
         }
         let demanded = self.demanded[id.0 as usize];
@@ -187,6 +187,6 @@ impl Printer<'_> {
     fn call_c(&mut self, callee: &Operand, args: &[Value], result: &Shape) -> Vec<Operand> {
         let argument = |&arg: &Value| (self.shape(arg), self.value(arg));
         let args: Vec<_> = args.iter().map(argument).collect();
-        self.code.call_c(callee, &args, result)
+        self.code.call_c(callee, &args, result, self.build.target)
     }
 }

@@ -1,11 +1,9 @@
 //! The unit that puts the runtime archive into a compiler, which needs it to link programs.
-//!
-//! It is apart from the generated code, so that this depends on the sources alone. It also says
-//! what the hash of that code is, which the bootstrap reads from the finished file.
 
 use sha2::{Digest, Sha256};
 
-use super::unit::{HEADER, Unit};
+use super::unit::{Unit, unit_header};
+use crate::layout::targets::Target;
 use crate::lower::dump::quoted_bytes;
 use crate::lower::ir::{Function, Lowered};
 use crate::specialize::op::Op;
@@ -20,14 +18,15 @@ pub fn needs_payload(lowered: &Lowered) -> bool {
 }
 
 /// `code` is all the other units, as `--emit llvm-ir` prints them.
-pub fn payload_unit(code: &[u8], runtime: &[u8]) -> Unit {
+pub fn payload_unit(code: &[u8], runtime: &[u8], target: &Target) -> Unit {
     let label = format!("llrl code_sha256 {:x}\n", Sha256::digest(code));
     let (start, length) = (label.len(), runtime.len());
     let bytes = quoted_bytes(&[label.as_bytes(), runtime].concat());
     let ir = format!(
-        "{HEADER}@0 = private constant [{} x i8] c{bytes}\n\n\
+        "{}@0 = private constant [{} x i8] c{bytes}\n\n\
          define hidden {{ptr, i64}} @{SYMBOL}() nounwind {{\n  \
          ret {{ptr, i64}} {{ptr getelementptr (i8, ptr @0, i64 {start}), i64 {length}}}\n}}\n",
+        unit_header(target),
         start + length
     );
     Unit {

@@ -7,20 +7,20 @@ use super::names::{convention_keyword, result_type, scalar_list};
 use crate::abi::convention::{entry_scalars, result_registers};
 use crate::abi::entries::{Entries, Entry};
 use crate::layout::shape::{Scalar, Shape};
+use crate::layout::targets::Target;
 use crate::lower::ir::{Function, Lowered, Value};
 use crate::model::program::Program;
 use crate::specialize::op::{FuncId, Op};
 
 /// What holds for all the units of a program, or of its macros.
-pub struct Target<'a> {
+pub struct Build<'a> {
+    pub target: &'a Target,
     pub program: &'a Program,
     pub lowered: &'a Lowered,
     pub entries: &'a Entries,
     pub optimize: bool,
     pub debug_info: bool,
-    /// Whether the program may go on after a stack overflow.
     pub catches_panics: bool,
-    /// Whether the JIT loads the units, and must see their symbols.
     pub for_macros: bool,
 }
 
@@ -34,7 +34,7 @@ pub const ALIAS_RECORDS: &str = "\
 ";
 
 pub struct Printer<'a> {
-    pub target: &'a Target<'a>,
+    pub build: &'a Build<'a>,
     pub id: FuncId,
     pub function: &'a Function,
     pub code: Code<'a>,
@@ -60,17 +60,17 @@ pub struct Printer<'a> {
     pub incoming: Vec<Vec<(usize, Vec<Operand>)>>,
 }
 
-impl Target<'_> {
+impl Build<'_> {
     /// What follows `define` or `declare`; a declaration has no `params`.
     pub fn signature(&self, entry: Entry, params: &[Operand]) -> String {
         let function = self.lowered.function(entry.id);
         let visibility = if self.for_macros { "" } else { "hidden " };
         let keyword = convention_keyword(self.entries.is_tail_callable(entry));
-        let results = result_registers(&function.result, self.optimize);
-        let result = result_type(&results.unwrap_or_default());
+        let results = result_registers(&function.result, self.optimize, self.target);
+        let result = result_type(results.as_deref().unwrap_or_default());
         let name = global_name(&entry.symbol(self.lowered));
         let params = match params {
-            [] => scalar_list(&entry_scalars(function, entry.is_closure, self.optimize)),
+            [] => scalar_list(&entry_scalars(entry, function, results.is_none())),
             _ => operand_list(params),
         };
         format!("{visibility}{keyword}{result} {name}({params}) #0")
@@ -78,6 +78,10 @@ impl Target<'_> {
 }
 
 impl Printer<'_> {
+    pub fn result_registers(&self, shape: &Shape) -> Option<Vec<Scalar>> {
+        result_registers(shape, self.build.optimize, self.build.target)
+    }
+
     /// The scalars of a value. A comparison is kept as one bit, which is what branches want, and
     /// the address of an element is kept with its base.
     pub fn value(&mut self, value: Value) -> Vec<Operand> {
@@ -96,7 +100,7 @@ impl Printer<'_> {
     pub fn begin_access(&mut self, address: Value, shape: &Shape) -> Operand {
         let operands = &self.values[address.0 as usize];
         self.code.access = match operands.len() {
-            _ if !self.target.optimize => ", align 1",
+            _ if !self.build.optimize => ", align 1",
             2 => ", align 1, !tbaa !1000000",
             _ if shape.is_header => ", !tbaa !1000001",
             _ => ", align 1",

@@ -5,9 +5,10 @@
 use super::debug;
 use super::function::print_entry;
 use super::globals::{Globals, global_name};
-use super::printer::{ALIAS_RECORDS, Target};
+use super::printer::{ALIAS_RECORDS, Build};
 use crate::abi::entries::Entry;
 use crate::base::Name;
+use crate::layout::targets::Target;
 use crate::specialize::op::FuncId;
 
 /// LLVM's passes for an optimised unit. `lower::inline` has done the work across functions.
@@ -22,14 +23,13 @@ const OVERFULL: usize = 10000;
 /// LLVM's optimiser is not linear, so a function of a higher cost goes without.
 const LARGEST_OPTIMISED: usize = 20000;
 
-pub const HEADER: &str = "\
-source_filename = \"llrl\"
-target datalayout = \"e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128\"
-target triple = \"x86_64-unknown-linux-gnu\"
-
-%node = type {i64, i64, ptr, ptr}
-
-";
+pub fn unit_header(target: &Target) -> String {
+    format!(
+        "source_filename = \"llrl\"\ntarget datalayout = \"{}\"\ntarget triple = \"{}\"\n\n\
+         %node = type {{i64, i64, ptr, ptr}}\n\n",
+        target.data_layout, target.triple
+    )
+}
 
 #[derive(Debug)]
 pub struct Unit {
@@ -42,14 +42,14 @@ fn module_of(symbol: &str) -> &str {
     symbol.split(':').next().unwrap_or(symbol)
 }
 
-fn partition(target: &Target, entries: &[Entry]) -> Vec<(Vec<Entry>, bool)> {
+fn partition(build: &Build, entries: &[Entry]) -> Vec<(Vec<Entry>, bool)> {
     let mut groups = Vec::new();
     let mut current = Vec::new();
     let mut total = 0;
     let mut previous = "";
     for &entry in entries {
-        let function = target.lowered.function(entry.id);
-        let cost = if target.entries.forwards(entry) {
+        let function = build.lowered.function(entry.id);
+        let cost = if build.entries.forwards(entry) {
             1
         } else {
             function.body.cost()
@@ -60,14 +60,14 @@ fn partition(target: &Target, entries: &[Entry]) -> Vec<(Vec<Entry>, bool)> {
         }
         let module = module_of(&function.symbol);
         if total >= if module == previous { OVERFULL } else { FULL } {
-            groups.push((std::mem::take(&mut current), target.optimize));
+            groups.push((std::mem::take(&mut current), build.optimize));
             total = 0;
         }
         current.push(entry);
         total += cost;
         previous = module;
     }
-    groups.push((current, target.optimize));
+    groups.push((current, build.optimize));
     groups
 }
 
@@ -81,53 +81,52 @@ fn main_function(root: &str) -> String {
 }
 
 /// Gives the text, and the C functions that it names. The unit that has `root` also gets `main`.
-pub fn print_unit(target: &Target, entries: &[Entry], root: Option<FuncId>) -> (String, Vec<Name>) {
+pub fn print_unit(build: &Build, entries: &[Entry], root: Option<FuncId>) -> (String, Vec<Name>) {
     let mut globals = Globals::default();
     for entry in entries {
-        globals.introduce(&entry.symbol(target.lowered));
+        globals.introduce(&entry.symbol(build.lowered));
     }
     let mut main = String::new();
     if let Some(root) = root.filter(|&root| entries.contains(&Entry::direct(root))) {
         globals.introduce("main");
         globals.introduce("llrt_start");
-        main = main_function(&target.lowered.function(root).symbol);
+        main = main_function(&build.lowered.function(root).symbol);
     }
     let mut functions = String::new();
     let mut records = String::new();
     for (index, &entry) in entries.iter().enumerate() {
         let scope = debug::FIRST_SCOPE + index;
-        functions += &print_entry(target, &mut globals, entry, scope);
-        if target.debug_info {
-            let function = target.lowered.function(entry.id);
-            records += &debug::function_record(target.program, function, scope);
+        functions += &print_entry(build, &mut globals, entry, scope);
+        if build.debug_info {
+            let function = build.lowered.function(entry.id);
+            records += &debug::function_record(build.program, function, scope);
         }
     }
-    let listed = if target.optimize && !main.is_empty() {
-        debug::users_modules(target.program)
+    let listed = if build.optimize && !main.is_empty() {
+        debug::users_modules(build.program)
     } else {
         Vec::new()
     };
-    let unit_records = if target.debug_info {
-        debug::unit_records(&listed, target.program)
+    let unit_records = if build.debug_info {
+        debug::unit_records(&listed, build.program)
     } else {
         String::new()
     };
     let text = [
-        HEADER,
+        &*unit_header(build.target),
         &globals.constants,
         "\n",
         &functions,
         &main,
         &globals.declarations,
         "\nattributes #0 = { nounwind uwtable \"probe-stack\"=\"inline-asm\"",
-        // By this gdb knows a prologue, after which it can show the parameters.
         if globals.records.is_empty() {
             ""
         } else {
             " \"frame-pointer\"=\"all\""
         },
         " }\n",
-        if target.optimize { ALIAS_RECORDS } else { "" },
+        if build.optimize { ALIAS_RECORDS } else { "" },
         &unit_records,
         &records,
         &globals.records,
@@ -135,12 +134,12 @@ pub fn print_unit(target: &Target, entries: &[Entry], root: Option<FuncId>) -> (
     (text.concat(), globals.c_symbols)
 }
 
-pub fn program_units(target: &Target, entries: &[Entry], root: FuncId) -> Vec<Unit> {
+pub fn program_units(build: &Build, entries: &[Entry], root: FuncId) -> Vec<Unit> {
     let unit = |(index, (entries, optimize)): (usize, (Vec<Entry>, bool))| Unit {
         name: format!("unit-{}", index + 1),
-        ir: print_unit(target, &entries, Some(root)).0,
+        ir: print_unit(build, &entries, Some(root)).0,
         optimize,
     };
-    let groups = partition(target, entries);
+    let groups = partition(build, entries);
     groups.into_iter().enumerate().map(unit).collect()
 }

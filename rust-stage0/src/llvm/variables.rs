@@ -68,7 +68,7 @@ impl Printer<'_> {
     pub fn declare_variable(&mut self, named: &Named, value: Value, place: Place) {
         let shape = self.shape(value).clone();
         let slot = self.code.slot(shape.size);
-        let file = file_record(self.target.program, self.function.place);
+        let file = file_record(self.build.program, self.function.place);
         let mut argument = String::new();
         if named.is_parameter {
             self.parameter_count += 1;

@@ -3,7 +3,8 @@
 use crate::abi::entries::Entries;
 use crate::base::Name;
 use crate::base::diagnostic::Fallible;
-use crate::llvm::printer::Target;
+use crate::layout::targets::HOST_TARGET;
+use crate::llvm::printer::Build;
 use crate::llvm::unit::print_unit;
 use crate::lower::ir::Lowered;
 use crate::lower::passes::{Plan, run_passes};
@@ -53,7 +54,8 @@ impl MacroCompiler {
         };
         run_passes(program, batch, &mut self.lowered, plan);
         let reached = self.entries.reach(&self.lowered, root);
-        let target = Target {
+        let build = Build {
+            target: HOST_TARGET,
             program,
             lowered: &self.lowered,
             entries: &self.entries,
@@ -62,7 +64,7 @@ impl MacroCompiler {
             catches_panics: true,
             for_macros: true,
         };
-        let (ir, c_symbols) = print_unit(&target, &reached, None);
+        let (ir, c_symbols) = print_unit(&build, &reached, None);
         let entry = self.lowered.function(root).symbol.to_string();
         Ok(MacroUnit {
             ir,

@@ -13,7 +13,8 @@ use super::marshal::Marshaller;
 use super::mirror::MacroResult;
 use crate::base::diagnostic::Fallible;
 use crate::base::hash::stable_hash;
-use crate::llvm::api::{EmitOptions, GENERIC_CPU, Jit, Machine, emit_unit};
+use crate::layout::targets::HOST_TARGET;
+use crate::llvm::api::{EmitOptions, Jit, Machine, emit_unit};
 use crate::llvm::unit::Unit;
 use crate::model::program::Program;
 use crate::model::tree::EntityId;
@@ -120,17 +121,19 @@ impl MacroRunner {
     }
 
     fn link(&mut self, unit: &Unit, entry: &str) -> Result<u64, String> {
+        let options = EmitOptions {
+            target: HOST_TARGET,
+            cpu: HOST_TARGET.generic_cpu,
+            assembly: false,
+            verify: self.verify,
+        };
         let (machine, jit) = match &mut self.linker {
             Some(linker) => linker,
-            unstarted => unstarted.insert((Machine::new(false, GENERIC_CPU), Jit::new()?)),
+            unstarted => unstarted.insert((Machine::new(false, options), Jit::new()?)),
         };
         for (name, address) in self.undefined.drain(..) {
             jit.define(&name, address)?;
         }
-        let options = EmitOptions {
-            assembly: false,
-            verify: self.verify,
-        };
         jit.load(&emit_unit(machine, unit, options), entry)
     }
 

@@ -1,8 +1,4 @@
-//! Calls of C, which may be given functions.
-//!
-//! For each, the runtime makes a C function pointer. When C calls that, it saves the registers in a
-//! frame, and calls an *adapter*. That reads the arguments from the frame, calls the closure, and
-//! puts the result where the registers are restored from. So no back end knows of callbacks.
+//! Calls of C, which may be given functions. The twin has the scheme.
 
 use super::context::Context;
 use super::op::{FuncId, Op, Place};
@@ -10,10 +6,9 @@ use super::term::TermId;
 use super::tree::{Form, Function, Node};
 use crate::base::diagnostic::Fallible;
 use crate::base::span::Span;
-use crate::layout::c_convention::{ArgumentRegisters, classify};
-use crate::layout::shape::{
-    Part, Scalar, Shape, closure_shape, round_up, scalar_shape, unit_shape,
-};
+use crate::layout::c_convention::CLocation;
+use crate::layout::shape::{Part, Scalar, Shape, closure_shape, scalar_shape, unit_shape};
+use crate::layout::targets::CallbackFrame;
 use crate::model::tree::TypeCon;
 
 pub struct CCall<'a> {
@@ -24,12 +19,6 @@ pub struct CCall<'a> {
     pub place: Place,
     pub span: Span,
 }
-
-/// Offsets in the `Frame` of runtime/src/arch, and of the arguments on the stack above it.
-const FLOATS: u64 = 48;
-const FUNCTION: u64 = 112;
-const SCRATCH: u64 = 128;
-const STACK: u64 = 160;
 
 impl Context<'_> {
     fn is_function_type(&self, ty: TermId) -> bool {
@@ -105,32 +94,34 @@ impl Context<'_> {
         };
         let copy = |from, to| store(to, load(from, scalar_shape(Scalar::I64)), base());
         let result = self.shape(result_type, span)?;
-        let mut free = ArgumentRegisters::new(&result);
-        let mut used = [u64::from(classify(&result).is_none()), 0];
-        let (mut stacked, mut args) = (STACK, Vec::new());
+        let (mut shapes, mut args) = (Vec::new(), Vec::new());
         for &param in param_types {
             self.refuse_function(param, span)?;
-            let shape = self.shape(param, span)?;
-            if let Some(halves) = free.take(&shape) {
-                let moves =
-                    registers(&halves, &mut used).map(|(half, register)| copy(register, half));
-                let steps = moves.chain([load(SCRATCH, shape)]).collect();
-                args.push(Node::sequence(place, steps));
-            } else {
-                args.push(load(stacked, shape.clone()));
-                stacked += round_up(shape.size, 8);
-            }
+            shapes.push(self.shape(param, span)?);
         }
-        args.push(load(FUNCTION, closure_shape()));
-        let call = Node::apply(place, Op::CallClosure, result.clone(), args);
+        let layout = &self.tables.target.callback_frame;
+        let locations = (self.tables.target.c_convention)(&shapes, &result);
+        let offsets = |register| frame_offsets(register, layout);
+        for (shape, location) in shapes.into_iter().zip(locations.arguments) {
+            args.push(match location {
+                CLocation::Registers(registers) => {
+                    let pairs = registers.into_iter().map(offsets);
+                    let moves = pairs.map(|(part, saved)| copy(saved, part));
+                    Node::sequence(place, moves.chain([load(layout.scratch, shape)]).collect())
+                }
+                CLocation::Stack(offset) => load(layout.stack + offset, shape),
+            });
+        }
+        args.push(load(layout.closure, closure_shape()));
+        let call = Node::apply(place, Op::CallClosure, result, args);
         let value = self.widen_for_c(result_type, call, span)?;
-        let steps = match classify(&result) {
-            None => vec![store(0, value, load(0, scalar_shape(Scalar::Pointer)))],
-            Some(halves) => {
-                let mut steps = vec![store(SCRATCH, value, base())];
-                steps.extend(
-                    registers(&halves, &mut [0, 0]).map(|(half, register)| copy(half, register)),
-                );
+        let address = load(layout.result_address, scalar_shape(Scalar::Pointer));
+        let steps = match locations.result {
+            None => vec![store(0, value, address)],
+            Some(registers) => {
+                let mut steps = vec![store(layout.scratch, value, base())];
+                let pairs = registers.into_iter().map(offsets);
+                steps.extend(pairs.map(|(part, saved)| copy(part, saved)));
                 steps
             }
         };
@@ -152,14 +143,7 @@ impl Context<'_> {
     }
 }
 
-/// Where in the frame each half of a value has its register. `used` counts those of both sorts.
-fn registers(halves: &[Part], used: &mut [u64; 2]) -> impl Iterator<Item = (u64, u64)> {
-    halves.iter().map(|half| {
-        let sort = usize::from(half.scalar.is_float());
-        used[sort] += 1;
-        (
-            SCRATCH + half.offset,
-            [0, FLOATS][sort] + 8 * (used[sort] - 1),
-        )
-    })
+fn frame_offsets((part, index): (Part, u64), layout: &CallbackFrame) -> (u64, u64) {
+    let saved = [layout.integers, layout.floats][usize::from(part.scalar.is_float())];
+    (layout.scratch + part.offset, saved + 8 * index)
 }

@@ -13,6 +13,7 @@ use crate::base::diagnostic::{Code, Diagnostic, Fallible};
 use crate::base::span::Span;
 use crate::layout::debug_type::DebugType;
 use crate::layout::shape::Shape;
+use crate::layout::targets::Target;
 use crate::layout::variants::Layout;
 use crate::model::program::Program;
 use crate::model::tree::{
@@ -31,6 +32,7 @@ pub type Definition = (EntityId, ModuleId, Option<FunctionId>);
 /// What lasts from one batch to the next.
 #[derive(Debug, Default)]
 pub struct Tables {
+    pub target: &'static Target,
     pub terms: Terms,
     pub layouts: Layouts,
     pub known: HashMap<TermId, FuncId>,

@@ -16,6 +16,7 @@ use crate::base::Name;
 use crate::base::diagnostic::Fallible;
 use crate::base::span::Span;
 use crate::layout::shape::{Scalar, Shape, scalar_shape, unit_shape};
+use crate::layout::targets::Target;
 use crate::model::program::Program;
 use crate::model::tree::{EntityId, Expr, ModuleId, TypeCon};
 
@@ -25,9 +26,15 @@ pub struct Specializer {
 }
 
 /// The batch of a whole program, whose fields are packed if it is to be optimised.
-pub fn specialize_program(program: &Program, optimize: bool, debug_info: bool) -> Fallible<Batch> {
+pub fn specialize_program(
+    program: &Program,
+    target: &'static Target,
+    optimize: bool,
+    debug_info: bool,
+) -> Fallible<Batch> {
     let with = |packing| {
         let mut specializer = Specializer::default();
+        specializer.tables.target = target;
         specializer.tables.layouts.packing = packing;
         specializer.tables.debug_types = (debug_info && !optimize).then(Default::default);
         specializer
