@@ -265,6 +265,27 @@ llrl> (deep 1000)
 }
 
 #[test]
+fn an_exclamation_mark_acts_as_at_the_top_level() {
+    session(
+        r#"
+llrl> (function (half n) {(-> I32 (Result I32 String))} (if (= (% n 2) 0) (ok (/ n 2)) (err "odd")))
+(function half {(-> I32 (Result I32 String))})
+llrl> (half 4)!
+2 {I32}
+llrl> (+ 1 (result/map-err (^1 "never") (ok 2))!)
+3 {I32}
+llrl> :type (half 4)!
+{I32}
+llrl> (println! (half 3)!) (println! "not reached")
+! odd
+! the input exited with status 1
+llrl> ((lambda () (ok (half 3)!)))
+(err "odd") {(Result I32 String)}
+"#,
+    );
+}
+
+#[test]
 fn an_input_ends_with_its_brackets() {
     session(
         r#"
