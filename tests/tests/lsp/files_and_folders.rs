@@ -1,10 +1,11 @@
 //! Which file an answer is about: those that are not open, links, scripts, dependencies, and the
 //! folders of the workspace.
 
-use super::{Editor, SHAPES, range, words};
+use super::{Editor, SHAPES, command, llrl, range, words};
 use llrl_bootstrap::lsp_client::position_after;
 use serde_json::{Value, json};
 use std::os::unix::fs::symlink;
+use std::path::Path;
 
 const CALLER: &str = "(import \"~/shapes\" area)\n(println! (area 2))\n";
 const APP: (&str, &str) = ("llrl.package", "(package app)");
@@ -180,5 +181,40 @@ fn a_rename_never_edits_a_fetched_dependency() {
             let refusal = editor.request(method, params).unwrap_err().to_string();
             assert!(refusal.contains("a fetched dependency"), "{refusal}");
         }
+    }
+}
+
+#[test]
+fn a_dependency_without_a_manifest_is_checked_in_its_own_folder() {
+    let embed = r#"(import "std/fs" read-file!) (export embed)
+(macro (embed _call) (ok (s:string (result/context "data.txt" (read-file! "data.txt"))!)))"#;
+    let library = "(import \"~/embed\" embed) (export contents) (define contents (embed))";
+    let files = [
+        ("geo/embed.llrl", embed),
+        ("geo/library.llrl", library),
+        ("geo/data.txt", "geo"),
+    ];
+    let mut editor = Editor::with(&files, &[]);
+    let run = |program: &Path, folder: &str, words: &str| {
+        let mut command = command(&editor.scratch, program);
+        command.current_dir(editor.scratch.path(folder));
+        command.env("GIT_CONFIG_GLOBAL", "/dev/null");
+        let output = command.args(words.split(' ')).output().unwrap();
+        assert!(output.status.success(), "{output:?}");
+        String::from_utf8(output.stdout).unwrap()
+    };
+    let git = |words| run(Path::new("git"), "geo", words);
+    git("init");
+    git("add .");
+    git("-c user.name=test -c user.email=test@example.com commit -m first");
+    let commit = git("rev-parse HEAD").trim().to_owned();
+    let manifest = format!("(package app (dependency geo (git \"../geo\" \"{commit}\")))");
+    editor.scratch.write("app/llrl.package", manifest);
+    editor.scratch.write("app/main.llrl", "");
+    run(&llrl(), "app", "build");
+
+    for folder in ["geo", &format!("app/.dependencies/{commit}")] {
+        let diagnostics = editor.check(&format!("{folder}/library.llrl"), library);
+        assert!(diagnostics.is_empty(), "{folder}: {diagnostics:?}");
     }
 }
