@@ -1,4 +1,5 @@
-//! Stops the heap short of the end of the address space, as `ulimit -v` sets it.
+//! The limits on the heap's size: a macro's allowance, and the end of the address space, as
+//! `ulimit -v` sets it. The collector has one setting for both, which only this file changes.
 //!
 //! The collector maps memory for its own tables too. If that fails it loses blocks or crashes, even
 //! once the heap is free again. So we hold a spare region, and give it up when space runs out:
@@ -14,6 +15,8 @@ const ROOM_FOR_TABLES: usize = 2 << 20;
 /// The least by which the collector grows the heap.
 const LAST_SECTION: usize = 64 << 10;
 const SPARE: usize = ROOM_FOR_TABLES + PAGE + LAST_SECTION + PAGE;
+/// A stopped heap grows again only if much more is free than a new spare region would take.
+const ROOM_TO_GO_ON: usize = 4 * SPARE;
 
 #[derive(Clone, Copy)]
 enum State {
@@ -29,6 +32,32 @@ enum State {
 
 static STATE: Global<State> = Global::new(State::WithoutSpare);
 
+/// The most bytes that the address space leaves for the heap, once that is known.
+static SPACE_LIMIT: Global<Option<usize>> = Global::new(None);
+/// The size to which the running macro may bring the heap.
+static MACRO_LIMIT: Global<Option<usize>> = Global::new(None);
+
+/// Changes one of the limits. The lower one holds.
+unsafe fn set_limit(limit: &Global<Option<usize>>, bytes: Option<usize>) {
+    const UNLIMITED: usize = 0;
+    limit.set(bytes);
+    let lowest = SPACE_LIMIT.get().into_iter().chain(MACRO_LIMIT.get()).min();
+    gc::GC_set_max_heap_size(lowest.unwrap_or(UNLIMITED));
+}
+
+/// What the collector compares with its limit: it counts the pages that it has given back, too.
+unsafe fn whole_heap_size() -> usize {
+    gc::GC_get_heap_size() + gc::GC_get_unmapped_bytes()
+}
+
+/// Lets a macro grow the heap by that many bytes from now on. `None` ends that limit.
+pub(crate) unsafe fn limit_growth(bytes: Option<usize>) {
+    // For a large object the collector wants this much more, to avoid false pointers into it.
+    const SLACK: usize = 64 << 20;
+    let limit = bytes.map(|bytes| whole_heap_size() + bytes + SLACK);
+    set_limit(&MACRO_LIMIT, limit);
+}
+
 /// Call it after each growth of the heap.
 pub(crate) unsafe fn note_growth(heap_size: usize) {
     match STATE.get() {
@@ -38,7 +67,7 @@ pub(crate) unsafe fn note_growth(heap_size: usize) {
             }
         }
         State::Growing { spare } if !can_map(ROOM_FOR_TABLES) => {
-            gc::GC_set_max_heap_size(heap_size);
+            set_limit(&SPACE_LIMIT, Some(heap_size));
             libc::munmap(spare, ROOM_FOR_TABLES);
             let last_page = Some(spare + SPARE - PAGE);
             STATE.set(State::Stopped { last_page });
@@ -58,14 +87,13 @@ pub(crate) unsafe fn note_failure() {
     if let Some(end) = last_page {
         STATE.set(State::Stopped { last_page: None });
         libc::munmap(end - LAST_SECTION, LAST_SECTION);
-        let heap_size = gc::GC_get_heap_size() + gc::GC_get_unmapped_bytes();
-        gc::GC_set_max_heap_size(heap_size + LAST_SECTION);
+        set_limit(&SPACE_LIMIT, Some(whole_heap_size() + LAST_SECTION));
         gc::GC_expand_hp(LAST_SECTION);
     }
     // C code may have freed what stood in the way.
-    if can_map(4 * SPARE) {
+    if can_map(ROOM_TO_GO_ON) {
         STATE.set(State::WithoutSpare);
-        gc::GC_set_max_heap_size(0);
+        set_limit(&SPACE_LIMIT, None);
     }
 }
 

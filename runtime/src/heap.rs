@@ -15,32 +15,40 @@ use crate::escape::{Failure, probe_stack, stop_any_macro};
 use crate::panic::fail;
 use crate::{Global, ceiling, libc, signal};
 
+/// The collector's unit of size and alignment.
 const GRANULE: usize = 16;
 /// What the collector gives for one refill of a free list.
 const BLOCK: usize = 4096;
+/// Objects up to this size come from our own free lists, without a call of the collector.
 const LARGEST_LISTED: usize = 256;
 /// The least that is allocated between collections. It fits in a processor's second cache.
 const NURSERY: usize = 2 << 20;
 /// A smaller heap would be mostly rounding.
 const LEAST_FOR_HUGE_PAGES: usize = 4 << 20;
+/// From this size on, the heap grows more slowly.
 const LARGE_HEAP: usize = 128 << 20;
 /// From this size on, an array gets fresh pages, which cost nothing until they are used.
 const HUGE_ARRAY: usize = 16 << 20;
 const RESERVE_BYTES: usize = 64 << 10;
+/// What Linux gives a process on x86-64. No array is as large, so adding its padding cannot wrap.
+const ADDRESS_SPACE: usize = 1 << 47;
 
 /// The free cells of `16 * index` bytes. Each is zero but for its first word, which is the link.
 #[unsafe(export_name = "llrt_free_lists")]
 pub static FREE_LISTS: [Global<*mut u8>; LARGEST_LISTED / GRANULE + 1] =
     [const { Global::new(null_mut()) }; LARGEST_LISTED / GRANULE + 1];
 
+/// As [`FREE_LISTS`], for objects without pointers. These are not zeroed.
 static PLAIN_LISTS: [Global<*mut u8>; LARGEST_LISTED / GRANULE + 1] =
     [const { Global::new(null_mut()) }; LARGEST_LISTED / GRANULE + 1];
 
-/// The latest, with their bits flipped so that they are not kept.
+/// The addresses of the latest huge arrays. Their bits are flipped, which hides them from the
+/// collector.
 static HUGE_ARRAYS: Global<[usize; 3]> = Global::new([0; 3]);
 
 /// Where all empty arrays are.
 static NO_ELEMENTS: Global<u128> = Global::new(0);
+/// The collector's number for the kind of our cells.
 static EXACT_KIND: Global<c_int> = Global::new(0);
 static MODE: Global<Mode> = Global::new(Mode::Normal);
 /// Memory that is given back when the heap is full, for the code that catches the panic.
@@ -49,10 +57,19 @@ static RESERVE: Global<*mut c_void> = Global::new(null_mut());
 #[derive(Clone, Copy, PartialEq)]
 enum Mode {
     Normal,
+    /// Each allocation collects first.
     Stressed,
     /// The allocation after that many more fails.
     FailingAfter(usize),
+    /// The collector's state may be broken, so memory comes from `calloc`.
     Abandoned,
+}
+
+/// Whether the collector has to look for pointers in an object.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Contents {
+    Scanned,
+    Plain,
 }
 
 pub(crate) unsafe fn start_collector() {
@@ -96,14 +113,6 @@ unsafe extern "C" fn on_heap_resize(heap_size: usize) {
 
 extern "C" fn drop_plain_lists() {
     PLAIN_LISTS.iter().for_each(|list| list.set(null_mut()));
-}
-
-/// Lets the heap grow by that many bytes from now on or, for `None`, without end.
-pub(crate) unsafe fn limit_growth(bytes: Option<usize>) {
-    // For a large object the collector wants this much more, to avoid false pointers into it.
-    const SLACK: usize = 64 << 20;
-    let limit = |bytes| gc::GC_get_heap_size() + gc::GC_get_unmapped_bytes() + bytes + SLACK;
-    gc::GC_set_max_heap_size(bytes.map_or(0, limit));
 }
 
 /// Never enters the collector again, because a macro may have been stopped in the middle of it.
@@ -165,7 +174,7 @@ unsafe fn pop(list: &Global<*mut u8>) -> *mut u8 {
 #[inline(never)]
 unsafe fn alloc_slowly(size: usize) -> *mut u8 {
     let Some(list) = FREE_LISTS.get(size / GRANULE) else {
-        return alloc_padded(size, true);
+        return alloc_padded(size, Contents::Scanned);
     };
     probe_stack();
     if !prepare_collector() {
@@ -222,21 +231,21 @@ unsafe fn prepare_collector() -> bool {
 }
 
 /// An object that a pointer one past its end keeps alive. It is zeroed if it is scanned.
-pub(crate) unsafe fn alloc_padded(size: usize, scanned: bool) -> *mut u8 {
+pub(crate) unsafe fn alloc_padded(size: usize, contents: Contents) -> *mut u8 {
     match PLAIN_LISTS.get(size / GRANULE + 1) {
-        Some(list) if !scanned && !list.get().is_null() => pop(list),
-        list => alloc_padded_slowly(size, scanned, list),
+        Some(list) if contents == Contents::Plain && !list.get().is_null() => pop(list),
+        list => alloc_padded_slowly(size, contents, list),
     }
 }
 
 #[inline(never)]
 unsafe fn alloc_padded_slowly(
     size: usize,
-    scanned: bool,
+    contents: Contents,
     list: Option<&Global<*mut u8>>,
 ) -> *mut u8 {
     probe_stack();
-    if let Some(list) = list.filter(|_| !scanned && MODE.get() == Mode::Normal) {
+    if let Some(list) = list.filter(|_| contents == Contents::Plain && MODE.get() == Mode::Normal) {
         UNWIPED_BYTES.set(UNWIPED_BYTES.get() + BLOCK);
         let bytes = (size + 1).next_multiple_of(GRANULE);
         refill(list, bytes, gc::GC_I_PTRFREE);
@@ -247,10 +256,10 @@ unsafe fn alloc_padded_slowly(
     if is_huge && size >= gc::GC_get_heap_size() / 4 {
         release_huge_arrays();
     }
-    let object = match (prepare_collector(), scanned) {
+    let object = match (prepare_collector(), contents) {
         (false, _) => checked(libc::calloc(size.max(1), 1).cast()),
-        (true, true) => allocate_or_fail(|| gc::GC_malloc(size).cast()),
-        (true, false) => allocate_or_fail(|| gc::GC_malloc_atomic(size).cast()),
+        (true, Contents::Scanned) => allocate_or_fail(|| gc::GC_malloc(size).cast()),
+        (true, Contents::Plain) => allocate_or_fail(|| gc::GC_malloc_atomic(size).cast()),
     };
     if is_huge {
         let [_, second, third] = HUGE_ARRAYS.get();
@@ -259,8 +268,8 @@ unsafe fn alloc_padded_slowly(
     object
 }
 
-/// What a growing vector has left behind is too small to be used again, so the system gets its
-/// pages. The collector would wait for several collections.
+/// Gives the pages of dead huge arrays back to the system. The storage that a growing vector leaves
+/// behind is too small for its next step, and the collector would keep it for several collections.
 unsafe fn release_huge_arrays() {
     let sizes = HUGE_ARRAYS.get().map(|hidden| allocated_size(hidden));
     gc::GC_gcollect();
@@ -281,6 +290,7 @@ unsafe fn allocated_size(hidden: usize) -> usize {
     }
 }
 
+/// Panics with "out of memory" if an allocation gave null.
 fn checked(object: *mut u8) -> *mut u8 {
     if object.is_null() {
         // SAFETY: no frame between here and the call of a macro has anything to drop.
@@ -298,7 +308,7 @@ fn checked(object: *mut u8) -> *mut u8 {
 
 fn array_size(count: usize, element_size: usize) -> usize {
     match count.checked_mul(element_size) {
-        Some(size) if size < 1 << 47 => size,
+        Some(size) if size < ADDRESS_SPACE => size,
         _ => fail("out of memory"),
     }
 }
@@ -312,7 +322,7 @@ pub unsafe extern "C" fn llrt_alloc_array(count: usize, element_size: usize) -> 
     } else if size < LARGEST_LISTED {
         llrt_alloc((size + 1).next_multiple_of(GRANULE))
     } else {
-        alloc_padded(size, true)
+        alloc_padded(size, Contents::Scanned)
     }
 }
 
@@ -323,7 +333,8 @@ pub unsafe extern "C" fn llrt_alloc_plain_array(count: usize, element_size: usiz
     if size == 0 {
         return llrt_alloc_array(count, element_size);
     }
-    let elements = alloc_padded(size, false);
+    let elements = alloc_padded(size, Contents::Plain);
+    // Pages that are given back read as zero, and cost nothing until they are used.
     let head = elements.align_offset(PAGE);
     let pages = size.saturating_sub(head) / PAGE * PAGE;
     if size >= HUGE_ARRAY

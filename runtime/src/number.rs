@@ -5,10 +5,14 @@ use core::slice;
 use core::str::FromStr;
 
 use crate::digits::Digits;
-use crate::heap::alloc_padded;
+use crate::heap::{Contents, alloc_padded};
 use crate::panic::fail;
 use crate::string::Str;
 
+/// The digits, and then the letters.
+const GREATEST_RADIX: u8 = 36;
+
+/// An `Option` in the form that llrl's `c-data` can take.
 #[repr(C)]
 pub struct Parsed<T> {
     pub ok: i32,
@@ -28,7 +32,7 @@ unsafe fn format_integer(radix: u8, sign: &[u8], magnitude: u64) -> Str {
     let digits = match radix {
         // Dividing by a constant is several times faster.
         10 => Digits::decimal(magnitude),
-        2..=36 => Digits::new(radix.into(), magnitude),
+        2..=GREATEST_RADIX => Digits::new(radix.into(), magnitude),
         _ => fail("a radix must be from 2 to 36"),
     };
     Str::join(&[sign, digits.as_slice()])
@@ -50,7 +54,7 @@ fn parse_magnitude(radix: u8, digits: &[u8]) -> Option<u64> {
         return None;
     }
     digits.iter().try_fold(0u64, |value, &byte| {
-        let digit = char::from(byte).to_digit(36)?;
+        let digit = char::from(byte).to_digit(GREATEST_RADIX.into())?;
         if digit >= radix.into() {
             return None;
         }
@@ -106,11 +110,19 @@ impl<const CAPACITY: usize> Write for Printed<CAPACITY> {
     }
 }
 
-/// Lays the digits out as C's `%g` does, with an exponent from `10^widest` on.
-unsafe fn format_float(value: impl LowerExp, widest: usize) -> Str {
-    const ZEROS: &[u8] = b"0000000000000000";
+/// From 10 to these powers on, a float is written with an exponent. Soon after, its type can no
+/// longer hold each whole number.
+const F32_EXPONENT_FROM: usize = 8;
+const F64_EXPONENT_FROM: usize = 16;
+/// As with `%g`, `0.0001` is the least power of ten that is written without an exponent.
+const MOST_PLAIN_NEGATIVE_POWER: usize = 4;
+
+/// Lays the digits out as C's `%g` does. An exponent has at least two digits.
+unsafe fn format_float(value: impl LowerExp, exponent_from: usize) -> Str {
+    const ZEROS: &[u8] = &[b'0'; F64_EXPONENT_FROM];
+    const LONGEST: usize = "-2.2250738585072014e-308".len();
     // The fewest digits that read back, in the form `-1.25e-7`.
-    let printed = Printed::<32>::new(format_args!("{value:e}"));
+    let printed = Printed::<LONGEST>::new(format_args!("{value:e}"));
     let text = printed.as_slice();
     let Some(mark) = text.iter().position(|&byte| byte == b'e') else {
         return Str::join(&[text]);
@@ -122,29 +134,34 @@ unsafe fn format_float(value: impl LowerExp, widest: usize) -> Str {
     let (first, rest) = (&mantissa[..1], mantissa.get(2..).unwrap_or_default());
     let padding = &ZEROS[..usize::from(power < 10)];
     match minus {
-        [] if power >= widest => Str::join(&[sign, mantissa, b"e+", padding, digits]),
+        [] if power >= exponent_from => Str::join(&[sign, mantissa, b"e+", padding, digits]),
         [] if power >= rest.len() => Str::join(&[sign, first, rest, &ZEROS[..power - rest.len()]]),
         [] => Str::join(&[sign, first, &rest[..power], b".", &rest[power..]]),
-        _ if power > 4 => Str::join(&[sign, mantissa, b"e-", padding, digits]),
+        _ if power > MOST_PLAIN_NEGATIVE_POWER => {
+            Str::join(&[sign, mantissa, b"e-", padding, digits])
+        }
         _ => Str::join(&[sign, b"0.", &ZEROS[..power - 1], first, rest]),
     }
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn llrt_f32_to_string(value: f32) -> Str {
-    format_float(value, 8)
+    format_float(value, F32_EXPONENT_FROM)
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn llrt_f64_to_string(value: f64) -> Str {
-    format_float(value, 16)
+    format_float(value, F64_EXPONENT_FROM)
 }
 
 /// The least `f64` is 2^-1074, so any later digit after the point is 0.
 const MOST_FRACTION_DIGITS: u16 = 1074;
 
-/// It also has room for a sign, a point, and the 309 digits before that of the greatest `f64`.
-type Exact = Printed<{ MOST_FRACTION_DIGITS as usize + 311 }>;
+/// Those of the greatest `f64`.
+const MOST_WHOLE_DIGITS: usize = f64::MAX_10_EXP as usize + 1;
+
+/// Has room for any `f64` with all its digits.
+type Exact = Printed<{ "-.".len() + MOST_WHOLE_DIGITS + MOST_FRACTION_DIGITS as usize }>;
 
 /// As C's `%.*f`.
 #[unsafe(no_mangle)]
@@ -170,7 +187,7 @@ unsafe fn extend_fraction(text: &[u8], precision: u16) -> Str {
         return Str::join(&[text]);
     }
     let count = usize::from(precision - MOST_FRACTION_DIGITS);
-    let zeros = alloc_padded(count, false);
+    let zeros = alloc_padded(count, Contents::Plain);
     zeros.write_bytes(b'0', count);
     let end = text.iter().position(|&byte| byte == b'e');
     let (mantissa, exponent) = text.split_at(end.unwrap_or(text.len()));
@@ -179,12 +196,21 @@ unsafe fn extend_fraction(text: &[u8], precision: u16) -> Str {
 
 /// The common case of `%.*f`, where the digits fit in 64 bits. The arithmetic is exact.
 unsafe fn short_fixed(precision: u32, value: f64) -> Option<Str> {
-    let shift = 1075 - (value.abs().to_bits() >> 52) as i64;
-    if precision > 19 || !(1..128).contains(&shift) {
+    // The fields of IEEE 754's binary64.
+    const FRACTION_BITS: u32 = f64::MANTISSA_DIGITS - 1;
+    const EXPONENT_BIAS: u32 = f64::MAX_EXP as u32 - 1;
+    const HIDDEN_BIT: u64 = 1 << FRACTION_BITS;
+    const MOST_PRECISION: u32 = u64::MAX.ilog10();
+
+    // The magnitude is `significand / 2^shift`. The test of `shift` also turns away 0, subnormal
+    // numbers, the infinities and NaN.
+    let biased_exponent = (value.abs().to_bits() >> FRACTION_BITS) as u32;
+    let shift = (EXPONENT_BIAS + FRACTION_BITS).checked_sub(biased_exponent)?;
+    if precision > MOST_PRECISION || !(1..u128::BITS).contains(&shift) {
         return None;
     }
-    let mantissa = value.to_bits() & ((1 << 52) - 1) | 1 << 52;
-    let scaled = u128::from(mantissa) * u128::from(10u64.pow(precision));
+    let significand = value.to_bits() & (HIDDEN_BIT - 1) | HIDDEN_BIT;
+    let scaled = u128::from(significand) * u128::from(10u64.pow(precision));
     // A tie goes to the even neighbour.
     let rounded = (scaled + (1 << (shift - 1)) - 1 + (scaled >> shift & 1)) >> shift;
     let rounded = u64::try_from(rounded).ok()?;
@@ -195,7 +221,7 @@ unsafe fn short_fixed(precision: u32, value: f64) -> Option<Str> {
         &b"-"[..usize::from(value < 0.0)],
         if whole.is_empty() { b"0" } else { whole },
         &b"."[..precision.min(1)],
-        &[b'0'; 19][..precision - fraction.len()],
+        &[b'0'; MOST_PRECISION as usize][..precision - fraction.len()],
         fraction,
     ]))
 }

@@ -7,7 +7,7 @@ use core::ffi::{CStr, c_int, c_void};
 use core::ptr::null_mut;
 
 use crate::Global;
-use crate::heap::{alloc_padded, llrt_alloc};
+use crate::heap::{Contents, alloc_padded, llrt_alloc};
 use crate::libc::{self, File, StreamFunctions, Watch};
 
 const BLOCK: usize = 64 << 10;
@@ -95,7 +95,7 @@ unsafe fn take(pipe: &mut Pipe) {
     }
     if pipe.end == pipe.capacity {
         let capacity = BLOCK.max(2 * unread);
-        let bytes = alloc_padded(capacity, false);
+        let bytes = alloc_padded(capacity, Contents::Plain);
         if unread > 0 {
             bytes.copy_from_nonoverlapping(pipe.bytes.add(pipe.start), unread);
         }

@@ -5,14 +5,14 @@ use core::ffi::{CStr, c_char};
 use crate::Global;
 use crate::digits::Digits;
 use crate::escape;
-use crate::heap::alloc_padded;
+use crate::heap::{Contents, alloc_padded};
 pub use crate::slice::Str;
 
 impl Str {
     /// A new string on the collected heap.
     pub unsafe fn join(parts: &[&[u8]]) -> Self {
         let length = parts.iter().map(|part| part.len()).sum();
-        let bytes = alloc_padded(length, false);
+        let bytes = alloc_padded(length, Contents::Plain);
         let mut end = bytes;
         for part in parts {
             end.copy_from_nonoverlapping(part.as_ptr(), part.len());

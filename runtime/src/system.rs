@@ -56,7 +56,9 @@ pub unsafe extern "C" fn llrt_xxh_seed() -> u64 {
 /// The seed of the hash tables, drawn once in a process. `std/internal/table-hash` uses its words.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn llrt_hash_seed() -> *const u64 {
-    static SEED: Global<[u64; 17]> = Global::new([0; 17]);
+    // Two for each of the eight words of a block, and one for the length of the key.
+    const WORDS: usize = 2 * 8 + 1;
+    static SEED: Global<[u64; WORDS]> = Global::new([0; WORDS]);
     static IS_DRAWN: Global<bool> = Global::new(false);
     if !IS_DRAWN.get() {
         // glibc 2.17 has no function for this. The kernel gives up to 256 bytes in one piece.

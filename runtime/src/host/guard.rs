@@ -9,9 +9,10 @@ use core::ptr::null_mut;
 
 pub use crate::arch::Entry;
 use crate::arch::{CATCHER, Context, enter_macro};
+use crate::ceiling::limit_growth;
 use crate::digits::Digits;
 use crate::escape::*;
-use crate::heap::{abandon_collector, limit_growth};
+use crate::heap::abandon_collector;
 use crate::libc::{self, SignalInfo, Time, Timer};
 use crate::number::llrt_i64_to_string;
 use crate::panic::describe_panic;
