@@ -3,8 +3,9 @@
 //! Each access of an element must keep its array alive, but the `asm` that does so stops LLVM from
 //! vectorising. In such a loop it can wait until the loop is left.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 
+use crate::lower::analyses::{loop_ends, loop_members};
 use crate::lower::ir::{Body, ExitKind, Statement, Value};
 use crate::specialize::op::Op;
 
@@ -33,44 +34,25 @@ fn accesses_element(body: &Body, statement: &Statement) -> bool {
 }
 
 pub fn find_quiet_loops(body: &Body) -> QuietLoops {
-    let (headers, count) = (body.loop_headers(), body.blocks.len());
+    let (ends, count) = (loop_ends(body), body.blocks.len());
     let mut found = QuietLoops {
         inside: vec![false; count],
         headers: HashMap::new(),
         releases: vec![Vec::new(); count],
     };
-    let mut last = vec![0; count];
-    for label in 0..count {
-        for target in targets(body, label).filter(|&target| target <= label) {
-            last[target] = label;
-        }
-    }
-    for header in (0..count).filter(|&label| headers[label]) {
-        if !headers[header + 1..=last[header]].contains(&true) {
-            consider(body, header, last[header], &mut found);
+    for header in 0..count {
+        if let Some(end) = ends[header]
+            && ends[header + 1..=end].iter().all(Option::is_none)
+        {
+            consider(body, loop_members(body, header, end), &mut found);
         }
     }
     found
 }
 
-fn targets(body: &Body, label: usize) -> impl Iterator<Item = usize> {
-    body.blocks[label]
-        .exit
-        .targets
-        .iter()
-        .map(|it| it.0 as usize)
-}
-
-/// `last` is the last block that jumps back to the header.
-fn consider(body: &Body, header: usize, last: usize, found: &mut QuietLoops) {
-    let mut members = HashSet::from([header]);
-    for label in (header..=last).rev() {
-        if targets(body, label).any(|target| members.contains(&target)) {
-            members.insert(label);
-        }
-    }
+fn consider(body: &Body, members: BTreeSet<usize>, found: &mut QuietLoops) {
     let (mut accesses, mut exits) = (Vec::new(), Vec::new());
-    for label in (header..=last).filter(|label| members.contains(label)) {
+    for &label in &members {
         for &value in &body.blocks[label].statements {
             if collects(body.value(value)) {
                 return;
@@ -80,7 +62,10 @@ fn consider(body: &Body, header: usize, last: usize, found: &mut QuietLoops) {
             }
         }
         let panics = |target: usize| matches!(body.blocks[target].exit.kind, ExitKind::Unreachable);
-        exits.extend(targets(body, label).filter(|&it| !members.contains(&it) && !panics(it)));
+        exits.extend(
+            body.targets(label)
+                .filter(|&it| !members.contains(&it) && !panics(it)),
+        );
     }
     if (1..=4).contains(&exits.len()) {
         for &label in &members {

@@ -1,45 +1,17 @@
-//! Compact and renumber, the last lowering pass.
-//!
-//! In: a linear body. Out: the same behaviour without dead blocks, dead values, needless parameters
-//! or needless gotos, and with each cell that does not escape in the frame. Blocks are in reverse
-//! postorder and values are numbered as they appear, so no trace of how the body was built survives.
+//! Compacts and renumbers a body. The twin gives the contract.
 
+use super::analyses::reverse_postorder;
 use super::ir::{Block, Body, ExitKind, Label, Statement, Value};
-use crate::specialize::op::Op;
-
-const LARGEST_SLOT: u64 = 256;
 
 pub fn compact(mut body: Body) -> Body {
     let order = reverse_postorder(&body);
     remove_constant_parameters(&mut body, &order);
     remove_dead_values(&mut body, &order);
-    promote_cells(&mut body, &order);
     skip_empty_blocks(&mut body, &order);
     let order = reverse_postorder(&body);
     renumber(&body, &order)
 }
 
-fn reverse_postorder(body: &Body) -> Vec<Label> {
-    fn visit(body: &Body, label: Label, seen: &mut [bool], order: &mut Vec<Label>) {
-        if !std::mem::replace(&mut seen[label.0 as usize], true) {
-            for &target in body.block(label).exit.targets.iter().rev() {
-                visit(body, target, seen, order);
-            }
-            order.push(label);
-        }
-    }
-    let mut order = Vec::new();
-    visit(
-        body,
-        Label(0),
-        &mut vec![false; body.blocks.len()],
-        &mut order,
-    );
-    order.reverse();
-    order
-}
-
-/// For each parameter, by value, the arguments that gotos give it.
 fn incoming_values(body: &Body, order: &[Label]) -> Vec<Vec<Value>> {
     let mut incoming = vec![Vec::new(); body.values.len()];
     for &label in order {
@@ -53,7 +25,6 @@ fn incoming_values(body: &Body, order: &[Label]) -> Vec<Vec<Value>> {
     incoming
 }
 
-/// Replaces each parameter that only ever gets one value. It is then dead.
 fn remove_constant_parameters(body: &mut Body, order: &[Label]) {
     let incoming = incoming_values(body, order);
     let mut replacement: Vec<Value> = (0..body.values.len() as u32).map(Value).collect();
@@ -126,34 +97,6 @@ fn remove_dead_values(body: &mut Body, order: &[Label]) {
     }
 }
 
-/// A cell whose address is only read and written through cannot outlive the frame, nor be seen
-/// again once a loop has made its successor.
-fn promote_cells(body: &mut Body, order: &[Label]) {
-    let mut escapes = vec![false; body.values.len()];
-    for &label in order {
-        let block = body.block(label);
-        let kept = block.statements.iter().flat_map(|&value| {
-            let statement = body.value(value);
-            match statement.op {
-                Op::Load(_) => &[],
-                Op::Store(_) => &statement.args[..1],
-                _ => &statement.args[..],
-            }
-        });
-        for value in kept.chain(&block.exit.args) {
-            escapes[value.0 as usize] = true;
-        }
-    }
-    for (statement, escapes) in body.values.iter_mut().zip(escapes) {
-        if let Op::Cell(contents) = &statement.op
-            && !escapes
-            && contents.size <= LARGEST_SLOT
-        {
-            statement.op = Op::Slot(contents.clone());
-        }
-    }
-}
-
 fn skip_empty_blocks(body: &mut Body, order: &[Label]) {
     let mut forward: Vec<Label> = (0..body.blocks.len() as u32).map(Label).collect();
     for &label in order.iter().rev() {
@@ -173,7 +116,6 @@ fn skip_empty_blocks(body: &mut Body, order: &[Label]) {
     }
 }
 
-/// Splits the blocks into chains, in which each block is the only one to jump to the next.
 fn chains(body: &Body, order: &[Label]) -> Vec<Vec<Label>> {
     let mut predecessors = vec![0; body.blocks.len()];
     for target in order

@@ -1,26 +1,20 @@
-//! Inlining across the whole program, with `-O`.
-//!
-//! In and out: compact bodies. Callees are rewritten before their callers. Copying a callee shows
-//! the builder where its closures come from, which makes their calls direct and inlinable in turn;
-//! the closures are then dead, and `compact` moves their cells into the frame. That is how a
-//! pipeline of iterators becomes one loop, and why LLVM needs no inliner and no copies across units.
+//! Inlining across the whole program, with `-O`. The twin gives the contract and the reasons.
 
+use super::analyses::loop_ends;
 use super::builder::{Builder, Destination, Join};
 use super::compact::compact;
+use super::escape::promote_cells;
 use super::ir::{Body, ExitKind, Lowered, Value};
 use super::spread::spread_closures;
 use super::thread::thread_jumps;
 use crate::layout::shape::Shape;
 use crate::specialize::op::{FuncId, Op, Routine};
 
-/// The costs up to which a callee is inlined: always; while the caller has room; in a loop; when it
-/// takes or gives a closure; and when nothing else mentions it.
 const TINY: usize = 8;
 const SMALL: usize = 12;
 const LOOPED: usize = 40;
 const REVEALING: usize = 100;
 const UNSHARED: usize = 200;
-/// How many values and blocks a caller may have and still have room.
 const ROOM: usize = 4000;
 const DEEPEST: usize = 24;
 
@@ -33,15 +27,17 @@ struct Summary {
     is_bulky: bool,
 }
 
+pub struct CallGraph {
+    pub order: Vec<FuncId>,
+    mentions: Vec<u32>,
+    summaries: Vec<Option<Summary>>,
+}
+
 struct Inliner<'a> {
     lowered: &'a Lowered,
-    /// `None` for a function that has not been rewritten yet.
-    summaries: &'a [Option<Summary>],
-    mentions: &'a [u32],
+    graph: &'a CallGraph,
     builder: Builder,
-    /// The callees being copied, outermost first.
     stack: Vec<FuncId>,
-    /// For an ordinary callee, in the caller's block that is being copied.
     limit: usize,
 }
 
@@ -73,7 +69,6 @@ fn summarize(id: FuncId, body: &Body) -> Summary {
     }
 }
 
-/// Whether it copies an array, or makes a container round one.
 fn is_bulky(ops: &[&Op]) -> bool {
     let has = |test: fn(&&Op) -> bool| ops.iter().any(test);
     has(|op| matches!(op, Op::Copy { .. }))
@@ -86,59 +81,56 @@ fn count_closures(body: &Body) -> usize {
     body.ops().into_iter().filter(is_closure).count()
 }
 
-fn rewritten(
-    id: FuncId,
-    lowered: &Lowered,
-    summaries: &[Option<Summary>],
-    mentions: &[u32],
-) -> Body {
+impl CallGraph {
+    pub fn new(lowered: &Lowered, root: FuncId) -> Self {
+        let (mut mentions, mut order) = (vec![0; lowered.functions.len()], Vec::new());
+        postorder(lowered, root, &mut mentions, &mut order);
+        Self {
+            order,
+            summaries: vec![None; mentions.len()],
+            mentions,
+        }
+    }
+
+    pub fn finish(&mut self, id: FuncId, body: &Body) {
+        self.summaries[id.0 as usize] = Some(summarize(id, body));
+    }
+}
+
+pub fn inline_calls(id: FuncId, lowered: &mut Lowered, graph: &CallGraph) -> Body {
     let function = lowered.function(id);
     let mut inliner = Inliner {
         lowered,
-        summaries,
-        mentions,
+        graph,
         builder: Builder::new(function.place),
         stack: Vec::new(),
         limit: 0,
     };
     let params = inliner.builder.parameters_like(&function.body);
     inliner.copy_body(id, params, Destination::Return);
-    thread_jumps(compact(inliner.builder.body), function.place)
+    promote_cells(compact(inliner.builder.body))
 }
 
-pub fn inline(lowered: &mut Lowered, root: FuncId) {
-    let mut mentions = vec![0; lowered.functions.len()];
-    let mut order = Vec::new();
-    postorder(lowered, root, &mut mentions, &mut order);
-    let mut summaries = vec![None; lowered.functions.len()];
-    for id in order {
-        let mut body = rewritten(id, lowered, &summaries, &mentions);
-        if let Some(spread) = spread_closures(&body) {
-            lowered.functions[id.0 as usize].body = spread.body;
-            let second = rewritten(id, lowered, &summaries, &mentions);
-            // A closure that is left would be made for each call, and no longer once.
-            if count_closures(&second) + spread.closures <= count_closures(&body) {
-                body = second;
-            }
-        }
-        summaries[id.0 as usize] = Some(summarize(id, &body));
-        lowered.functions[id.0 as usize].body = body;
-    }
+pub fn inline_spread(id: FuncId, lowered: &mut Lowered, graph: &CallGraph) -> Body {
+    let function = &mut lowered.functions[id.0 as usize];
+    let (old, place) = (std::mem::take(&mut function.body), function.place);
+    let Some(spread) = spread_closures(&old) else {
+        return old;
+    };
+    function.body = spread.body;
+    let new = thread_jumps(inline_calls(id, lowered, graph), place);
+    let are_gone = count_closures(&new) + spread.closures <= count_closures(&old);
+    if are_gone { new } else { old }
 }
 
-/// A block is in a loop if it lies between a header and a jump back to it, or in a recursion. One
-/// that ends in a panic runs at most once.
-fn block_limits(id: FuncId, body: &Body) -> Vec<usize> {
-    let mut found = vec![0; body.blocks.len()];
+fn block_limits(id: FuncId, ends: &[Option<usize>], body: &Body) -> Vec<usize> {
+    let (mut found, mut past_loops) = (vec![0; body.blocks.len()], 0);
     let is_recursive = mentioned_functions(body).contains(&id);
-    let mut start = if is_recursive { 0 } else { body.blocks.len() };
-    for (index, block) in body.blocks.iter().enumerate().rev() {
-        let targets = block.exit.targets.iter().map(|target| target.0 as usize);
-        start = targets
-            .filter(|&target| target <= index)
-            .fold(start, usize::min);
+    for (index, block) in body.blocks.iter().enumerate() {
+        past_loops = past_loops.max(ends[index].map_or(0, |end| end + 1));
         if !matches!(block.exit.kind, ExitKind::Unreachable) {
-            found[index] = if start <= index { LOOPED } else { SMALL };
+            let is_looped = is_recursive || index < past_loops;
+            found[index] = if is_looped { LOOPED } else { SMALL };
         }
     }
     found
@@ -148,17 +140,17 @@ impl Inliner<'_> {
     fn copy_body(&mut self, id: FuncId, args: Vec<Value>, destination: Destination) {
         let function = self.lowered.function(id);
         let body = &function.body;
-        let headers = body.loop_headers();
+        let ends = loop_ends(body);
         let joins: Vec<Join> = body.blocks.iter().map(|_| self.builder.join()).collect();
         let mut copies = vec![Value(0); body.values.len()];
-        let limits = self.stack.is_empty().then(|| block_limits(id, body));
+        let limits = self.stack.is_empty().then(|| block_limits(id, &ends, body));
         self.stack.push(id);
         self.builder.jump(joins[0], args);
         for (index, block) in body.blocks.iter().enumerate() {
             if let Some(all) = &limits {
                 self.limit = all[index];
             }
-            let Some(arrived) = self.builder.arrive(joins[index], headers[index]) else {
+            let Some(arrived) = self.builder.arrive(joins[index], ends[index].is_some()) else {
                 continue;
             };
             for (&param, copy) in block.params.iter().zip(arrived) {
@@ -194,7 +186,6 @@ impl Inliner<'_> {
         self.stack.pop();
     }
 
-    /// Gives whether control gets past the statement.
     fn copy_statement(&mut self, body: &Body, value: Value, copies: &mut [Value]) -> bool {
         let statement = body.value(value);
         let args = statement
@@ -224,11 +215,10 @@ impl Inliner<'_> {
     }
 
     fn call(&mut self, op: Op, shape: &Shape, args: Vec<Value>, destination: Destination) {
-        // A direct call in a callee was weighed when that callee was rewritten, but not for a loop.
         let is_new = self.stack.len() == 1 || matches!(op, Op::CallClosure);
         let (op, args) = self.builder.resolve_call(op, args);
         if let Op::Call(id) = op
-            && let Some(summary) = self.summaries[id.0 as usize]
+            && let Some(summary) = self.graph.summaries[id.0 as usize]
         {
             if summary.never_returns {
                 self.builder.emit(op, shape.clone(), args);
@@ -252,23 +242,16 @@ impl Inliner<'_> {
             return false;
         }
         let body = &self.builder.body;
-        let takes_closure = args
-            .iter()
-            .any(|&arg| matches!(body.value(arg).op, Op::Closure(_)));
+        let takes = |test: fn(&Op) -> bool| args.iter().any(|&arg| test(&body.value(arg).op));
         let limit = if body.values.len() + body.blocks.len() > ROOM {
             if is_new { TINY } else { 0 }
         } else if summary.is_bulky {
-            // The call costs little beside that.
             0
-        } else if is_new && self.mentions[id.0 as usize] == 1 {
+        } else if is_new && self.graph.mentions[id.0 as usize] == 1 {
             UNSHARED
-        } else if summary.gives_closure || takes_closure {
+        } else if summary.gives_closure || takes(|op| matches!(op, Op::Closure(_))) {
             REVEALING
-        } else if args
-            .iter()
-            .any(|&arg| matches!(body.value(arg).op, Op::Slot(_)))
-        {
-            // The slot may then go.
+        } else if takes(|op| matches!(op, Op::Slot(_))) {
             LOOPED
         } else if is_new {
             self.limit

@@ -1,11 +1,13 @@
 //! Lowering: from specialised trees to blocks and gotos.
 
+pub mod analyses;
 mod analyze;
 mod builder;
 mod closure_convert;
 mod compact;
 pub mod dump;
 pub mod dump_tree;
+mod escape;
 mod fold;
 mod inline;
 pub mod ir;

@@ -1,26 +1,27 @@
-//! The passes from the specialised tree to the IR that is printed for LLVM, in one table.
+//! The passes from the specialised tree to the lowered IR, in one table. The twin explains it.
+
+use std::ops::Range;
 
 use super::analyze::analyze_variables;
 use super::closure_convert::closure_convert;
 use super::compact::compact;
-use super::inline::inline;
-use super::ir::Lowered;
+use super::escape::promote_cells;
+use super::inline::{CallGraph, inline_calls, inline_spread};
+use super::ir::{Body, Lowered};
 use super::linearize::linearize;
+use super::thread::thread_jumps;
 use super::verify::{Verdict, verify_closed, verify_linear};
 use crate::model::program::Program;
 use crate::specialize::op::FuncId;
 use crate::specialize::tree::{Batch, Var};
 
-/// A batch on its way. Its functions join `lowered` when they are linearised.
 pub struct Work<'a> {
     pub program: &'a Program,
     pub batch: Batch,
-    /// For each function of the batch.
     pub captures: Vec<Vec<Var>>,
     pub lowered: &'a mut Lowered,
 }
 
-/// What a pass leaves, which decides how that is verified and dumped.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Output {
     Tree,
@@ -29,81 +30,86 @@ pub enum Output {
     Blocks,
 }
 
-pub struct Pass {
-    pub name: &'static str,
-    /// Its files in both twins, the main one first.
-    pub files: &'static str,
-    pub output: Output,
-    /// Whether it runs only with `-O`.
-    pub optimizes: bool,
-    run: fn(&mut Work),
+enum Runner {
+    Batch(fn(&mut Work)),
+    EachBody(fn(Body) -> Body),
+    BottomUp(fn(FuncId, &mut Lowered, &CallGraph) -> Body),
 }
 
-pub const PASSES: [Pass; 6] = [
-    Pass {
-        name: "specialize",
-        files: "specialize/expr specialize/builtin specialize/builtin_table specialize/pattern \
-                specialize/layout layout/shape layout/variants specialize/construct specialize/c_values \
-                specialize/functions specialize/callee specialize/symbol",
-        output: Output::Tree,
-        optimizes: false,
-        // It made the batch, and stands here so that its result can be dumped.
-        run: |_| {},
-    },
-    Pass {
-        name: "analyze",
-        files: "lower/analyze",
-        output: Output::Captures,
-        optimizes: false,
-        run: |work| work.captures = analyze_variables(&work.batch, work.lowered),
-    },
-    Pass {
-        name: "closure-convert",
-        files: "lower/closure_convert",
-        output: Output::ClosedTree,
-        optimizes: false,
-        run: |work| closure_convert(work.program, &mut work.batch, &work.captures, work.lowered),
-    },
-    Pass {
-        name: "linearize",
-        files: "lower/linearize lower/fold lower/matching lower/builder",
-        output: Output::Blocks,
-        optimizes: false,
-        run: |work| {
-            for (id, function) in (work.batch.first..).zip(&work.batch.functions) {
-                let linear = linearize(&work.batch, FuncId(id), function);
-                work.lowered.functions.push(linear);
-            }
-        },
-    },
-    Pass {
-        name: "compact",
-        files: "lower/compact",
-        output: Output::Blocks,
-        optimizes: false,
-        run: |work| {
-            for function in &mut work.lowered.functions[work.batch.first as usize..] {
-                function.body = compact(std::mem::take(&mut function.body));
-            }
-        },
-    },
-    Pass {
-        name: "inline",
-        files: "lower/inline lower/fold lower/thread lower/spread lower/builder lower/compact",
-        output: Output::Blocks,
-        optimizes: true,
-        run: |work| inline(work.lowered, FuncId(work.batch.first)),
-    },
+pub struct Pass {
+    pub name: &'static str,
+    pub files: &'static str,
+    pub output: Output,
+    pub optimizes: bool,
+    runner: Runner,
+}
+
+impl Pass {
+    const fn new(name: &'static str, files: &'static str, runner: Runner) -> Self {
+        Self {
+            name,
+            files,
+            output: Output::Blocks,
+            optimizes: false,
+            runner,
+        }
+    }
+
+    const fn giving(self, output: Output) -> Self {
+        Self { output, ..self }
+    }
+
+    const fn optimizing(mut self) -> Self {
+        self.optimizes = true;
+        self
+    }
+}
+
+const SPECIALIZE: &str = "specialize/expr specialize/builtin specialize/builtin_table \
+    specialize/pattern specialize/layout layout/shape layout/variants specialize/construct \
+    specialize/c_values specialize/functions specialize/callee specialize/symbol";
+const LINEARIZE: &str = "lower/linearize lower/fold lower/matching lower/builder";
+const INLINE: &str = "lower/inline lower/fold lower/builder lower/compact lower/escape";
+
+#[rustfmt::skip]
+pub const PASSES: [Pass; 9] = [
+    Pass::new("specialize", SPECIALIZE, Runner::Batch(|_| {})).giving(Output::Tree),
+    Pass::new("analyze", "lower/analyze", Runner::Batch(analyze_all)).giving(Output::Captures),
+    Pass::new("closure-convert", "lower/closure_convert", Runner::Batch(convert_all))
+        .giving(Output::ClosedTree),
+    Pass::new("linearize", LINEARIZE, Runner::Batch(linearize_all)),
+    Pass::new("compact", "lower/compact lower/analyses", Runner::EachBody(compact)),
+    Pass::new("escape", "lower/escape", Runner::EachBody(promote_cells)),
+    Pass::new("inline", INLINE, Runner::BottomUp(inline_calls)).optimizing(),
+    Pass::new("thread", "lower/thread lower/analyses", Runner::BottomUp(thread_one)).optimizing(),
+    Pass::new("spread", "lower/spread lower/inline", Runner::BottomUp(inline_spread)).optimizing(),
 ];
+
+fn analyze_all(work: &mut Work) {
+    work.captures = analyze_variables(&work.batch, work.lowered);
+}
+
+fn convert_all(work: &mut Work) {
+    closure_convert(work.program, &mut work.batch, &work.captures, work.lowered);
+}
+
+fn linearize_all(work: &mut Work) {
+    for (id, function) in (work.batch.first..).zip(&work.batch.functions) {
+        let linear = linearize(&work.batch, FuncId(id), function);
+        work.lowered.functions.push(linear);
+    }
+}
+
+fn thread_one(id: FuncId, lowered: &mut Lowered, _: &CallGraph) -> Body {
+    let function = &mut lowered.functions[id.0 as usize];
+    thread_jumps(std::mem::take(&mut function.body), function.place)
+}
 
 #[derive(Clone, Copy)]
 pub struct Plan {
     pub optimize: bool,
-    /// Whether to check the result of each pass.
     pub verify: bool,
-    /// The name of the pass to stop after, if not the last.
     pub last: Option<&'static str>,
-    /// Is told the name of each pass as that ends.
     pub after: fn(&'static str),
 }
 
@@ -119,12 +125,20 @@ pub fn run_passes<'a>(
         captures: Vec::new(),
         lowered,
     };
+    let (first, mut is_bottom_up_done) = (work.batch.first as usize, false);
     for pass in PASSES.iter().filter(|it| plan.optimize || !it.optimizes) {
-        (pass.run)(&mut work);
-        (plan.after)(pass.name);
-        if plan.verify {
-            verify(pass, &work);
-            (plan.after)("verify");
+        match pass.runner {
+            Runner::Batch(run) => run(&mut work),
+            Runner::EachBody(run) => {
+                for function in &mut work.lowered.functions[first..] {
+                    function.body = run(std::mem::take(&mut function.body));
+                }
+            }
+            Runner::BottomUp(_) if std::mem::replace(&mut is_bottom_up_done, true) => {}
+            Runner::BottomUp(_) => run_bottom_up(&mut work, plan),
+        }
+        if !matches!(pass.runner, Runner::BottomUp(_)) {
+            end_pass(pass, first..work.lowered.functions.len(), &work, plan);
         }
         if plan.last == Some(pass.name) {
             break;
@@ -133,7 +147,31 @@ pub fn run_passes<'a>(
     work
 }
 
-fn verify(pass: &Pass, work: &Work) {
+fn run_bottom_up(work: &mut Work, plan: Plan) {
+    let mut graph = CallGraph::new(work.lowered, FuncId(work.batch.first));
+    let mut shown = Vec::new();
+    for id in std::mem::take(&mut graph.order) {
+        let index = id.0 as usize;
+        for pass in &PASSES {
+            if let Runner::BottomUp(run) = pass.runner {
+                let body = run(id, work.lowered, &graph);
+                shown.extend((plan.last == Some(pass.name)).then(|| (index, body.clone())));
+                work.lowered.functions[index].body = body;
+                end_pass(pass, index..index + 1, work, plan);
+            }
+        }
+        graph.finish(id, &work.lowered.function(id).body);
+    }
+    for (index, body) in shown {
+        work.lowered.functions[index].body = body;
+    }
+}
+
+fn end_pass(pass: &Pass, changed: Range<usize>, work: &Work, plan: Plan) {
+    (plan.after)(pass.name);
+    if !plan.verify {
+        return;
+    }
     let insist = |verdict: Verdict, symbol: &str| {
         if let Err(fault) = verdict {
             panic!("after {}, in {symbol}: {fault}", pass.name);
@@ -147,9 +185,10 @@ fn verify(pass: &Pass, work: &Work) {
             }
         }
         Output::Blocks => {
-            for function in &work.lowered.functions[work.batch.first as usize..] {
+            for function in &work.lowered.functions[changed] {
                 insist(verify_linear(work.lowered, function), &function.symbol);
             }
         }
     }
+    (plan.after)("verify");
 }

@@ -1,53 +1,27 @@
-//! Spreads a closure that waits in a slot over slots for its captures, with `-O`.
-//!
-//! In: a compact body. Out: a body for `inline` to copy. A *holder* is a slot like the `(ref none)`
-//! in which `it/flat-map` keeps its inner iterator: one statement fills it with a tag and a closure,
-//! and the others write only a tag. So whoever finds a closure there finds that one, and can make it
-//! again from its captures, in sight of the call.
+//! Spreads a closure that waits in a slot, with `-O`. The twin gives the contract.
 
+use super::analyses::find_users;
 use super::ir::{Body, Statement, Value};
 use crate::layout::shape::{Scalar, Shape, scalar_shape, unit_shape};
 use crate::specialize::op::{Contents, Op};
 
-/// Each read of a holder repeats the captures, so their number is bounded.
 const MOST_CAPTURES: usize = 16;
 
 pub struct Spread {
     pub body: Body,
-    /// How many closures are no longer made where they were.
     pub closures: usize,
 }
 
-struct Holder {
+struct ClosureSlot {
     slot: Value,
     filler: Value,
-    /// The closure, and those that only it captures.
     closures: Vec<Value>,
-    /// What else these capture, except for constants.
     captures: Vec<Value>,
-    /// The extractions of the closure from what was loaded.
     fetches: Vec<Value>,
 }
 
-/// For each value, the statements that use it. `None` is an exit.
 type Users = [Vec<Option<Value>>];
 
-fn users_of(body: &Body) -> Vec<Vec<Option<Value>>> {
-    let mut users = vec![Vec::new(); body.values.len()];
-    for block in &body.blocks {
-        for &value in &block.statements {
-            for arg in &body.value(value).args {
-                users[arg.0 as usize].push(Some(value));
-            }
-        }
-        for arg in &block.exit.args {
-            users[arg.0 as usize].push(None);
-        }
-    }
-    users
-}
-
-/// The slot from whose content the statement takes a closure to call.
 fn called_slot(body: &Body, call: &Statement) -> Option<Value> {
     matches!(call.op, Op::CallClosure).then_some(())?;
     let fetch = body.value(*call.args.last()?);
@@ -58,7 +32,6 @@ fn called_slot(body: &Body, call: &Statement) -> Option<Value> {
     matches!(&body.value(slot).op, Op::Slot(contents) if *contents.offsets == [0]).then_some(slot)
 }
 
-/// The offsets of a `Pack` that begins with a constant, or else none.
 fn tagged_offsets(body: &Body, value: Value) -> &[u64] {
     let pack = body.value(value);
     match (&pack.op, pack.args.first()) {
@@ -67,7 +40,7 @@ fn tagged_offsets(body: &Body, value: Value) -> &[u64] {
     }
 }
 
-fn holder(body: &Body, users: &Users, slot: Value) -> Option<Holder> {
+fn closure_slot(body: &Body, users: &Users, slot: Value) -> Option<ClosureSlot> {
     let users = |value: Value| &users[value.0 as usize];
     let written = |writer: Value| body.value(writer).args[0];
     let (mut loads, mut fillers) = (Vec::new(), vec![slot]);
@@ -108,7 +81,6 @@ fn holder(body: &Body, users: &Users, slot: Value) -> Option<Holder> {
     let (mut work, mut seen) = (vec![pack.args[1]], 0);
     while let Some(value) = work.pop() {
         let statement = body.value(value);
-        // To load a boxed value is to allocate.
         if seen > MOST_CAPTURES || statement.shape.boxed {
             return None;
         }
@@ -120,7 +92,7 @@ fn holder(body: &Body, users: &Users, slot: Value) -> Option<Holder> {
             captures.push(value);
         }
     }
-    Some(Holder {
+    Some(ClosureSlot {
         slot,
         filler,
         closures,
@@ -131,7 +103,6 @@ fn holder(body: &Body, users: &Users, slot: Value) -> Option<Holder> {
 
 struct Editor {
     body: Body,
-    /// By value, the new statements that go before it.
     inserted: Vec<Vec<Value>>,
 }
 
@@ -149,71 +120,75 @@ impl Editor {
         value
     }
 
-    /// Makes `value` again before `fetch`. The twin says why a capture takes two statements.
-    fn remake(&mut self, value: Value, fetch: Value, holder: &Holder, slots: &[Value]) -> Value {
+    fn remake(
+        &mut self,
+        value: Value,
+        fetch: Value,
+        found: &ClosureSlot,
+        slots: &[Value],
+    ) -> Value {
         let statement = self.body.value(value).clone();
-        if let Some(index) = holder.captures.iter().position(|&other| other == value) {
+        if let Some(index) = found.captures.iter().position(|&other| other == value) {
             let (load, shape) = (self.body.value(fetch).args[0], statement.shape);
             let bytes = self.insert(load, Op::Load(0), shape.clone(), vec![slots[index]]);
             return self.insert(fetch, Op::Reinterpret, shape, vec![bytes]);
         }
-        let remake = |&arg: &Value| self.remake(arg, fetch, holder, slots);
+        let remake = |&arg: &Value| self.remake(arg, fetch, found, slots);
         let args = statement.args.iter().map(remake).collect();
         self.insert(fetch, statement.op, statement.shape, args)
     }
 
-    fn spread(&mut self, holder: &Holder) {
+    fn spread(&mut self, found: &ClosureSlot) {
         let mut slots = Vec::new();
-        for &capture in &holder.captures {
+        for &capture in &found.captures {
             let contents = Contents {
                 size: self.body.value(capture).shape.size,
                 offsets: [].into(),
             };
             let pointer = scalar_shape(Scalar::Pointer);
-            let slot = self.insert(holder.slot, Op::Slot(contents), pointer, Vec::new());
+            let slot = self.insert(found.slot, Op::Slot(contents), pointer, Vec::new());
             self.insert(
-                holder.filler,
+                found.filler,
                 Op::Store(0),
                 unit_shape(),
                 vec![capture, slot],
             );
             slots.push(slot);
         }
-        for &fetch in &holder.fetches {
-            let closure = self.remake(holder.closures[0], fetch, holder, &slots);
+        for &fetch in &found.fetches {
+            let closure = self.remake(found.closures[0], fetch, found, &slots);
             self.body.values[fetch.0 as usize] = self.body.value(closure).clone();
         }
-        let pack = self.body.value(holder.filler).args[0];
+        let pack = self.body.value(found.filler).args[0];
         let pack = &mut self.body.values[pack.0 as usize];
         pack.op = Op::Pack([0].into());
         pack.args.truncate(1);
     }
 }
 
-/// `None` if the body calls no closure from a holder.
 pub fn spread_closures(body: &Body) -> Option<Spread> {
     let calls = body.values.iter();
     let mut slots: Vec<Value> = calls.filter_map(|call| called_slot(body, call)).collect();
     slots.first()?;
     slots.sort_by_key(|slot| slot.0);
     slots.dedup();
-    let users = users_of(body);
-    let examine = |&slot: &Value| holder(body, &users, slot);
-    let holders: Vec<Holder> = slots.iter().filter_map(examine).collect();
-    holders.first()?;
+    let users = find_users(body);
+    let examine = |&slot: &Value| closure_slot(body, &users, slot);
+    let all_found: Vec<ClosureSlot> = slots.iter().filter_map(examine).collect();
+    all_found.first()?;
 
     let mut editor = Editor {
         body: body.clone(),
         inserted: vec![Vec::new(); body.values.len()],
     };
-    for holder in &holders {
-        editor.spread(holder);
+    for found in &all_found {
+        editor.spread(found);
     }
     let Editor { mut body, inserted } = editor;
     for block in &mut body.blocks {
         let with_new = |&value: &Value| inserted[value.0 as usize].iter().copied().chain([value]);
         block.statements = block.statements.iter().flat_map(with_new).collect();
     }
-    let closures = holders.iter().map(|holder| holder.closures.len()).sum();
+    let closures = all_found.iter().map(|found| found.closures.len()).sum();
     Some(Spread { body, closures })
 }

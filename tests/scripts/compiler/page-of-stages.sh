@@ -13,7 +13,7 @@ column() { sed -n "/<button[^>]*>$1<\/button>/,/<\/section>/p" page.html; }
 check() {
   flags=$1; shift
   $LLRL $flags --emit html --only tag -o page.html ünï.llrl || exit 1
-  for stage in source resolved typed specialize closure-convert linearize compact "$@"; do
+  for stage in source resolved typed specialize closure-convert linearize compact escape "$@"; do
     column "$stage" | grep -q 'data-line="ünï.llrl:3">.*77' || fail "$stage has no 77 from line 3"
   done
   column expanded | grep -q 'data-line="[^"]*ünï.llrl:3[^"]*">.*77' || fail "expanded has no 77 from line 3"
@@ -22,7 +22,7 @@ check() {
   ! grep -qE '(src|href)=|@import|url\(' page.html || fail "the page needs another file"
 }
 check "" "chibi's code"
-check -O inline "LLVM IR" "LLVM's code"
-column compact | grep -q 'class="[a-z ]*removed".*scale' || fail "the call that is inlined is not marked"
+check -O inline thread spread "LLVM IR" "LLVM's code"
+column escape | grep -q 'class="[a-z ]*removed".*scale' || fail "the call that is inlined is not marked"
 column inline | grep -q 'class="added"' || fail "what inlining added is not marked"
-! column compact | grep -q 'class="added.*77' || fail "a row that did not change is marked"
+! column escape | grep -q 'class="added.*77' || fail "a row that did not change is marked"
