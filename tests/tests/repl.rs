@@ -283,6 +283,9 @@ llrl> ((lambda () (ok (half 3)!)))
 (err "odd") {(Result I32 String)}
 "#,
     );
+    let typed = ":typed (begin (ok #t) {(Result Bool String)})!\n";
+    let run = feed(&mut repl(&Scratch::default()), typed);
+    assert!(run.stdout.contains("try!/exit"), "{}", run.stderr);
 }
 
 #[test]
