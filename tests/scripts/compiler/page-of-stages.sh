@@ -26,3 +26,15 @@ check -O inline thread spread "LLVM IR" "LLVM's code"
 column escape | grep -q 'class="[a-z ]*removed".*scale' || fail "the call that is inlined is not marked"
 column inline | grep -q 'class="added"' || fail "what inlining added is not marked"
 ! column escape | grep -q 'class="added.*77' || fail "a row that did not change is marked"
+
+$LLRL --emit html --only when -o page.html ünï.llrl || fail "a macro has no page"
+column typed | grep -q 'macro when' && column "no code" | grep -q 'gets code if' || fail "the page of a macro"
+echo '(builtin-op odd {(-> I32 I32)} "no.such") (odd 1)' >odd.llrl
+$LLRL --emit html -o odd.html odd.llrl 2>said; [ $? = 1 ] && grep -q no.such said || fail "a late error is hidden"
+
+{ cat ünï.llrl; yes ';' | head -n 4994; } >long.llrl
+$LLRL --emit html -o page.html long.llrl && column typed | grep -q other || fail "a package at the limit"
+echo ';' >>long.llrl
+$LLRL --emit html -o long.html long.llrl 2>said
+[ $? = 1 ] && [ ! -e long.html ] && grep -q '5001 lines' said && grep -q -e --only said || fail "past the limit"
+$LLRL --emit html --only tag -o long.html long.llrl || fail "one function of a large package"
