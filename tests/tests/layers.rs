@@ -7,11 +7,11 @@ use llrl_tests::root;
 
 /// The layers of both twins. Each may use only itself and those before it.
 const ORDER: &str = "base os read model modules syntax resolve types lint layout specialize lower ir \
-                     abi llvm chibi link cache macros driver main";
+                     abi llvm chibi link cache codegen macros driver main";
 
 /// What may touch the world outside: whole layers, and single files.
 const IMPURE: &str = "os modules/loader llvm/api llvm/library llvm/workers link/jit \
-                      cache macros driver main";
+                      cache codegen macros driver main";
 
 const LLRL_EFFECTS: &str = "\"std/io \"std/fs \"std/posix \"std/system \"std/internal/os \
                             /compiler/os \n(c-function (print! (println! (eprint";
