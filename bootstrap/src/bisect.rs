@@ -72,8 +72,7 @@ impl Question {
         let mut twins = Vec::from_iter(self.twins.then(|| twin("llrl0", kept.stage0())));
         twins.push(twin("llrl", kept.llrl()));
         let (case, cache) = (one_case(Case::discover(path)?, path)?, tempfile::tempdir()?);
-        let check = |optimize| judge::check(&case, &twins, optimize, cache.path());
-        let checked = check(false).and_then(|()| check(true).context("with -O"));
+        let checked = judge::check_both_builds(&case, &twins, cache.path());
         Ok(checked.err().map(|fault| format!("{fault:#}")))
     }
 }
@@ -208,29 +207,33 @@ fn run_git(
         "--",
     ])?;
 
-    let mut run = git::command(clone.path());
-    run.args(["bisect", "run"]);
-    add_step(&mut run, tree, toolchain, question);
-    let status = run
-        .stdout(Stdio::null())
-        .status()
-        .context("cannot run git")?;
-
     // What is left is read from git's references, since its messages may change.
-    let suspects = ask(&[
-        "rev-list",
-        "refs/bisect/bad",
-        "--not",
-        "--glob=refs/bisect/good-*",
-    ])?;
-    let skipped = ask(&[
-        "for-each-ref",
-        "--format=%(objectname)",
-        "refs/bisect/skip-*",
-    ])?;
-    let is_finished = suspects.lines().skip(1).all(|hash| skipped.contains(hash));
-    ensure!(is_finished, "git bisect run ended with {status}");
-    suspects
+    let suspects = || {
+        ask(&[
+            "rev-list",
+            "refs/bisect/bad",
+            "--not",
+            "--glob=refs/bisect/good-*",
+        ])
+    };
+    // With nothing between the two ends git chooses no commit, and `run` would judge the clone's HEAD.
+    if suspects()?.lines().count() > 1 {
+        let mut run = git::command(clone.path());
+        run.args(["bisect", "run"]).stdout(Stdio::null());
+        add_step(&mut run, tree, toolchain, question);
+        let status = run.status().context("cannot run git")?;
+        let skipped = ask(&[
+            "for-each-ref",
+            "--format=%(objectname)",
+            "refs/bisect/skip-*",
+        ])?;
+        let is_finished = suspects()?
+            .lines()
+            .skip(1)
+            .all(|hash| skipped.contains(hash));
+        ensure!(is_finished, "git bisect run ended with {status}");
+    }
+    suspects()?
         .lines()
         .map(|hash| Commit::find(tree, hash))
         .collect()

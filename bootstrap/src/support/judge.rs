@@ -47,6 +47,13 @@ impl Copy {
     }
 }
 
+/// Checks the case without `-O`, and then with it.
+pub fn check_both_builds(case: &Case, twins: &[Twin], cache: &Path) -> Result<()> {
+    let check = |optimize| check(case, twins, optimize, cache);
+    check(false)?;
+    check(true).context("with -O")
+}
+
 /// Checks the case on each twin. The twins must also agree in every byte of their diagnostics and
 /// of LLVM's executable, so one run of the program stands for all. Without `-O`, the last twin also
 /// builds it with its default back end, and that program runs too.

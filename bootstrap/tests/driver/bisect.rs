@@ -74,6 +74,15 @@ fn names_every_suspect_where_commits_do_not_build() {
 }
 
 #[test]
+fn commits_after_the_bad_one_play_no_part() {
+    for letters in ["gbgg", "gbgb"] {
+        history(letters, ENTRY, &drifting())
+            .run("bisect HEAD~3 --bad HEAD~2")
+            .ends(0, &["breaks the fixpoint: ", " Step 1\n"]);
+    }
+}
+
+#[test]
 fn both_ends_are_checked() {
     let tree = history("ggbbx", ENTRY, &drifting());
     tree.run("bisect HEAD~4")
