@@ -66,7 +66,7 @@ impl Kept {
     pub fn for_sources(tree: &Tree, toolchain: &Toolchain, sources: &Tree) -> Result<Kept> {
         // The driver that runs now builds them, so that of `sources` is no input.
         let inputs = (
-            sources.source_sha256_in_format(2)?,
+            sources.source_sha256_without_driver()?,
             tree.cargo_setup_sha256()?,
             &toolchain.identity,
         );

@@ -74,9 +74,15 @@ pub fn witness_path(stage: u32) -> String {
 
 /// The Rust file and the llrl file of a module such as `lower/fold`.
 pub fn twin_files(module: &str) -> [String; 2] {
+    // Stage 0 needs more files to run macros, as it must convert its data for them.
+    let in_llrl = match module {
+        "macros/marshal" | "macros/mirror" => "macros/runner",
+        "macros/compile" => "macros/linker",
+        _ => module,
+    };
     [
         format!("rust-stage0/src/{module}.rs"),
-        format!("llrl-src/compiler/{module}.llrl"),
+        format!("llrl-src/compiler/{in_llrl}.llrl"),
     ]
 }
 
@@ -128,10 +134,14 @@ impl Tree {
         self.sha256_of(self.files_of(&[&BUILD_INPUTS[..], &DRIVER[..]].concat())?)
     }
 
+    pub fn source_sha256_without_driver(&self) -> Result<String> {
+        self.sha256_of(self.files_of(&BUILD_INPUTS)?)
+    }
+
     /// The same as a manifest of that format has it. Before format 3 it left the driver out.
     pub fn source_sha256_in_format(&self, format: u64) -> Result<String> {
         match format {
-            ..=2 => self.sha256_of(self.files_of(&BUILD_INPUTS)?),
+            ..=2 => self.source_sha256_without_driver(),
             _ => self.source_sha256(),
         }
     }

@@ -1,11 +1,11 @@
 //! Which twin files have changed since the twins were last in step.
 
+use crate::commits::git;
 use crate::files;
 use crate::tree::{self, Tree};
 use anyhow::Result;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
-use std::process::Command;
 
 const SNAPSHOT: &str = "target/bootstrap/twins.json";
 const FOLDERS: [&str; 2] = ["llrl-src/compiler", "rust-stage0/src"];
@@ -44,15 +44,9 @@ fn changed_since_commit(tree: &Tree) -> BTreeSet<String> {
         "diff --name-only -z HEAD",
         "ls-files --others --exclude-standard -z",
     ] {
-        let mut git = Command::new("git");
-        git.args(words.split(' ')).arg("--").args(FOLDERS);
-        let output = git.current_dir(&tree.root).output();
-        let names = output.map(|output| output.stdout).unwrap_or_default();
-        changed.extend(
-            String::from_utf8_lossy(&names)
-                .split('\0')
-                .map(str::to_owned),
-        );
+        let words = Vec::from_iter(words.split(' ').chain(["--"]).chain(FOLDERS));
+        let names = git::ask(&tree.root, &words).unwrap_or_default();
+        changed.extend(names.split_terminator('\0').map(str::to_owned));
     }
     changed
 }
@@ -69,7 +63,8 @@ pub fn changed_pairs(tree: &Tree) -> BTreeSet<[String; 2]> {
     let mut changed = changed_since_fixpoint(tree).unwrap_or_default();
     changed.extend(changed_since_commit(tree));
     let modules = changed.iter().filter_map(|file| module_of(file));
-    modules.map(tree::twin_files).collect()
+    let twinned = modules.filter(|module| is_in_both_twins(tree, module));
+    twinned.map(tree::twin_files).collect()
 }
 
 /// Narrows the pairs of files that make up a pass, the likeliest first, to those that have changed.
@@ -97,15 +92,9 @@ pub fn unported(tree: &Tree) -> Result<BTreeSet<[String; 2]>> {
     let changes = [changed_since_fixpoint(tree)?, changed_since_commit(tree)];
     let mut pairs = BTreeSet::new();
     for changed in &changes {
-        for name in changed {
-            let stem = name.strip_prefix("llrl-src/compiler/");
-            let Some(stem) = stem.and_then(|name| name.strip_suffix(".llrl")) else {
-                continue;
-            };
-            let [rust, llrl] = tree::twin_files(stem);
-            // Where stage 0 has no such file, its part of the work may be in llrl alone.
-            let has_twin = tree.path(&rust).exists() || is_new_in_a_pass(tree, stem);
-            if has_twin && !changed.contains(&rust) {
+        for module in changed.iter().filter_map(|file| module_of(file)) {
+            let [rust, llrl] = tree::twin_files(module);
+            if is_in_both_twins(tree, module) && !changed.contains(&rust) {
                 pairs.insert([llrl, rust]);
             }
         }
@@ -113,12 +102,16 @@ pub fn unported(tree: &Tree) -> Result<BTreeSet<[String; 2]>> {
     Ok(pairs)
 }
 
-/// The folders that both twins have may hold files for llrl's cache and its way to the system.
-fn is_new_in_a_pass(tree: &Tree, stem: &str) -> bool {
-    let Some((folder, name)) = stem.split_once('/') else {
-        return false;
-    };
-    let is_twinned = tree.path(Path::new(FOLDERS[1]).join(folder)).is_dir();
-    let is_plumbing = ["base", "driver", "llvm", "macros", "os"].contains(&folder);
-    is_twinned && !is_plumbing && !["state", "key", "mention"].contains(&name)
+/// Whether stage 0 has this module of the compiler, or should have it because it is new in a pass.
+fn is_in_both_twins(tree: &Tree, module: &str) -> bool {
+    /// Both twins have these folders, but llrl has files of its own in them.
+    const PARTLY_TWINNED: [&str; 5] = ["base", "driver", "llvm", "macros", "os"];
+    /// In any folder, files with these names are in one twin alone.
+    const UNTWINNED: [&str; 5] = ["lib", "mod", "state", "key", "mention"];
+    let (folder, name) = module.split_once('/').unwrap_or(("", module));
+    let [rust, _] = tree::twin_files(module);
+    let is_in_a_pass = !folder.is_empty()
+        && !PARTLY_TWINNED.contains(&folder)
+        && tree.path(FOLDERS[1]).join(folder).is_dir();
+    !UNTWINNED.contains(&name) && (is_in_a_pass || tree.path(rust).exists())
 }

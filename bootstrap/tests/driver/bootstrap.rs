@@ -125,7 +125,9 @@ fn a_stage_1_that_cannot_build_is_compared_on_the_std_that_it_accepts() {
 fn a_fault_in_resolve_is_put_down_to_the_file_that_changed() {
     let tree = Sandbox::new(COMPILER);
     for module in ["resolve/expr", "resolve/hidden", "specialize/expr"] {
-        tree.write(&format!("llrl-src/compiler/{module}.llrl"), "");
+        for file in llrl_bootstrap::tree::twin_files(module) {
+            tree.write(&file, "");
+        }
     }
     tree.run("bootstrap").ends(0, &[]);
     let hook = "[ \"$phase\" = resolved ] && echo wrong";
