@@ -1,6 +1,7 @@
 //! What is amiss in a compiler that builds: warnings, and modules that the cache cannot hold.
 
-use super::build::{self, COMPILER};
+use super::attempt;
+use super::build::COMPILER;
 use super::kept::{Compiler, Kind};
 use super::sources::Sources;
 use crate::judge::TIME_LIMIT;
@@ -32,7 +33,7 @@ impl Advice {
             true => COMPILER,
             false => &built_by.path,
         };
-        let mut command = build::command(builder, checker);
+        let mut command = attempt::command(builder, checker);
         command.args(["build", "--check", "--timings", "--root", "llrl-src"]);
         let output = process::capture(&mut command, b"", TIME_LIMIT)?;
         let report = String::from_utf8_lossy(&output.stderr);

@@ -1,47 +1,25 @@
 //! Builds the tree's compiler with the most trusted compiler that can do it.
 
+use super::attempt::{self, Fault, FaultKind, NEXT};
 use super::kept::{Compiler, Kept, Kind};
 use super::macro_interface::{self, MIRROR};
 use super::sources::{Sources, Versions};
 use crate::commits::{self, Commit};
-use crate::judge::TIME_LIMIT;
+use crate::files;
 use crate::progress::Progress;
 use crate::stages::{BuildFailure, Builder, cargo};
 use crate::tree::Tree;
-use crate::{files, process};
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use std::path::Path;
-use std::process::Command;
-use std::time::Duration;
 
 pub const COMPILER: &str = "target/dev/llrl";
-pub const CACHE: &str = "target/dev/cache";
-const NEXT: &str = "target/dev/next";
 const UNVERIFIED: [Kind; 2] = [Kind::FirstGeneration, Kind::LaterGeneration];
 
-/// It takes a macro, so it needs every pass and the JIT.
-const PROBE: &str = "(when #t (println! (+ 40 2)))\n";
-
-/// Why one compiler did not build the tree's.
-struct Fault {
-    kind: FaultKind,
-    text: String,
-}
-
+/// A compiler that was tried, and did not build the tree's.
 struct Attempt {
     name: String,
     is_trusted: bool,
     fault: Fault,
-}
-
-#[derive(PartialEq)]
-enum FaultKind {
-    /// It gave diagnostics.
-    Rejected,
-    /// It crashed, or did not end.
-    Broke,
-    /// What it built cannot run `PROBE`.
-    BadResult,
 }
 
 pub struct Built {
@@ -104,7 +82,7 @@ impl<'a> Search<'a> {
     }
 
     fn try_in_order_of_trust(&mut self) -> Result<Option<(Compiler, String)>> {
-        let verified = self.fit_verified();
+        let verified = self.usable_verified();
         if let Some(compiler) = &verified
             && let Some(found) = self.attempt(compiler, name_of(compiler))?
         {
@@ -129,7 +107,7 @@ impl<'a> Search<'a> {
         }
         let unverified: Vec<Compiler> = self.kept.of(&UNVERIFIED).cloned().collect();
         for compiler in unverified {
-            if !self.is_fit(&compiler) {
+            if !self.is_usable(&compiler) {
                 continue;
             }
             if let Some(found) = self.attempt(&compiler, name_of(&compiler))? {
@@ -218,6 +196,7 @@ impl<'a> Search<'a> {
                 .any(|it| is_behind(&it.sources))
     }
 
+    /// Why the compiler cannot run the tree's macros, if that is so.
     fn conflict(&self, compiler: &Compiler) -> Option<String> {
         let changed =
             macro_interface::differences(&compiler.sources.interface, &self.sources.interface);
@@ -226,8 +205,8 @@ impl<'a> Search<'a> {
             .then(|| format!("cannot run the tree's macros: it has another `{names}`"))
     }
 
-    /// Notes why the compiler may not be used, if that is so.
-    fn is_fit(&mut self, compiler: &Compiler) -> bool {
+    /// Whether the compiler may build the tree's. If not, a note says why.
+    fn is_usable(&mut self, compiler: &Compiler) -> bool {
         let reverted = compiler.reverted_files(&self.sources).join(", ");
         let reverted = (!reverted.is_empty())
             .then(|| format!("holds an edit of {reverted} that was reverted"));
@@ -242,7 +221,7 @@ impl<'a> Search<'a> {
         false
     }
 
-    fn fit_verified(&mut self) -> Option<Compiler> {
+    fn usable_verified(&mut self) -> Option<Compiler> {
         let compilers: Vec<Compiler> = self.kept.of(&[Kind::Verified]).cloned().collect();
         if compilers.is_empty() {
             self.notes.push(
@@ -250,19 +229,14 @@ impl<'a> Search<'a> {
                     .into(),
             );
         }
-        compilers.into_iter().find(|it| self.is_fit(it))
+        compilers.into_iter().find(|it| self.is_usable(it))
     }
 
+    /// Gives the compiler and its name back if it has built a working one at `NEXT`.
     fn attempt(&mut self, compiler: &Compiler, name: String) -> Result<Option<(Compiler, String)>> {
         files::remove(&self.builder.tree.path(NEXT))?;
         let _progress = Progress::start(&format!("building with {name}"));
-        let probed = |()| {
-            probe_next(self.builder).map_err(|error| Fault {
-                kind: FaultKind::BadResult,
-                text: format!("{error:#}\nit is left at {NEXT}"),
-            })
-        };
-        match build_next(self.builder, &compiler.path).and_then(probed) {
+        match attempt::build_and_probe(self.builder, &compiler.path) {
             Ok(()) => return Ok(Some((compiler.clone(), name))),
             Err(fault) => self.failed.push(Attempt {
                 name,
@@ -276,12 +250,12 @@ impl<'a> Search<'a> {
     /// A trusted compiler may stop at a new form and never reach the real error. So the errors shown
     /// are those of the latest unverified compiler that gave any.
     fn failure(&self) -> String {
-        let mut telling = self
+        let mut not_crashed = self
             .failed
             .iter()
             .filter(|it| it.fault.kind != FaultKind::Broke);
-        let latest = telling.clone().find(|it| !it.is_trusted);
-        let shown = latest.or(telling.next_back()).or(self.failed.first());
+        let latest = not_crashed.clone().find(|it| !it.is_trusted);
+        let shown = latest.or(not_crashed.next_back()).or(self.failed.first());
         let mut text = String::new();
         text.extend(shown.map(|it| format!("with {}:\n{}\n", it.name, it.fault.text.trim_end())));
         text.extend(self.notes.iter().map(|note| format!("note: {note}\n")));
@@ -302,54 +276,4 @@ fn name_of(compiler: &Compiler) -> String {
 
 fn first_paragraph(text: &str) -> &str {
     text.split("\n\n").next().unwrap_or_default().trim_end()
-}
-
-/// Runs a compiler at the root of the tree, with the cache of `dev`.
-pub fn command(builder: &Builder, compiler: &str) -> Command {
-    let tree = builder.tree;
-    let mut command = builder.toolchain.command(tree.path(compiler));
-    command
-        .env("LLRL_CACHE", tree.path(CACHE))
-        .current_dir(&tree.root);
-    command
-}
-
-fn build_next(builder: &Builder, compiler: &str) -> Result<(), Fault> {
-    let broke = |text| Fault {
-        kind: FaultKind::Broke,
-        text,
-    };
-    let mut command = command(builder, compiler);
-    // They would bury an error. `advice` shows them after a build that works.
-    command
-        .arg("--no-warnings")
-        .args(builder.compiler_arguments(NEXT));
-    let output = process::capture(&mut command, b"", TIME_LIMIT)
-        .map_err(|error| broke(format!("{error:#}")))?;
-    let text = String::from_utf8_lossy(&output.stderr).into_owned();
-    match output.status.code() {
-        Some(0) => Ok(()),
-        Some(1) => Err(Fault {
-            kind: FaultKind::Rejected,
-            text,
-        }),
-        _ => Err(broke(format!("it ended with {}\n{text}", output.status))),
-    }
-}
-
-fn probe_next(builder: &Builder) -> Result<()> {
-    let scratch = tempfile::tempdir()?;
-    std::fs::write(scratch.path().join("probe.llrl"), PROBE)?;
-    let mut command = builder.toolchain.command(builder.tree.path(NEXT));
-    command.arg("probe.llrl").current_dir(scratch.path());
-    command.env("LLRL_CACHE", builder.tree.path(CACHE));
-    let output = process::capture(&mut command, b"", Duration::from_secs(60))?;
-    let [text, errors] = [&output.stdout, &output.stderr].map(|it| String::from_utf8_lossy(it));
-    ensure!(
-        output.status.success() && text == "42\n",
-        "the new compiler cannot run {}: it ended with {}\n{text}{errors}",
-        PROBE.trim_end(),
-        output.status
-    );
-    Ok(())
 }

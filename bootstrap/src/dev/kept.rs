@@ -35,6 +35,7 @@ pub struct Compiler {
     pub path: String,
     pub sha256: String,
     pub sources: Sources,
+    /// The older versions of files that it, or one of its builders, has replaced.
     pub replaced: Versions,
 }
 
@@ -47,6 +48,11 @@ impl Compiler {
     pub fn reverted_files<'a>(&'a self, now: &'a Sources) -> Vec<&'a str> {
         let versions = self.replaced.intersection(&now.llrl);
         versions.map(|(file, _)| file.as_str()).collect()
+    }
+
+    /// Several sources may give one file. Their entries stay apart, as each vouches for its own.
+    fn is_same_entry(&self, other: &Compiler) -> bool {
+        self.kind == other.kind && self.path == other.path && self.sources == other.sources
     }
 
     /// Whether the tree has only gone forward since this compiler.
@@ -84,7 +90,7 @@ impl<'a> Kept<'a> {
     }
 
     pub fn add_stage0(&mut self, sources: &Sources) -> Result<Compiler> {
-        self.store(Kind::Stage0, tree::STAGE0, sources, Versions::new())
+        self.store(Kind::Stage0, tree::STAGE0, sources, Versions::new(), None)
     }
 
     fn add_verified(&mut self, sources: &Sources) -> Result<Compiler> {
@@ -92,7 +98,13 @@ impl<'a> Kept<'a> {
         let last = self.of(&[Kind::Verified]).find(|it| it.leads_to(sources));
         earlier.extend(last.into_iter().flat_map(|it| it.sources.llrl.clone()));
         let replaced = earlier.difference(&sources.llrl).cloned().collect();
-        self.store(Kind::Verified, &tree::stage_path(2), sources, replaced)
+        self.store(
+            Kind::Verified,
+            &tree::stage_path(2),
+            sources,
+            replaced,
+            None,
+        )
     }
 
     pub fn add_built(&mut self, path: &str, sources: &Sources, by: &Compiler) -> Result<Compiler> {
@@ -112,15 +124,17 @@ impl<'a> Kept<'a> {
         let mut replaced: Versions = earlier.difference(&sources.llrl).cloned().collect();
         // `--from` may have chosen a builder with a reverted edit. That stays in what it builds.
         replaced.extend(by.replaced.iter().cloned());
-        self.store(kind, path, sources, replaced)
+        self.store(kind, path, sources, replaced, Some(by))
     }
 
+    /// Makes room by dropping the oldest of its kind, but not its builder `by`, which is still in use.
     fn store(
         &mut self,
         kind: Kind,
         path: &str,
         sources: &Sources,
         replaced: Versions,
+        by: Option<&Compiler>,
     ) -> Result<Compiler> {
         let bytes = files::read(&self.tree.path(path))?;
         let sha256 = files::sha256(&bytes);
@@ -137,17 +151,15 @@ impl<'a> Kept<'a> {
             replaced,
         };
         files::write_atomically(&self.tree.path(&compiler.path), &bytes, 0o755)?;
-        // Several sources may give one file. The entries stay apart, as each vouches for its own.
-        self.compilers.retain(|it| {
-            let is_same_entry = it.sources == compiler.sources && it.path == compiler.path;
-            !(is_same_entry && it.kind == kind)
-        });
+        self.compilers.retain(|it| !it.is_same_entry(&compiler));
+        let count = self.compilers.iter().filter(|it| it.kind == kind).count();
+        let may_go = |it: &Compiler| it.kind == kind && by.is_none_or(|by| !it.is_same_entry(by));
+        if count >= MOST_OF_A_KIND
+            && let Some(oldest) = self.compilers.iter().rposition(may_go)
+        {
+            self.compilers.remove(oldest);
+        }
         self.compilers.insert(0, compiler.clone());
-        let mut count = 0;
-        self.compilers.retain(|it| {
-            count += usize::from(it.kind == kind);
-            it.kind != kind || count <= MOST_OF_A_KIND
-        });
         let list = serde_json::to_vec(&self.compilers)?;
         files::write_atomically(&self.tree.path(LIST), &list, 0o644)?;
         for file in files::list(&self.tree.path(FOLDER))? {

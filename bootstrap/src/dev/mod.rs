@@ -1,6 +1,7 @@
 //! `dev`: build the tree's compiler with a kept one, try cases on it, and say what is left to port.
 
 mod advice;
+mod attempt;
 mod build;
 mod kept;
 mod macro_interface;
@@ -15,8 +16,9 @@ use crate::stages::{self, BuildFailure, Builder};
 use crate::tree::Tree;
 use crate::{Outcome, files, snapshot};
 use advice::Advice;
-use anyhow::{Context, Result};
-use build::{CACHE, COMPILER, Search};
+use anyhow::Result;
+use attempt::CACHE;
+use build::{COMPILER, Search};
 use port::Port;
 use serde_json::json;
 use std::path::{Path, PathBuf};
@@ -58,8 +60,7 @@ fn check(tree: &Tree, case: &Case) -> Result<()> {
     if let Some(kind) = snapshot::kind_of(case, &tree.root) {
         return snapshot::check(case, kind, &compiler, &cache);
     }
-    judge::check(case, &compiler, false, &cache)?;
-    judge::check(case, &compiler, true, &cache).context("with -O")
+    judge::check_both_builds(case, &compiler, &cache)
 }
 
 pub fn dev(tree: &Tree, toolchain: &Toolchain, options: &Options) -> Result<Outcome> {
@@ -111,8 +112,7 @@ fn watched_hashes(tree: &Tree, cases: &[PathBuf]) -> Result<Vec<String>> {
     let mut hashes = vec![tree.source_sha256()?];
     for case in cases {
         // What a case imports or expects lies beside it.
-        let stem = case.with_extension("");
-        let beside = ["stdout", "stdin", "expected"].map(|it| stem.with_extension(it));
+        let beside = ["stdout", "stdin", "expected"].map(|it| case.with_extension(it));
         for file in files::list(case)?.iter().chain(&beside) {
             hashes.extend(files::sha256_of_file(file));
         }

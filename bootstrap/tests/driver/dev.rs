@@ -139,6 +139,27 @@ fn a_form_that_came_with_a_reverted_edit_is_built_anew() {
 }
 
 #[test]
+fn the_oldest_kept_compiler_stays_while_it_is_the_builder() {
+    let tree = verified(&knowing(""), &[]);
+    tree.write(ENTRY, &knowing("unless"));
+    tree.run("dev").ends(0, &[VERIFIED]);
+    let edit = |round| {
+        tree.write(
+            ENTRY,
+            &format!("{}# uses-unless\n# {round}\n", knowing("unless")),
+        );
+    };
+    let builders = [0, 1, 2].map(|round| {
+        edit(round);
+        builder(&tree)
+    });
+    edit(3);
+    tree.run(&format!("dev --from {}", builders[1]))
+        .ends(0, &[UNVERIFIED]);
+    assert!(tree.path(&builders[1]).exists() && !tree.path(&builders[2]).exists());
+}
+
+#[test]
 fn from_builds_with_the_compiler_of_a_commit() {
     let tree = Sandbox::new(&drifting());
     tree.commit("Another generator");
@@ -250,6 +271,10 @@ fn the_pass_in_which_the_twins_differ_is_the_first_to_port() {
     tree.run("dev one")
         .ends(0, &["the twins agree on these cases", "early.llrl -> "]);
 
+    // Files that only one twin has are never named.
+    tree.write("llrl-src/compiler/resolve/state.llrl", "edited");
+    tree.write("rust-stage0/src/resolve/mod.rs", "edited");
+
     // Both of these files have been touched, but the port is wrong.
     files[1].iter().for_each(|file| tree.write(file, "edited"));
     tree.write(ENTRY, &drifting());
@@ -269,8 +294,9 @@ fn the_pass_in_which_the_twins_differ_is_the_first_to_port() {
     tree.script("rust-stage0/main", &with_hook("before", refusal));
     tree.write(&files[0][1], "edited");
     let first = "still to port to stage 0:\n  llrl-src/compiler/resolve/pattern.llrl";
-    tree.run("dev one")
-        .ends(0, &["first in pass resolved", first]);
+    let run = tree.run("dev one");
+    run.ends(0, &["first in pass resolved", first]);
+    assert!(!run.stdout.contains("/state.") && !run.stdout.contains("/mod."));
 
     // An error with a code of `resolve` may come from a later pass, as for an unknown builtin op.
     let refusal = r#"case $entry:$phase in one.llrl:late | one.llrl:lowered | one.llrl:llvm-ir)
