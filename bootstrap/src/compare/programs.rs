@@ -88,18 +88,12 @@ impl Program {
     /// The command that builds it. No `--std` or `--runtime` is given, so each compiler takes its own.
     pub fn build(&self, toolchain: &Toolchain, compiler: &Path, options: &[&str]) -> Command {
         let mut command = toolchain.command(compiler);
-        // An option may be given only once.
-        let is_new = |word: &&&str| !["-O", "-g"].contains(word) || !self.has_flag(word);
         command
             .current_dir(&self.folder)
-            .args(options.iter().filter(is_new))
+            .args(options)
             .args(&self.flags)
             .arg(&self.entry);
         command
-    }
-
-    fn has_flag(&self, flag: &str) -> bool {
-        self.flags.iter().any(|it| it == flag)
     }
 }
 

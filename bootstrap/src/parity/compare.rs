@@ -1,8 +1,9 @@
 //! Runs two compilers on one program, and locates their first difference.
 
+use super::origin::Origin;
 use super::subject::Subject;
 use crate::difference::Difference;
-use crate::tree::{self, Tree};
+use crate::tree::Tree;
 use crate::{reduce, twins};
 use serde::Serialize;
 use std::path::Path;
@@ -28,8 +29,9 @@ pub struct Finding {
 }
 
 impl Finding {
-    /// Both reject nearly any small text, and each try at a hang would take minutes.
-    pub fn can_be_reduced(&self) -> bool {
+    /// Whether to look for its pass, and for a smaller program. Both compilers reject nearly any
+    /// small text, and each try at a hang would take minutes.
+    pub fn can_be_narrowed(&self) -> bool {
         ![BOTH_REJECT, NO_ANSWER]
             .iter()
             .any(|it| self.problem.starts_with(it))
@@ -68,11 +70,8 @@ impl Finding {
 pub fn compare(sides: [Side; 2], runs: &[Vec<&str>]) -> Option<Finding> {
     for options in runs {
         match compare_run(sides, options) {
-            Err(finding) if finding.problem == DUMPS_DIFFER => {
+            Err(finding) if finding.can_be_narrowed() => {
                 return Some(locate(sides, options, *finding));
-            }
-            Err(finding) if finding.problem == DIAGNOSTICS_DIFFER => {
-                return Some(locate_diagnostic(sides, options, *finding));
             }
             Err(finding) => return Some(*finding),
             Ok(Agreement::Accepted) => {}
@@ -158,101 +157,40 @@ fn compare_run(sides: [Side; 2], options: &[&str]) -> Result<Agreement, Box<Find
     }
 }
 
-/// The step of the compilers that a difference first shows after.
-#[derive(Serialize)]
-pub struct Origin {
-    pub pass: String,
-    /// Pairs of a Rust file and its llrl twin, the likeliest first.
-    pub files: Vec<[String; 2]>,
+/// Narrows what `options` have shown down to a pass.
+fn locate(sides: [Side; 2], options: &[&str], finding: Finding) -> Finding {
+    let (phase, settings) = match options {
+        ["--emit", phase, settings @ ..] => (*phase, settings),
+        ["--dump-after", _, settings @ ..] => ("lowered", settings),
+        _ => return finding,
+    };
+    let is_dump = finding.problem == DUMPS_DIFFER;
+    // An error or a crash may be the front end's, whichever dump was asked for.
+    let is_after_front_end = ["lowered", "llvm-ir"].contains(&phase)
+        && (is_dump || compare_run(sides, &["--emit", "typed"]).is_ok());
+    if is_after_front_end && let Some(earlier) = first_in_passes(sides, settings, &finding) {
+        return earlier;
+    }
+    let origin = match is_dump || is_after_front_end {
+        true => Origin::of_phase(phase),
+        false => finding.difference.as_ref().and_then(Origin::of_diagnostic),
+    };
+    Finding { origin, ..finding }
 }
 
-impl Origin {
-    /// From a line as `--list-passes` prints it.
-    fn parse(line: &str) -> Option<Origin> {
-        let mut words = line.split(' ');
-        Some(Origin {
-            pass: words.next()?.to_owned(),
-            files: words.map(tree::twin_files).collect(),
+/// The first pass of `--list-passes` after which the compilers differ, or crash as in `finding`.
+fn first_in_passes(sides: [Side; 2], settings: &[&str], finding: &Finding) -> Option<Finding> {
+    let table = sides[0].1.run(sides[0].0, &["--list-passes"]).ok()?.stdout;
+    let table = String::from_utf8_lossy(&table);
+    table.lines().filter_map(Origin::parse).find_map(|origin| {
+        let options = [&["--dump-after", &origin.pass, "--emit-all"], settings].concat();
+        let earlier = compare_run(sides, &options).err()?;
+        // Any other failure is the refusal of a pass that runs only with `-O`.
+        let is_same_fault = earlier.difference.is_some()
+            || earlier.problem.lines().next() == finding.problem.lines().next();
+        is_same_fault.then_some(Finding {
+            origin: Some(origin),
+            ..*earlier
         })
-    }
-
-    fn render(&self) -> String {
-        let mut text = format!("  first in pass {}\n", self.pass);
-        for (index, [rust, llrl]) in self.files.iter().enumerate() {
-            let lead = if index == 0 { "open" } else { "  or" };
-            text += &format!("  {lead} {rust} and {llrl}\n");
-        }
-        text
-    }
-}
-
-/// The steps outside the compilers' table of passes, in its format.
-const PHASE_FILES: [&str; 6] = [
-    "read read/reader read/token read/preprocess read/print",
-    "expanded syntax/expand syntax/form macros/marshal syntax/dump",
-    "resolved resolve/expr resolve/pattern resolve/labels resolve/literal resolve/declare \
-     resolve/define resolve/scheme resolve/alias resolve/resolver modules/table model/dump",
-    "types types/expr types/solve types/unify types/dump",
-    "typed types/expr types/solve types/numbers types/instances types/export model/dump",
-    "llvm-ir llvm/operation llvm/function llvm/call llvm/c_call llvm/globals llvm/debug llvm/unit \
-     llvm/names abi/convention layout/c_convention abi/datum abi/entries",
-];
-
-/// Narrows a difference in the diagnostics of `options` down to a pass.
-fn locate_diagnostic(sides: [Side; 2], options: &[&str], mut finding: Finding) -> Finding {
-    let front_end = ["--emit", "typed"];
-    let is_late = matches!(options, ["--emit", "lowered" | "llvm-ir", ..]);
-    if is_late && compare_run(sides, &front_end).is_ok() {
-        return locate(sides, options, finding);
-    }
-    finding.origin = finding.difference.as_ref().and_then(origin_of_diagnostic);
-    finding
-}
-
-/// Every dump runs the whole front end, so only its code tells which pass gave an error.
-fn origin_of_diagnostic(difference: &Difference) -> Option<Origin> {
-    let is_changed = |line: &&str| line.starts_with(['-', '+']);
-    let lines = difference.diff.lines();
-    let mut lines = lines.clone().filter(is_changed).chain(lines);
-    let code = lines.find_map(|line| line.get(1..)?.strip_prefix("error[")?.split(']').next())?;
-    let phase = match code {
-        "read" | "preprocess" => "read",
-        "macro" => "expanded",
-        "syntax" | "duplicate" | "unresolved" => "resolved",
-        "kind" | "type" | "instance" | "ambiguous" | "pattern" => "types",
-        _ => return None,
-    };
-    origin_of_phase(phase)
-}
-
-fn origin_of_phase(phase: &str) -> Option<Origin> {
-    let mut origins = PHASE_FILES.into_iter().filter_map(Origin::parse);
-    origins.find(|origin| origin.pass == phase)
-}
-
-/// Narrows a difference in the dump of `options` down to a pass.
-fn locate(sides: [Side; 2], options: &[&str], mut finding: Finding) -> Finding {
-    let ["--emit", phase, settings @ ..] = options else {
-        return finding;
-    };
-    if ["lowered", "llvm-ir"].contains(phase) {
-        let table = sides[0].1.run(sides[0].0, &["--list-passes"]);
-        let table = table.map(|output| output.stdout).unwrap_or_default();
-        for origin in String::from_utf8_lossy(&table)
-            .lines()
-            .filter_map(Origin::parse)
-        {
-            let options = [&["--dump-after", &origin.pass, "--emit-all"], settings].concat();
-            if let Err(earlier) = compare_run(sides, &options)
-                && [DUMPS_DIFFER, DIAGNOSTICS_DIFFER].contains(&&*earlier.problem)
-            {
-                return Finding {
-                    origin: Some(origin),
-                    ..*earlier
-                };
-            }
-        }
-    }
-    finding.origin = origin_of_phase(phase);
-    finding
+    })
 }

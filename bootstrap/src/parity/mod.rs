@@ -2,6 +2,7 @@
 
 mod compare;
 pub mod coverage;
+mod origin;
 mod subject;
 
 use crate::progress::Progress;
@@ -47,7 +48,7 @@ pub fn runs_of<'a>(phases: &[&'a str]) -> Vec<Vec<&'a str>> {
 /// One fault shows in many programs, so only the smallest is reduced.
 fn reduce_smallest(compilers: [&Path; 2], found: &mut [(&Subject, Finding)]) {
     let reducible = found.iter_mut().filter(|(subject, finding)| {
-        subject.reducible_bytes().is_some() && finding.can_be_reduced()
+        subject.reducible_bytes().is_some() && finding.can_be_narrowed()
     });
     if let Some((subject, finding)) = reducible.min_by_key(|(it, _)| it.reducible_bytes()) {
         let progress = Progress::start(&format!("reducing {}", subject.name));

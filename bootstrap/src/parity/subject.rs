@@ -160,11 +160,8 @@ impl Subject {
             .current_dir(&self.folder)
             .env("LLRL_VERIFY", "1")
             .args(["--no-cache", "--no-warnings"])
-            .args(options);
-        // A case may bring an option of its own that is already there.
-        let is_repeated =
-            |word: &str| ["-O", "-g", "--emit-all"].contains(&word) && options.contains(&word);
-        command.args(self.arguments.iter().filter(|word| !is_repeated(word)));
+            .args(options)
+            .args(&self.arguments);
         process::capture(&mut command, b"", TIME_LIMIT)
     }
 }

@@ -37,6 +37,15 @@ fn names_the_first_phase_that_differs() {
 }
 
 #[test]
+fn names_the_pass_of_a_crash_and_of_a_difference_that_lowering_drops() {
+    let words = "--phase lowered tests/cases/runs.llrl";
+    let crashing = with_hook("before", "case $phase in late | lowered) exit 101 ;; esac");
+    compare(COMPILER, &crashing, words).ends(1, &["exit status: 101", "first in pass late"]);
+    let dead_code = "case $phase in late | closure-convert) echo dead ;; esac";
+    compare(COMPILER, &with_hook("before", dead_code), words).ends(1, &["first in pass late"]);
+}
+
+#[test]
 fn machine_code_is_compared_as_llvm_makes_it() {
     let chibi_by_default = COMPILER
         .replace("generator=original", "generator=chibi")
