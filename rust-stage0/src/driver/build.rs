@@ -55,7 +55,8 @@ fn analyze(options: &Options, entries: Entries) -> (Analysis, Vec<String>) {
     let phase = match options.goal {
         Goal::Read => Some(Phase::Read),
         Goal::Expanded => Some(Phase::Expanded),
-        Goal::Resolved | Goal::Types | Goal::Typed => Some(Phase::Checked),
+        Goal::Resolved => Some(Phase::Resolved),
+        Goal::Types | Goal::Typed => Some(Phase::Checked),
         _ => None,
     };
     let words = options.link_words.clone();
@@ -240,6 +241,21 @@ fn finish(options: &Options, analysis: &Analysis, inputs: &[String]) -> Fallible
     }
 }
 
+/// What `expanded` or `resolved` has of a program with errors.
+fn dump_despite_errors(options: &Options, analysis: &Analysis) {
+    if options.output.is_some() {
+        return;
+    }
+    let listings = match options.goal {
+        Goal::Expanded => list_forms(&analysis.forms),
+        Goal::Resolved => list_trees(&analysis.program, false),
+        _ => return,
+    };
+    if let Ok(dump) = join_listings(&listings, options.selection()) {
+        _ = files::write_standard_output(dump.as_bytes());
+    }
+}
+
 pub fn build(options: &Options, entries: Entries, format: Format) -> i32 {
     let (mut analysis, inputs) = analyze(options, entries);
     let mut status = 1;
@@ -248,6 +264,8 @@ pub fn build(options: &Options, entries: Entries, format: Format) -> i32 {
             Ok(programs_status) => status = programs_status,
             Err(error) => analysis.diagnostics.push(*error),
         }
+    } else {
+        dump_despite_errors(options, &analysis);
     }
     write_standard_error(&render_all(
         &analysis.program.sources,

@@ -24,11 +24,13 @@ use crate::types::check_module;
 
 const MAX_DIAGNOSTICS: usize = 1000;
 
-/// Which forms a dump needs. After `Read`, no pass runs.
+/// What a dump needs. After `Read`, no pass runs. `Expanded` and `Resolved` keep each module that
+/// gets that far without a fault, even if a later pass rejects it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Phase {
     Read,
     Expanded,
+    Resolved,
     Checked,
 }
 
@@ -89,21 +91,22 @@ fn analyse(
     // Only expansion tells what a module declares. If that turns out to be the name of an imported
     // macro which it has called, those calls were meant for the declaration.
     let mut taken = HashSet::new();
-    let (table, expanded, resolved, mut faults) = loop {
+    let (table, expanded, well_expanded, resolved, mut faults) = loop {
         let mut faults = Vec::new();
         let mut table = import_names(&module.path, &module.header, exports, &mut faults);
         lap("modules");
         let expanded = expand_module(program, module, &table, &taken, host, &mut faults);
         lap("expand");
+        let well_expanded = faults.is_empty();
         let forms = &expanded.forms;
         let resolved = resolve_module(program, &module.path, forms, &mut table, &mut faults);
         let is_taken = |name: &Name| !table.gives_way(name);
         if expanded.stopped || !expanded.tentative_calls.iter().any(is_taken) {
-            break (table, expanded, resolved, faults);
+            break (table, expanded, well_expanded, resolved, faults);
         }
         taken.extend(table.displaced.keys().filter(|it| is_taken(it)).cloned());
     };
-    if dumped == Some(Phase::Expanded) {
+    if well_expanded && dumped == Some(Phase::Expanded) {
         let forms = expanded.forms.iter().map(|form| to_syntax(program, form));
         analysis.forms.push((module.path.clone(), forms.collect()));
     }
@@ -115,8 +118,7 @@ fn analyse(
         let visible = instances_in(&table, program, &tree);
         let (typing, type_faults) = check_module(program, id, &tree, &visible);
         lap("types");
-        faults.extend(type_faults);
-        if faults.is_empty() {
+        if faults.is_empty() && (type_faults.is_empty() || dumped == Some(Phase::Resolved)) {
             program.add_module(Module {
                 path: module.path.clone(),
                 file: module.file,
@@ -124,6 +126,9 @@ fn analyse(
                 tree,
                 typing,
             });
+        }
+        faults.extend(type_faults);
+        if faults.is_empty() {
             exports.insert(module.path.clone(), exported);
         }
     }
