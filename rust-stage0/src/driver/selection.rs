@@ -74,16 +74,17 @@ impl Selection<'_> {
         };
         let declared = Vec::from_iter(program.modules.iter().map(declared_in));
         let settled = self.settle(&declared)?;
-        let homes = Vec::from_iter(
-            declared
-                .iter()
-                .map(|(path, names)| settled.shows(path, names)),
-        );
+        let selected = Vec::from_iter(declared.iter().map(|(path, names)| {
+            let is_selected = |name: &&Name| settled.shows(path, std::slice::from_ref(name));
+            Vec::from_iter(names.iter().filter(is_selected))
+        }));
         let mut heads = HashSet::new();
         for &(symbol, place) in functions {
             let index = place.module.0 as usize;
             let (path, names) = &declared[index];
-            if homes[index]
+            if selected[index]
+                .iter()
+                .any(|it| symbol_names(path, it, symbol))
                 && head_symbol(symbol) == symbol
                 && settled.shows(path, &origin(symbol, path, names))
             {
