@@ -75,10 +75,7 @@ pub fn print_float(value: f64) -> String {
     if value.is_infinite() {
         return format!("{sign}inf");
     }
-    let mut texts = (0..17).map(|precision| format!("{value:.precision$e}"));
-    let text = texts
-        .find(|text| text.parse() == Ok(value))
-        .expect("17 digits are enough");
+    let text = format!("{value:e}");
     let (mantissa, exponent) = text.split_once('e').expect("the format has an exponent");
     let exponent: i32 = exponent.parse().expect("an exponent is an integer");
     let digits = mantissa.replace('.', "");
