@@ -1,10 +1,12 @@
-//! Checks the invariants that the lowering passes promise. A failure is a bug of ours.
+//! Checks the invariants that the lowering passes promise. The twin says which.
 
 use std::collections::HashSet;
 
-use super::ir::{Body, ExitKind, Function, Label, Lowered, Value};
-use crate::layout::shape::{Scalar, Shape, closure_shape};
-use crate::specialize::op::Op;
+use super::analyses::Cfg;
+use super::ir::{Body, Exit, ExitKind, Function, Lowered, Value};
+use crate::layout::shape::{Scalar, Shape, closure_shape, scalar_shape, slice_shape, unit_shape};
+use crate::specialize::op::{Op, Routine};
+use crate::specialize::operators::{Conversion, Conversion::*, Domain, Intrinsic::*};
 use crate::specialize::tree::{self, Form, Node, Pattern, Var};
 
 pub type Verdict = Result<(), &'static str>;
@@ -13,7 +15,6 @@ fn require(holds: bool, fault: &'static str) -> Verdict {
     if holds { Ok(()) } else { Err(fault) }
 }
 
-/// After closure conversion, a function uses only variables that it binds.
 pub fn verify_closed(function: &tree::Function) -> Verdict {
     fn bind_all(pattern: &Pattern, bound: &mut HashSet<Var>) {
         match pattern {
@@ -44,118 +45,153 @@ pub fn verify_closed(function: &tree::Function) -> Verdict {
     require(is_closed(&function.body, &mut bound), "a variable is free")
 }
 
-/// Shapes agree wherever values are passed, and every path defines a value before it uses it.
 pub fn verify_linear(lowered: &Lowered, function: &Function) -> Verdict {
     let body = &function.body;
-    let shapes = |values: &[Value]| shapes_of(body, values);
+    let mut defined = vec![false; body.values.len()];
     for block in &body.blocks {
-        for &value in &block.statements {
-            let statement = body.value(value);
-            verify_operation(
-                lowered,
-                &statement.op,
-                &shapes(&statement.args),
-                &statement.shape,
-            )?;
+        for value in block.params.iter().chain(&block.statements) {
+            let is_new = !std::mem::replace(&mut defined[value.0 as usize], true);
+            require(is_new, "a value is defined twice")?;
         }
-        let exit = &block.exit;
-        let args = shapes(&exit.args);
-        let target_count = match &exit.kind {
-            ExitKind::Goto => 1,
-            ExitKind::Branch => 2,
-            ExitKind::Switch(cases) => cases.len() + 1,
-            ExitKind::Return | ExitKind::TailCall(_) | ExitKind::Unreachable => 0,
-        };
-        require(
-            exit.targets.len() == target_count,
-            "an exit has the wrong number of targets",
-        )?;
-        for &target in &exit.targets {
-            let passed = if let ExitKind::Goto = exit.kind {
-                &args[..]
-            } else {
-                &[]
-            };
-            require(
-                shapes(&body.block(target).params) == passed,
-                "a jump does not fit its target",
-            )?;
+        let is_parameter = |&value: &Value| matches!(body.value(value).op, Op::Parameter);
+        let are_parameters = block.params.iter().all(is_parameter);
+        require(are_parameters, "a parameter is made by an operation")?;
+        for it in block.statements.iter().map(|&value| body.value(value)) {
+            let is_fitting = fits(lowered, &it.op, &shapes_of(body, &it.args), &it.shape);
+            require(is_fitting, "an operation does not fit its operands")?;
         }
-        match &exit.kind {
-            ExitKind::Return => {
-                require(args[0] == function.result, "a result has the wrong shape")?
-            }
-            ExitKind::TailCall(op) => verify_operation(lowered, op, &args, &function.result)?,
-            _ => {}
-        }
+        verify_exit(lowered, body, &block.exit, &function.result)?;
     }
-    let (mut seen, mut defined) = (
-        vec![false; body.blocks.len()],
-        vec![false; body.values.len()],
-    );
-    verify_paths(body, Label(0), &mut seen, &mut defined)
+    let (cfg, mut children) = (Cfg::new(body), vec![Vec::new(); body.blocks.len()]);
+    for &label in &cfg.order[1..] {
+        children[cfg.dominators[label]].push(label);
+    }
+    let ok = is_dominated(body, 0, &children, &mut vec![false; body.values.len()]);
+    require(ok, "a value is used where its definition does not dominate")
 }
 
 fn shapes_of(body: &Body, values: &[Value]) -> Vec<Shape> {
-    values
-        .iter()
-        .map(|&value| body.value(value).shape.clone())
-        .collect()
+    Vec::from_iter(values.iter().map(|&value| body.value(value).shape.clone()))
 }
 
-fn verify_operation(lowered: &Lowered, op: &Op, args: &[Shape], result: &Shape) -> Verdict {
-    let is_address = |index: usize| args[index].scalar() == Some(Scalar::Pointer);
-    let fits = match op {
-        Op::Parameter => false,
-        Op::Arithmetic(_) => args[0] == *result && args[1] == *result,
-        Op::Compare(..) => args[0] == args[1],
-        Op::Pack(offsets) => offsets
-            .iter()
-            .zip(args)
-            .all(|(offset, field)| offset + field.size <= result.size),
-        Op::Extract(offset) => offset + result.size <= args[0].size,
-        Op::Load(_) => is_address(0),
-        Op::Store(_) | Op::Element(_) => is_address(1),
-        Op::CallClosure => args.last() == Some(&closure_shape()),
-        Op::Call(id) => {
-            let callee = lowered.function(*id);
-            callee.result == *result
-                && shapes_of(&callee.body, &callee.body.blocks[0].params) == args
+fn verify_exit(lowered: &Lowered, body: &Body, exit: &Exit, result: &Shape) -> Verdict {
+    let args = shapes_of(body, &exit.args);
+    let (target_count, is_fitting) = match &exit.kind {
+        ExitKind::Goto => (1, true),
+        ExitKind::Branch => (2, args == [scalar_shape(Scalar::I8)]),
+        ExitKind::Switch(cases) => (cases.len() + 1, args.len() == 1 && is_integer(&args[0])),
+        ExitKind::Return => (0, args == [result.clone()]),
+        ExitKind::TailCall(op @ (Op::Call(_) | Op::CallClosure)) => {
+            (0, fits(lowered, op, &args, result))
         }
-        Op::Closure(id) => {
-            let callee = lowered.function(*id);
-            shapes_of(
-                &callee.body,
-                &callee.body.blocks[0].params[..callee.captures],
-            ) == args
-        }
-        _ => true,
+        ExitKind::TailCall(_) => (0, false),
+        ExitKind::Unreachable => (0, args.is_empty()),
     };
-    require(fits, "an operation does not fit its operands")
-}
-
-/// Follows one path to each block; LLVM's verifier checks the others.
-fn verify_paths(body: &Body, label: Label, seen: &mut [bool], defined: &mut [bool]) -> Verdict {
-    if std::mem::replace(&mut seen[label.0 as usize], true) {
-        return Ok(());
-    }
-    let block = body.block(label);
-    let require_defined = |args: &[Value], defined: &[bool]| {
-        require(
-            args.iter().all(|arg| defined[arg.0 as usize]),
-            "a value is used before it is defined",
-        )
-    };
-    for &value in block.params.iter().chain(&block.statements) {
-        require_defined(&body.value(value).args, defined)?;
-        defined[value.0 as usize] = true;
-    }
-    require_defined(&block.exit.args, defined)?;
-    for &target in &block.exit.targets {
-        verify_paths(body, target, seen, defined)?;
-    }
-    for value in block.params.iter().chain(&block.statements) {
-        defined[value.0 as usize] = false;
+    let has_targets = exit.targets.len() == target_count;
+    require(has_targets, "an exit has the wrong number of targets")?;
+    require(is_fitting, "an exit does not fit its operands")?;
+    let is_goto = matches!(exit.kind, ExitKind::Goto);
+    for &target in &exit.targets {
+        let exists = (1..body.blocks.len()).contains(&(target.0 as usize));
+        require(exists, "a jump leads to the entry or nowhere")?;
+        let wanted = shapes_of(body, &body.block(target).params);
+        let passed = if is_goto { &args[..] } else { &[] };
+        require(wanted == passed, "a jump does not fit its target")?;
     }
     Ok(())
+}
+
+fn is_dominated(body: &Body, label: usize, children: &[Vec<usize>], defined: &mut [bool]) -> bool {
+    let block = &body.blocks[label];
+    let has = |args: &[Value], defined: &[bool]| args.iter().all(|arg| defined[arg.0 as usize]);
+    let values = || block.params.iter().chain(&block.statements);
+    for &value in values() {
+        if !has(&body.value(value).args, defined) {
+            return false;
+        }
+        defined[value.0 as usize] = true;
+    }
+    let mut below = children[label].iter();
+    let holds = has(&block.exit.args, defined)
+        && below.all(|&child| is_dominated(body, child, children, defined));
+    values().for_each(|value| defined[value.0 as usize] = false);
+    holds
+}
+
+fn is_integer(shape: &Shape) -> bool {
+    shape.scalar().is_some_and(Scalar::is_integer)
+}
+
+fn is_float(shape: &Shape) -> bool {
+    shape.scalar().is_some_and(Scalar::is_float)
+}
+
+fn fits(lowered: &Lowered, op: &Op, args: &[Shape], result: &Shape) -> bool {
+    let scalars = [Scalar::Pointer, Scalar::I64, Scalar::I32, Scalar::I8].map(scalar_shape);
+    let ([address, word, int, boolean], text, unit) = (&scalars, &slice_shape(), &unit_shape());
+    let is = |params: &[&Shape], to: &Shape| params.iter().copied().eq(args) && result == to;
+    let are_inside = |offsets: &[u64], size| {
+        offsets.len() == args.len()
+            && offsets
+                .iter()
+                .zip(args)
+                .all(|(at, it)| at + it.size <= size)
+    };
+    let parameters = |callee: &Function| shapes_of(&callee.body, &callee.body.blocks[0].params);
+    match (op, args) {
+        (Op::Bits(_), []) => result.scalar().is_some() || result.size == 0,
+        (Op::Text(_), []) => result == text || result == address,
+        (Op::Quote(_) | Op::Static(_), []) => result == address,
+        (Op::Arithmetic(_), _) if !is(&[result, result], result) => false,
+        (Op::Arithmetic(it), _) if it.name().ends_with(".f") => is_float(result),
+        (Op::Arithmetic(_), _) => is_integer(result),
+        (Op::Compare(_, domain), [first, _]) if first.scalar().is_some() => {
+            is(&[first, first], boolean) && (*domain == Domain::Float) == is_float(first)
+        }
+        (Op::Convert(operator), [from]) => converts(*operator, from, result),
+        (Op::Intrinsic(Popcount), [from]) => from == result && is_integer(result),
+        (Op::Intrinsic(FloatToSigned | FloatToUnsigned), [it]) => {
+            is_float(it) && is_integer(result)
+        }
+        (Op::Intrinsic(Pow), _) => is(&[result, result], result) && is_float(result),
+        (Op::Intrinsic(_), [from]) => from == result && is_float(result),
+        (Op::Reinterpret, [_]) | (Op::CallC(_), _) => true,
+        (Op::Pack(offsets), _) => are_inside(offsets, result.size),
+        (Op::Extract(offset), [whole]) => offset + result.size <= whole.size,
+        (Op::Cell(it) | Op::Slot(it), _) => are_inside(&it.offsets, it.size) && result == address,
+        (Op::Load(_), [first]) | (Op::CallCAddress, [first, ..]) => first == address,
+        (Op::Store(_), [value, _]) => is(&[value, address], unit),
+        (Op::Element(_), _) => is(&[word, address], address),
+        (Op::Copy { .. }, _) => is(&[address, word, address], unit),
+        (Op::Runtime(routine), _) => match routine {
+            Routine::Alloc => is(&[word], address),
+            Routine::AllocArray | Routine::AllocPlainArray => is(&[word, word], address),
+            Routine::PanicAt => is(&[text, address], unit),
+            Routine::StringEq => is(&[text, text], boolean),
+            Routine::StringCmp => is(&[text, text], int),
+            Routine::StringConcat => is(&[text, text], text),
+            Routine::StringGenid => is(&[], text),
+        },
+        (Op::Call(id), _) => {
+            parameters(lowered.function(*id)) == args && lowered.function(*id).result == *result
+        }
+        (Op::Closure(id), _) => {
+            let callee = lowered.function(*id);
+            parameters(callee)[..callee.captures] == *args && *result == closure_shape()
+        }
+        (Op::CallClosure, [.., closure]) => *closure == closure_shape(),
+        (Op::Declare(_), [_]) | (Op::Scope(_), []) => result == unit,
+        _ => false,
+    }
+}
+
+fn converts(operator: Conversion, from: &Shape, to: &Shape) -> bool {
+    let are_both = |test: fn(&Shape) -> bool| test(from) && test(to);
+    match operator {
+        ZeroExtend | SignExtend => are_both(is_integer) && from.size < to.size,
+        Truncate => are_both(is_integer) && from.size > to.size,
+        FloatWiden => are_both(is_float) && from.size < to.size,
+        FloatNarrow => are_both(is_float) && from.size > to.size,
+        SignedToFloat | UnsignedToFloat => is_integer(from) && is_float(to),
+    }
 }
