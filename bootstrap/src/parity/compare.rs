@@ -2,7 +2,7 @@
 
 use super::origin::Origin;
 use super::subject::Subject;
-use crate::difference::Difference;
+use crate::difference::{Difference, shared_module_differs};
 use crate::tree::Tree;
 use crate::{reduce, twins};
 use serde::Serialize;
@@ -173,9 +173,23 @@ fn locate(sides: [Side; 2], options: &[&str], finding: Finding) -> Finding {
     }
     let origin = match is_dump || is_after_front_end {
         true => Origin::of_phase(phase),
-        false => finding.difference.as_ref().and_then(Origin::of_diagnostic),
+        false => finding.difference.as_ref().and_then(|difference| {
+            first_before_error(sides).or_else(|| Origin::of_diagnostic(difference))
+        }),
     };
     Finding { origin, ..finding }
+}
+
+/// A pass may only report what an earlier one got wrong. These dumps show that despite the error.
+fn first_before_error(sides: [Side; 2]) -> Option<Origin> {
+    let differs = |phase: &&str| {
+        let options = ["--emit", phase, "--emit-all"];
+        match sides.map(|(compiler, subject)| subject.run(compiler, &options)) {
+            [Ok(a), Ok(b)] => shared_module_differs(&a.stdout, &b.stdout),
+            _ => false,
+        }
+    };
+    Origin::of_phase(["expanded", "resolved"].into_iter().find(differs)?)
 }
 
 /// The first pass of `--list-passes` after which the compilers differ, or crash as in `finding`.

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 use similar::TextDiff;
+use std::collections::BTreeMap;
 
 /// How a module begins in the dumps of the front end.
 const HEADING: &[u8] = b"; module ";
@@ -84,6 +85,20 @@ impl Difference {
         text.extend(self.function.iter().map(|line| format!("  in {line}\n")));
         text + &self.diff
     }
+}
+
+/// Whether a module that is in both dumps of the front end differs. A program with errors lacks some.
+pub fn shared_module_differs(a: &[u8], b: &[u8]) -> bool {
+    let theirs = modules_of(b);
+    let mut ours = modules_of(a).into_iter();
+    ours.any(|(heading, lines)| theirs.get(heading).is_some_and(|other| *other != lines))
+}
+
+/// The lines under each heading.
+fn modules_of(dump: &[u8]) -> BTreeMap<&[u8], Vec<&[u8]>> {
+    let lines = Vec::from_iter(dump.split_inclusive(|byte| *byte == b'\n'));
+    let modules = lines.chunk_by(|_, next| !next.starts_with(HEADING));
+    modules.map(|it| (it[0], it[1..].to_vec())).collect()
 }
 
 fn excerpt(line: &[u8], skipped: usize) -> String {

@@ -86,6 +86,24 @@ fn compares_diagnostics_in_both_formats() {
 }
 
 #[test]
+fn a_type_error_is_blamed_on_resolve_if_the_trees_differ() {
+    let compiler = |resolved: &str, ending: &str| {
+        format!("#!/bin/sh\ncase $* in *resolved*) printf '{resolved}' ;; esac\n{ending}\n")
+    };
+    let accepting = compiler(r"; module ~/lib\nx\n; module ~/main\ny\n", "exit 0");
+    for (resolved, pass) in [
+        (r"; module ~/lib\nz\n", "resolved"),
+        (r"; module ~/lib\nx\n", "types"),
+    ] {
+        let rejecting = compiler(resolved, "echo 'error[type]' >&2; exit 1");
+        compare(&accepting, &rejecting, "tests/cases/runs.llrl").ends(
+            1,
+            &[&format!("the diagnostics differ\n  first in pass {pass}\n")],
+        );
+    }
+}
+
+#[test]
 fn equal_crashes_are_no_agreement() {
     for code in ["kill -SEGV $$", "echo unknown option >&2; exit 1"] {
         let broken = with_hook("before", code);
