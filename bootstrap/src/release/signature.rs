@@ -5,6 +5,7 @@ use anyhow::{Context, Result, ensure};
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
+use tempfile::NamedTempFile;
 
 /// The one that ssh-keygen's manual gives for signing files.
 const NAMESPACE: &str = "file";
@@ -32,19 +33,26 @@ pub fn sign(key: &Path, contents: &[&[u8]]) -> Result<Vec<Vec<u8>>> {
     paths.iter().map(|it| files::read(&path_for(it))).collect()
 }
 
+fn copy_of(bytes: &[u8]) -> Result<NamedTempFile> {
+    let copy = NamedTempFile::new()?;
+    std::fs::write(&copy, bytes)?;
+    Ok(copy)
+}
+
 /// Who of `signers` has signed `bytes`, which were read from `file`; or else why nobody has.
 pub fn signer(signers: &Path, file: &Path, bytes: &[u8]) -> Result<Result<String, String>> {
     let (signature, list) = (path_for(file), signers.display());
-    ensure!(signers.is_file(), "--signers {list}: no such file");
+    ensure!(signers.exists(), "--signers {list}: no such file");
+    // The list may be a pipe, which ssh-keygen could read only once.
+    let keys = copy_of(&files::read(signers)?)?;
     if !signature.is_file() {
         return Ok(Err(format!("there is no {}", signature.display())));
     }
     // The file could change after we have read it, so ssh-keygen gets our copy.
-    let copy = tempfile::NamedTempFile::new()?;
-    std::fs::write(&copy, bytes)?;
+    let copy = copy_of(bytes)?;
     let ask = |words: &[&str]| -> Result<Output> {
         let mut command = Command::new("ssh-keygen");
-        command.arg("-Y").args(words).arg("-f").arg(signers);
+        command.arg("-Y").args(words).arg("-f").arg(keys.path());
         command.arg("-s").arg(&signature).stdin(File::open(&copy)?);
         command.output().context("cannot run ssh-keygen")
     };
@@ -57,6 +65,7 @@ pub fn signer(signers: &Path, file: &Path, bytes: &[u8]) -> Result<Result<String
         }
     }
     let cause = String::from_utf8_lossy(&answer.stderr);
+    let cause = cause.replace(&*keys.path().to_string_lossy(), &list.to_string());
     Ok(Err(format!(
         "{} is no signature of this file by a key in {list} ({})",
         signature.display(),

@@ -14,7 +14,7 @@ use crate::stages::manifest::{FORMAT, Fixpoint, Manifest, code_sha256_in, parse_
 use crate::stages::{Builder, Options};
 use crate::tree::Tree;
 use crate::{Outcome, files};
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use compare::{Difference, differences, fields_of, hashes_of, parts_of};
 use object::{Object, ObjectSection};
 use report::Report;
@@ -53,9 +53,30 @@ pub fn verify(request: &Request, path: &Path) -> Result<Outcome> {
         [0x1f, 0x8b, ..] => check.archive(&bytes),
         _ => match parse_json(&bytes) {
             Ok(json) if provenance::is_statement(&json) => check.statement(&json),
-            _ => check.manifest(&Manifest::parse(&bytes, path)?),
+            Ok(_) => check.manifest(&Manifest::parse(&bytes, path)?),
+            Err(error) => Err(unreadable(path, &bytes, &error)),
         },
     }
+}
+
+/// For a file that is no executable, no archive and no JSON.
+fn unreadable(path: &Path, bytes: &[u8], error: &serde_json::Error) -> anyhow::Error {
+    let (name, text) = (path.display(), String::from_utf8_lossy(bytes));
+    if text
+        .trim_start_matches('\u{feff}')
+        .trim_start()
+        .starts_with('{')
+    {
+        return anyhow!("{name} is a damaged manifest or statement: {error}");
+    }
+    let what = if bytes.is_empty() {
+        "empty"
+    } else {
+        "of another kind"
+    };
+    anyhow!(
+        "{name} is {what}; `verify` takes a .tar.gz of `dist`, its .intoto.json, a manifest or an llrl executable"
+    )
 }
 
 /// The check of one file.

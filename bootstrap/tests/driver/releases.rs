@@ -6,6 +6,7 @@ use llrl_bootstrap::release::list;
 use llrl_bootstrap::stages::manifest::Manifest;
 use llrl_bootstrap::tree::{self, Tree};
 use serde_json::{Value, json};
+use std::io::Write;
 use std::process::Command;
 
 /// Runs a tool of the machine at the root of the tree.
@@ -135,6 +136,17 @@ fn only_a_file_that_a_listed_key_has_signed_is_verified() {
     tree.run(&format!("verify {archive}"))
         .ends(0, &["not checked: its signature"]);
     verify(&archive, "absent").ends(2, &["--signers absent.signers: no such file"]);
+    let (pipe, mut keys) = std::io::pipe().unwrap();
+    keys.write_all(tree.read("ours.signers").as_bytes())
+        .unwrap();
+    drop(keys);
+    Run::of(
+        tree.command(&format!("verify {archive} --signers /dev/stdin"))
+            .stdin(pipe),
+    )
+    .ends(0, &["signed by ours@example.org"]);
+    tree.run(&format!("verify {archive} --signers ours.pub"))
+        .ends(1, &["(ours.pub:1: "]);
     tree.write(&statement, &(tree.read(&statement) + " "));
     verify(&statement, "ours").concludes(1, "not signed");
 

@@ -330,6 +330,14 @@ fn a_damaged_or_later_manifest_is_a_fault() {
     tree.write("cut.json", &FORMAT_1[..100]);
     tree.build("verify cut.json")
         .ends(2, &["cut.json is a damaged manifest"]);
+    for (contents, said) in [
+        ("", "is empty"),
+        ("<html>Not found</html>", "is of another kind"),
+    ] {
+        tree.write("download.tar.gz", contents);
+        tree.build("verify download.tar.gz")
+            .ends(2, &[said, "`verify` takes"]);
+    }
 }
 
 #[test]
