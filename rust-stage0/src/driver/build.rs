@@ -17,6 +17,7 @@ use crate::llvm::api::{EmitOptions, emit_units};
 use crate::llvm::payload::{needs_payload, payload_unit};
 use crate::llvm::unit::Unit;
 use crate::macros::runner::MacroRunner;
+use crate::model::dump::TreeDump;
 use crate::model::program::Program;
 use crate::modules::loader::{Inputs, Package};
 use crate::os::files::{self, EXECUTABLE, PLAIN, write_standard_error};
@@ -225,9 +226,9 @@ fn finish(options: &Options, analysis: &Analysis, inputs: &[String]) -> Fallible
     let product = match options.goal {
         Goal::Check => Product::Nothing,
         Goal::Read | Goal::Expanded => dump(list_forms(&analysis.forms))?,
-        Goal::Resolved => dump(list_trees(program, false))?,
+        Goal::Resolved => dump(list_trees(program, TreeDump::Resolved))?,
         Goal::Types => dump(list_types(program))?,
-        Goal::Typed => dump(list_trees(program, true))?,
+        Goal::Typed => dump(list_trees(program, TreeDump::Typed))?,
         _ => generate(options, program)?,
     };
     deliver(options, &product, inputs)?;
@@ -248,7 +249,7 @@ fn dump_despite_errors(options: &Options, analysis: &Analysis) {
     }
     let listings = match options.goal {
         Goal::Expanded => list_forms(&analysis.forms),
-        Goal::Resolved => list_trees(&analysis.program, false),
+        Goal::Resolved => list_trees(&analysis.program, TreeDump::Resolved),
         _ => return,
     };
     if let Ok(dump) = join_listings(&listings, options.selection()) {

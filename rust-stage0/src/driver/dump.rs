@@ -3,7 +3,7 @@
 use super::selection::{Selection, declared_by};
 use crate::base::Name;
 use crate::base::diagnostic::Fallible;
-use crate::model::dump::Dumper;
+use crate::model::dump::{Dumper, TreeDump};
 use crate::model::program::{Module, Program};
 use crate::model::tree::{EntityId, ModuleId};
 use crate::read::sexp::{Syntax, list_items, symbol_name};
@@ -84,7 +84,7 @@ pub fn list_types(program: &Program) -> Vec<Listing<'_>> {
 }
 
 /// For `resolved` and `typed`. The top-level expressions follow the entities, and declare nothing.
-pub fn list_trees(program: &Program, typed: bool) -> Vec<Listing<'_>> {
+pub fn list_trees(program: &Program, kind: TreeDump) -> Vec<Listing<'_>> {
     let listings = (0..)
         .map(ModuleId)
         .zip(&program.modules)
@@ -93,7 +93,7 @@ pub fn list_trees(program: &Program, typed: bool) -> Vec<Listing<'_>> {
             let mut names = entity_names(module);
             names.extend(tree.expressions.iter().map(|_| Vec::new()));
             let texts = move || {
-                let mut dumper = Dumper::new(program, id, typed);
+                let mut dumper = Dumper::new(program, id, kind);
                 let mut texts =
                     Vec::from_iter((0..tree.entities.len()).map(|it| dumper.dump_entity(it)));
                 texts.extend(tree.expressions.iter().map(|it| dumper.dump_expression(it)));

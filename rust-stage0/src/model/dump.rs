@@ -20,6 +20,12 @@ use crate::read::sexp::{Location, Sexp, Syntax, node};
 const MOST_INDENTATION: usize = 80;
 const LONGEST_TYPE: usize = 2000;
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum TreeDump {
+    Resolved,
+    Typed,
+}
+
 /// Entities must be dumped in their order, since a type variable is named where it is declared.
 pub struct Dumper<'a> {
     program: &'a Program,
@@ -77,13 +83,13 @@ fn literal_text(literal: &Literal) -> String {
 }
 
 impl<'a> Dumper<'a> {
-    pub fn new(program: &'a Program, id: ModuleId, typed: bool) -> Self {
+    pub fn new(program: &'a Program, id: ModuleId, kind: TreeDump) -> Self {
         let module = program.module(id);
         Self {
             program,
             module: id,
             tree: &module.tree,
-            typing: typed.then_some(&module.typing),
+            typing: (kind == TreeDump::Typed).then_some(&module.typing),
             own_names: module.tree.entities.iter().map(|it| &*it.name).collect(),
             param_names: HashMap::new(),
             function_names: HashMap::new(),
