@@ -13,10 +13,12 @@ const ORDER: &str = "base os read model modules syntax resolve types lint layout
 const IMPURE: &str = "os modules/loader llvm/api llvm/library llvm/workers link/jit \
                       cache codegen macros driver main";
 
-const LLRL_EFFECTS: &str = "\"std/io \"std/fs \"std/posix \"std/system \"std/internal/os \
-                            /compiler/os \n(c-function (print! (println! (eprint";
-const RUST_EFFECTS: &str = "std::fs std::io std::env std::process std::thread std::time libc:: \
-                            print!( println!( inkwell";
+/// Texts that show an effect, with commas between them.
+const LLRL_EFFECTS: &str = "(import \"std/io,(import \"std/fs,(import \"std/posix,\
+                            (import \"std/system,(import \"std/internal/os,\
+                            /compiler/os,\n(c-function,(print!,(println!,(eprint";
+const RUST_EFFECTS: &str = "std::fs,std::io,std::env,std::process,std::thread,std::time,libc::,\
+                            print!(,println!(,inkwell";
 
 /// The texts by their paths, less the folder and the extension.
 type Sources = BTreeMap<String, String>;
@@ -104,7 +106,7 @@ fn faults(twin: &Twin, sources: &Sources) -> Vec<String> {
             }
         }
         if !IMPURE.split(' ').any(|it| it == path || it == layer(path)) {
-            let effects = twin.effects.split(' ').filter(|it| text.contains(it));
+            let effects = twin.effects.split(',').filter(|it| text.contains(it));
             faults.extend(effects.map(|effect| format!("{path} has {effect}")));
         }
     }

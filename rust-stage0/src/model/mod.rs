@@ -5,3 +5,4 @@ pub mod print;
 pub mod program;
 pub mod tree;
 pub mod typing;
+pub mod well_known;

@@ -12,6 +12,7 @@ use crate::layout::variants::{Layout, arrange, reference_shape};
 use crate::model::program::Program;
 use crate::model::tree::{Constructor, EntityId, EntityKind, TypeCon, TypeDecl, TypeForm};
 use crate::model::typing::{EntityType, Scheme, Type};
+use crate::model::well_known::{WellKnown, well_known};
 
 const LARGEST_VALUE: u64 = 1 << 20;
 /// How often a type may hold a larger type of the same declaration before we call it infinite.
@@ -203,8 +204,7 @@ impl Layouts {
         let (mut heap, mut is_header) = (None, false);
         let owner = tagged_reference(program, terms, ty, u64::MAX);
         if let TypeCon::Declared(id) = terms.get(ty).head {
-            is_header = &*program.entity(id).name == "<Header>"
-                && program.module(id.module).path.starts_with("std/");
+            is_header = well_known(program, id) == Some(WellKnown::Header);
             let declaration = type_declaration(program, id);
             heap = heap_shape(program, declaration);
             for &constructor in &declaration.constructors {

@@ -1,9 +1,5 @@
 //! Decides which fields of heap cells take one word instead of two.
-//!
-//! A value of a `data` type with several constructors is a tag and a pointer. With `-O`, the cells
-//! of such a type hold those of another as one word, with the tag in the pointer's low bits. That
-//! must never show. So a type is *exposed*, and left as documented, if it can be reached from the
-//! types at which the user's code mentions C, a builtin op, `std/memory` or an array of bytes.
+//! Twin of specialize/packing.llrl, which gives the rule.
 
 use std::collections::HashSet;
 
@@ -11,6 +7,7 @@ use super::term::{TermId, Terms};
 use crate::model::program::Program;
 use crate::model::tree::{EntityId, EntityKind, TypeCon};
 use crate::model::typing::{EntityType, Type};
+use crate::model::well_known::{WellKnown, well_known};
 
 /// The low bits of the address of a cell are zero.
 pub const MOST_TAGS: u64 = 16;
@@ -28,7 +25,7 @@ fn reveals(program: &Program, id: EntityId) -> bool {
     match &entity.kind {
         EntityKind::BuiltinOp { op, .. } if !path.starts_with("std/") => !op.starts_with("field."),
         EntityKind::CFunction { .. } => true,
-        _ => path == "std/memory" || entity.name.ends_with("bytearray"),
+        _ => well_known(program, id) == Some(WellKnown::RevealsLayout),
     }
 }
 

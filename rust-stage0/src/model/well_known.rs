@@ -1,0 +1,21 @@
+//! The declarations of std that decide layouts. Twin of model/well_known.llrl, which explains them.
+
+use super::program::Program;
+use super::tree::EntityId;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum WellKnown {
+    Header,
+    RevealsLayout,
+}
+
+pub fn well_known(program: &Program, id: EntityId) -> Option<WellKnown> {
+    match (&*program.module(id.module).path, &*program.entity(id).name) {
+        ("std/hash-map", "<Header>") => Some(WellKnown::Header),
+        ("std/vector", "<Header>") => Some(WellKnown::Header),
+        ("std/array", "array/bytearray") => Some(WellKnown::RevealsLayout),
+        ("std/array", "array/unsafe-temporary-bytearray") => Some(WellKnown::RevealsLayout),
+        ("std/memory", _) => Some(WellKnown::RevealsLayout),
+        _ => None,
+    }
+}
