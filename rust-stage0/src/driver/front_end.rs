@@ -1,7 +1,5 @@
-//! The front end: loads the modules, and then expands, resolves and types each in turn.
-//!
-//! Out: the program, or its faults in the order of the modules and then of their text. A module
-//! that imports a faulty one is not analysed.
+//! The front end: loads the modules, and then expands, resolves and types each in turn. Twin of
+//! driver/front_end.llrl, which gives the contract and the reasons.
 
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;

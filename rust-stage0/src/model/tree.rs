@@ -1,7 +1,5 @@
-//! The core tree: a module after expansion, with every name resolved.
-//!
-//! Inference does not rebuild the tree. It fills a `Typing`, whose tables are indexed by the ids
-//! here. Apart from `EntityId`, ids count from 0 in each module.
+//! The core tree: a module after expansion, with every name resolved. Twin of model/tree.llrl,
+//! which explains the fields.
 
 use std::rc::Rc;
 
@@ -16,7 +14,6 @@ pub struct ModuleId(pub u32);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct EntityId {
     pub module: ModuleId,
-    /// An index into that module's [`Tree::entities`].
     pub index: u32,
 }
 
@@ -38,11 +35,8 @@ pub struct SiteId(pub u32);
 
 #[derive(Debug, Default)]
 pub struct Tree {
-    /// In order of declaration; constructors follow their type, and methods their class.
     pub entities: Vec<Entity>,
-    /// The top-level expressions.
     pub expressions: Vec<Expr>,
-    /// By `VariableId`.
     pub variables: Vec<Binder>,
     pub function_count: u32,
     pub param_count: u32,
@@ -53,14 +47,12 @@ pub struct Tree {
 pub struct Binder {
     pub name: Name,
     pub span: Span,
-    /// The first call in its scope where a keyword or a macro has its name.
     pub hidden_at: Option<Span>,
 }
 
 #[derive(Debug)]
 pub struct Entity {
     pub name: Name,
-    /// Where the name stands in the declaration.
     pub span: Span,
     pub kind: EntityKind,
 }
@@ -69,25 +61,14 @@ pub struct Entity {
 pub enum EntityKind {
     Function(Function),
     Macro(Function),
-    CFunction {
-        scheme: SchemeExpr,
-        symbol: Name,
-    },
-    BuiltinOp {
-        scheme: SchemeExpr,
-        op: Name,
-    },
+    CFunction { scheme: SchemeExpr, symbol: Name },
+    BuiltinOp { scheme: SchemeExpr, op: Name },
     Type(TypeDecl),
-    /// No other part of the tree mentions it: each use has become a copy of its body.
     Alias(Alias),
     Constructor(Constructor),
     Class(Class),
-    Method {
-        class: EntityId,
-        function: Function,
-    },
+    Method { class: EntityId, function: Function },
     Instance(Instance),
-    /// A declaration whose fault has been reported. Uses of it are not reported again.
     Invalid,
 }
 
@@ -95,7 +76,6 @@ pub enum EntityKind {
 pub enum Manner {
     Plain,
     Transparent,
-    /// The body of a `define`, which has one type and stands at the top level.
     Monomorphic,
 }
 
@@ -105,10 +85,8 @@ pub struct Function {
     pub name: Name,
     pub span: Span,
     pub manner: Manner,
-    /// `None` for a name without a parameter list.
     pub params: Option<Vec<VariableId>>,
     pub scheme: Option<SchemeExpr>,
-    /// `None` only for a class's method that has no default.
     pub body: Option<Expr>,
 }
 
@@ -137,11 +115,8 @@ pub struct Alias {
 pub struct Constructor {
     pub owner: EntityId,
     pub tag: u32,
-    /// `None` for a constructor declared without parentheses.
     pub fields: Option<Vec<TypeExpr>>,
-    /// Such as `:x`, one for each field; or none.
     pub labels: Vec<Name>,
-    /// The op of a `builtin-type`'s constructor.
     pub op: Option<Name>,
 }
 
@@ -151,7 +126,6 @@ pub struct Class {
     pub params: Vec<ParamDecl>,
     pub superclasses: Vec<ConstraintExpr>,
     pub methods: Vec<EntityId>,
-    /// For each method, the positions of those that its default is sure to call.
     pub sure_calls: Vec<Vec<usize>>,
 }
 
@@ -160,7 +134,6 @@ pub struct Instance {
     pub params: Vec<ParamDecl>,
     pub head: ConstraintExpr,
     pub context: Vec<ConstraintExpr>,
-    /// Each definition, with the class's method that it defines.
     pub methods: Vec<(EntityId, Function)>,
 }
 
@@ -183,7 +156,6 @@ pub struct ParamDecl {
 pub enum TypeCon {
     Declared(EntityId),
     Tuple(u8),
-    /// Counts the parameters; it is applied to those and then the result.
     Function(u8),
 }
 
@@ -197,11 +169,8 @@ pub struct TypeExpr {
 pub enum TypeExprForm {
     Param(ParamId),
     Con(TypeCon),
-    /// Has at least one argument.
     Apply(Box<TypeExpr>, Vec<TypeExpr>),
-    /// `_`, a type to infer.
     Hole(ParamDecl),
-    /// Its fault has been reported.
     Invalid,
 }
 
@@ -225,10 +194,8 @@ pub enum Literal {
     Integer {
         signed: bool,
         bits: u64,
-        /// Whether it was written in decimal with no minus sign, and so is no pattern of bits.
         decimal: bool,
     },
-    /// Rounded once for each type.
     Float(f64, f32),
     Bool(bool),
     Char(u32),
@@ -243,23 +210,16 @@ pub struct Expr {
 
 #[derive(Debug)]
 pub enum ExprForm {
-    /// The site's one type is the literal's.
     Literal(Literal, SiteId),
-    /// `'datum`, and `\name` as a quoted use.
     Quote(Syntax),
     Variable(VariableId),
-    /// The site instantiates the function's scheme.
     LocalFunction(FunctionId, SiteId),
-    /// A function, C function, builtin op, constructor or method; the site instantiates its scheme.
     Global(EntityId, SiteId),
-    /// The site's one type is the result's.
     Call(Box<Expr>, Vec<Expr>, SiteId),
-    /// `unit` when empty. The site's one type is the tuple's.
     Tuple(Vec<Expr>, SiteId),
     Begin(Vec<Expr>),
     If(Box<Expr>, Box<Expr>, Box<Expr>),
     While(Box<Expr>, Box<Expr>),
-    /// A loop with no condition and no `break`.
     Forever(Box<Expr>),
     Break,
     Continue,
@@ -267,7 +227,6 @@ pub enum ExprForm {
     Match(Box<Expr>, Vec<Clause>),
     Return(Box<Expr>),
     Annotate(Box<Expr>, Box<TypeExpr>),
-    /// Its fault has been reported. It has any type.
     Invalid,
 }
 
@@ -296,24 +255,17 @@ pub struct Pattern {
 #[derive(Debug)]
 pub enum PatternForm {
     Wildcard,
-    /// `(let x)` has a wildcard inside.
     Bind(VariableId, Box<Pattern>),
-    /// The site's one type is the literal's.
     Literal(Literal, SiteId),
-    /// `None` for a bare name. The site instantiates the constructor's scheme.
     Constructor(EntityId, Option<Vec<Pattern>>, SiteId),
-    /// The site's one type is the tuple's.
     Tuple(Vec<Pattern>, SiteId),
     Alternatives(Vec<Alternative>),
-    /// Its fault has been reported; holds the subpatterns, which may bind variables.
     Invalid(Vec<Pattern>),
 }
 
 #[derive(Debug)]
 pub struct Alternative {
     pub pattern: Pattern,
-    /// Its own, in the order of the first alternative's. The clause sees those of the first.
     pub variables: Vec<VariableId>,
-    /// Tells it from the others in the check of coverage.
     pub site: SiteId,
 }

@@ -1,4 +1,5 @@
-//! What inference learns about a module. No unsolved variable is left in it.
+//! What inference learns about a module. No unsolved variable is left in it. Twin of
+//! model/typing.llrl, which explains the fields.
 
 use std::rc::Rc;
 
@@ -15,7 +16,6 @@ pub enum Type {
 #[derive(Debug, PartialEq, Eq)]
 pub struct Application {
     pub head: Type,
-    /// Never empty.
     pub args: Vec<Type>,
 }
 
@@ -55,7 +55,6 @@ pub struct Scheme {
 #[derive(Clone, Debug)]
 pub enum Evidence {
     Given(GivenId),
-    /// The superclass at this index in the class's declaration.
     Superclass(Rc<Evidence>, u32),
     Instance(EntityId, Rc<Instantiation>),
 }
@@ -79,14 +78,11 @@ pub struct InstanceType {
     pub params: Vec<Param>,
     pub givens: Vec<Given>,
     pub head: Constraint,
-    /// For each superclass of the class, in terms of `params` and `givens`.
     pub superclasses: Vec<Evidence>,
 }
 
 #[derive(Debug)]
 pub enum EntityType {
-    /// A function, macro, C function, builtin op, method or constructor. A constructor's
-    /// parameters are those of its type.
     Value(Rc<Scheme>),
     Type(Vec<Param>),
     Class(ClassType),
@@ -96,12 +92,8 @@ pub enum EntityType {
 
 #[derive(Debug, Default)]
 pub struct Typing {
-    /// By `EntityId::index`.
     pub entities: Vec<EntityType>,
-    /// By `FunctionId`: the scheme in whose terms the function's body is typed.
     pub functions: Vec<Rc<Scheme>>,
-    /// By `VariableId`.
     pub variables: Vec<Type>,
-    /// By `SiteId`.
     pub sites: Vec<Instantiation>,
 }

@@ -1,7 +1,5 @@
-//! Finds, reads and preprocesses the modules that the entries reach.
-//!
-//! Out: the modules in the order of initialisation, `builtin` first. One that could not be loaded
-//! is left out, and so is one that imports such a module.
+//! Finds, reads and preprocesses the modules that the entries reach. Twin of modules/loader.llrl,
+//! which gives the contract and the reasons.
 
 use std::collections::HashMap;
 use std::io::ErrorKind;

@@ -1,8 +1,4 @@
-//! The preprocessor.
-//!
-//! In: the data of a file.
-//! Out: the same, with each `$` directive and metavariable replaced. Substituted data keep their
-//! locations. Each top-level form reports its first fault.
+//! The preprocessor. Twin of read/preprocess.llrl, which gives the contract and the reasons.
 
 use super::print::describe;
 use super::sexp::{Sexp, Syntax, dotted_list, list_items, node, split_list, symbol_name};

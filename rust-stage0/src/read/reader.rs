@@ -1,8 +1,4 @@
-//! The reader.
-//!
-//! In: the bytes of a file.
-//! Out: its data, with all sugar turned into lists. Reading stops at the first fault, since
-//! nothing can be said about the structure after it.
+//! The reader. Twin of read/reader.llrl, which gives the contract and the reasons.
 
 use super::sexp::{Location, Sexp, Syntax, dotted_list, node, proper_list};
 use super::token::{Lexer, Token};

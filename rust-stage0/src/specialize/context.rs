@@ -1,4 +1,5 @@
-//! The state of specialisation: what lasts, what belongs to a batch, and the frames of one function.
+//! The state of specialisation: what lasts, what belongs to a batch, and the frames of one
+//! function. Twin of specialize/context.llrl, which explains the fields.
 
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -37,15 +38,12 @@ pub struct Tables {
     pub layouts: Layouts,
     pub known: HashMap<TermId, FuncId>,
     pub function_count: u32,
-    /// Only if a debugger is to show variables.
     pub debug_types: Option<HashMap<TermId, Rc<DebugType>>>,
 }
 
 /// A function of the batch, which may not have been specialised yet.
 pub struct Request {
-    /// `None` for local functions and roots.
     pub key: Option<TermId>,
-    /// The function that first needed it.
     pub parent: FuncId,
     pub span: Span,
     pub function: Option<tree::Function>,
@@ -59,16 +57,11 @@ pub struct FrameId(pub u32);
 pub struct Frame<'p> {
     pub module: ModuleId,
     pub bindings: Rc<Bindings>,
-    /// Where a local function finds the names that are not its own.
     pub parent: Option<FrameId>,
-    /// For a transparent call: its key, and the frame that holds the call.
     pub call: Option<(TermId, FrameId)>,
-    /// The parameters that stand for argument expressions.
     pub substituted: &'p [VariableId],
-    /// The call that code from another module is attributed to.
     pub origin: Option<(Place, Span)>,
     pub returns: bool,
-    /// The innermost loop round the expression that is being copied.
     pub innermost_loop: u64,
 }
 
@@ -101,9 +94,7 @@ pub struct Context<'p> {
     pub tables: &'p mut Tables,
     pub first: u32,
     pub requests: Vec<Request>,
-    /// A stack, so that endless specialisation goes deep before it goes wide.
     pub pending: Vec<FuncId>,
-    /// How many specialisations the batch has of each definition.
     pub counts: HashMap<Definition, u32>,
     pub variables: Vec<Variable>,
     pub current: FuncId,

@@ -1,7 +1,5 @@
-//! The roots of specialisation, and the work list of the functions that they need.
-//!
-//! In: checked modules. Out: a batch with one copy of each function for each combination of types
-//! and instances. The order of a batch depends on the program alone.
+//! The roots of specialisation, and the work list of the functions that they need. Twin of
+//! specialize/functions.llrl, which gives the contract and the reasons.
 
 use std::collections::HashMap;
 

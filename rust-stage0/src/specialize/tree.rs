@@ -1,4 +1,5 @@
-//! The specialised tree. Like Julia's `Expr`, a node is a head and a list of children.
+//! The specialised tree. Like Julia's `Expr`, a node is a head and a list of children. Twin of
+//! specialize/tree.llrl, which explains the fields.
 
 use std::rc::Rc;
 
@@ -22,14 +23,12 @@ pub struct Variable {
     pub name: Name,
     pub shape: Shape,
     pub owner: FuncId,
-    /// Only if a debugger is to show it.
     pub ty: Option<Rc<DebugType>>,
 }
 
 /// The functions that some roots need, less those of earlier batches.
 #[derive(Debug)]
 pub struct Batch {
-    /// The id of `functions[0]`, which is the root.
     pub first: u32,
     pub functions: Vec<Function>,
     pub variables: Vec<Variable>,
@@ -41,7 +40,6 @@ pub struct Function {
     pub symbol: Name,
     pub place: Place,
     pub in_std: bool,
-    /// How many of the parameters are captures; 0 until closure conversion.
     pub captures: usize,
     pub params: Vec<Var>,
     pub result: Shape,
@@ -59,26 +57,16 @@ pub struct Node {
 #[derive(Debug)]
 pub enum Form {
     Variable(Var),
-    /// The value.
     Bind(Var),
-    /// The operands, evaluated in order.
     Apply(Op, Shape),
-    /// One or more; gives the last.
     Sequence,
-    /// Condition, then, else.
     If,
-    /// Condition, body.
     While(u64),
-    /// Leaves the `While` with the same number.
     Break(u64),
     Continue(u64),
-    /// The subject, then a body for each pattern.
     Match(Vec<Pattern>),
-    /// Condition, body. Stands only as the body of a clause.
     Guard,
-    /// A body, which `Leave` with the same number can end.
     Block(u32),
-    /// The block's value.
     Leave(u32),
     Unreachable,
 }
@@ -88,7 +76,6 @@ pub enum Pattern {
     Any,
     Bind(Var, Box<Pattern>),
     Case(Box<Case>),
-    /// Each with its variables. Those of the first get the values of whichever fits.
     Alternatives(Vec<(Pattern, Vec<Var>)>),
 }
 
@@ -110,7 +97,6 @@ impl Pattern {
 #[derive(Debug)]
 pub struct Case {
     pub test: Test,
-    /// The offset in the subject of the pointer to the fields, unless it holds them itself.
     pub pointer: Option<u64>,
     pub fields: Vec<Field>,
 }
@@ -126,15 +112,12 @@ pub struct Field {
 #[derive(Debug)]
 pub enum Test {
     Always,
-    /// The integer at offset 0 is `value`, one of `count` possible ones, or of any number if 0.
     Tag {
         scalar: Scalar,
         value: u64,
         count: usize,
     },
-    /// Whether the pointer is not null.
     NonNull(bool),
-    /// The subject equals this constant float or string.
     Equals(Op),
 }
 

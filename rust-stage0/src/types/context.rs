@@ -1,4 +1,5 @@
-//! The state of checking one module, and what it knows of the modules before it.
+//! The state of checking one module, and what it knows of the modules before it. Twin of
+//! types/context.llrl, which explains the fields.
 
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -21,14 +22,12 @@ pub struct Wanted {
     pub span: Span,
     pub site: SiteId,
     pub slot: usize,
-    /// Whether a literal wants it.
     pub literal: bool,
 }
 
 #[derive(Clone)]
 pub enum FunctionType {
     Unknown,
-    /// Its group is being inferred. The sites are its uses so far.
     Open(Ty, Vec<SiteId>),
     Known(Rc<Poly>),
 }
@@ -48,17 +47,13 @@ pub struct Builtins {
 
 /// What inference has found about the parts of the tree.
 pub struct Findings<'p> {
-    /// By `ParamId`.
     pub params: Vec<Ty>,
     pub given_count: u32,
     pub functions: Vec<FunctionType>,
     pub variables: Vec<Ty>,
-    /// Those of the tree, then one for the superclasses of each instance.
     pub sites: Vec<Arguments>,
     pub site_spans: Vec<Option<Span>>,
-    /// The variables of higher kinds, with the uses that made them. Checked at the end.
     pub higher: Vec<(Ty, Span)>,
-    /// Checked at the end.
     pub integers: Vec<(&'p Literal, Ty, Span)>,
 }
 
@@ -67,15 +62,12 @@ pub struct Scopes {
     pub depth: u32,
     pub wanted: Vec<Wanted>,
     pub givens: Vec<(Goal, Proof)>,
-    /// The result of the innermost function, and where it was declared.
     pub result: (Ty, Option<Span>),
 }
 
 #[derive(Default)]
 pub struct Instances {
-    /// Those in scope, by class.
     pub visible: HashMap<EntityId, Vec<EntityId>>,
-    /// By class and the module that exports them, or `None` for those in scope. Made on demand.
     pub indexes: HashMap<(EntityId, Option<ModuleId>), Rc<Index>>,
 }
 
@@ -85,7 +77,6 @@ pub struct Checker<'p> {
     pub tree: &'p Tree,
     pub store: Store,
     pub builtins: Builtins,
-    /// The declarations of this module, and those of others that it has used.
     pub declared: HashMap<EntityId, Rc<Poly>>,
     pub instances: Instances,
     pub findings: Findings<'p>,

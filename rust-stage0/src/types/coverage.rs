@@ -1,13 +1,5 @@
-//! Finds the useless clauses and the missing values of a `match`.
-//!
-//! This is usefulness (Maranget, "Warnings for pattern matching"), for all clauses in one pass. The
-//! rows are split by the constructor in their first column until some row matches all that is
-//! left; that row is useful. A part with no row is a missing value. Where some constructor is in no
-//! row, its part alone decides about the wildcard rows and the missing values, which saves the
-//! other parts most of their work.
-//!
-//! Alternatives become one row each when their column is reached, and a useful row makes useful
-//! all that it has taken. A row with a guard can be useful, but hides no other clause.
+//! Finds the useless clauses and the missing values of a `match`. Twin of types/coverage.llrl,
+//! which gives the reasons.
 
 use std::collections::{HashMap, HashSet};
 use std::iter::successors;

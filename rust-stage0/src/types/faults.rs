@@ -1,9 +1,5 @@
-//! The faults so far. Keeps one mistake from being reported several times.
-//!
-//! A fault blames a type at a place, and a later fault about that very type at an overlapping place
-//! is dropped. A number that meets a type such as `String` is only *suspected*: unification goes on,
-//! since the constraint may end up in the scheme of a function that nobody calls. The diagnostic is
-//! made where the two meet, which says most, and is reported once some fault follows from it.
+//! The faults so far. Keeps one mistake from being reported several times. Twin of
+//! types/faults.llrl, which gives the reasons.
 
 use super::store::{Store, Ty};
 use crate::base::diagnostic::Diagnostic;

@@ -1,8 +1,5 @@
-//! Finds the few instances of a class that may fit a goal.
-//!
-//! The index is by path (Stickel, "The path-indexing method for indexing terms"). It lists the
-//! instances by what their heads have at each position, and a query takes the position that leaves
-//! the fewest. Positions are hashed; a collision only adds candidates.
+//! Finds the few instances of a class that may fit a goal. Twin of types/index.llrl, which gives
+//! the reasons.
 
 use std::collections::HashMap;
 use std::rc::Rc;
