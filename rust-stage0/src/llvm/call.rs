@@ -10,7 +10,7 @@ use crate::layout::shape::{Scalar, Shape};
 use crate::specialize::op::Op;
 
 /// A call, but for the address of its result.
-struct Callee {
+struct PartialCall {
     address: Operand,
     environment: Option<Operand>,
     is_tail_callable: bool,
@@ -49,16 +49,16 @@ impl Printer<'_> {
     }
 
     /// Takes the closure, if there is one, off the arguments.
-    fn callee(&mut self, op: &Op, args: &mut Vec<Operand>) -> Callee {
+    fn partial_call(&mut self, op: &Op, args: &mut Vec<Operand>) -> PartialCall {
         let Some(id) = op.function() else {
             let environment = args.pop();
-            return Callee {
+            return PartialCall {
                 address: args.pop().expect("a closure is two scalars"),
                 environment,
                 is_tail_callable: true,
             };
         };
-        Callee {
+        PartialCall {
             address: self.address(Entry::direct(id)),
             environment: None,
             is_tail_callable: self.build.entries.is_tail_callable(Entry::direct(id)),
@@ -66,7 +66,7 @@ impl Printer<'_> {
     }
 
     /// The call's text from the callee on.
-    fn invocation(callee: Callee, out: Option<Operand>, args: Vec<Operand>) -> String {
+    fn invocation(callee: PartialCall, out: Option<Operand>, args: Vec<Operand>) -> String {
         let all: Vec<Operand> = callee
             .environment
             .into_iter()
@@ -76,25 +76,23 @@ impl Printer<'_> {
         format!("{}({})", callee.address.text, operand_list(&all))
     }
 
-    /// The frames of a recursion would cover the litter of earlier calls and, in the slots that
-    /// they never write, keep its objects at every level. So the stack is wiped first.
-    pub fn sweep_before(&mut self, op: &Op, result: &Shape) {
+    pub fn wipe_before(&mut self, op: &Op, result: &Shape) {
         match *op {
             Op::Call(id) if self.build.entries.is_recursion(self.id, id) => {
-                if self.has_litter {
+                if self.has_stale_pointers {
                     self.code.wipe_stack();
                 }
-                self.has_litter = false;
+                self.has_stale_pointers = false;
             }
             Op::Call(_) | Op::CallClosure | Op::Runtime(_) => {
-                self.has_litter |= result.has_pointers;
+                self.has_stale_pointers |= result.has_pointers;
             }
             _ => {}
         }
     }
 
     pub fn call(&mut self, op: &Op, result: &Shape, mut args: Vec<Operand>) -> Vec<Operand> {
-        let callee = self.callee(op, &mut args);
+        let callee = self.partial_call(op, &mut args);
         let keywords = format!("call {}", convention_keyword(callee.is_tail_callable));
         if let Some(scalars) = self.result_registers(result) {
             let rest = Self::invocation(callee, None, args);
@@ -111,7 +109,7 @@ impl Printer<'_> {
 
     /// A callee that is not `tailcc` returns after a bounded chain, so it may take stack.
     pub fn tail_call(&mut self, op: &Op, mut args: Vec<Operand>) {
-        let callee = self.callee(op, &mut args);
+        let callee = self.partial_call(op, &mut args);
         let keyword = convention_keyword(callee.is_tail_callable);
         let scalars = self.result_registers(&self.function.result);
         let scalars = scalars.unwrap_or_default();

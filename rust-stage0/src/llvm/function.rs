@@ -4,7 +4,6 @@ use super::code::{Code, Operand};
 use super::debug;
 use super::demand::demanded_words;
 use super::globals::Globals;
-use super::loops::find_quiet_loops;
 use super::names::scalar_type;
 use super::printer::{Build, Printer};
 use crate::abi::convention::{entry_scalars, parameter_scalars, updates_memory};
@@ -27,8 +26,7 @@ pub fn print_entry(build: &Build, globals: &mut Globals, entry: Entry, scope: us
         demanded: demanded_words(&function.body),
         out: None,
         scratch_size: 0,
-        has_litter: false,
-        is_quiet: false,
+        has_stale_pointers: false,
         scope,
         scopes: [(0, scope)].into(),
         parameter_count: 0,
@@ -98,12 +96,6 @@ impl Printer<'_> {
         }
         let mut printed = Vec::new();
         let mut labels = body.blocks.len();
-        let quiet = self.build.optimize.then(|| find_quiet_loops(body));
-        let vouch = |printer: &mut Self, value: Value| {
-            if let Some(&size) = quiet.as_ref().and_then(|it| it.headers.get(&value.0)) {
-                printer.vouch(value, size);
-            }
-        };
         for (index, block) in body.blocks.iter().enumerate() {
             let mut phis = Vec::new();
             if index > 0 {
@@ -114,13 +106,6 @@ impl Printer<'_> {
                 }
                 self.bind(&block.params, &phis);
             }
-            if let Some(loops) = &quiet {
-                self.is_quiet = loops.inside[index];
-                loops.releases[index]
-                    .iter()
-                    .for_each(|&it| self.release(it));
-            }
-            block.params.iter().for_each(|&param| vouch(self, param));
             let mut label = index;
             for (position, &value) in block.statements.iter().enumerate() {
                 if position > 0 && position % LONGEST_BLOCK == 0 {
@@ -129,11 +114,10 @@ impl Printer<'_> {
                     self.code.text += &format!("b{label}:\n");
                 }
                 let statement = body.value(value);
-                if !statement.op.is_for_debugger() {
+                if !statement.op.is_for_debugger() && !matches!(statement.op, Op::Annotate(_)) {
                     self.locate(statement.place);
                 }
                 self.values[value.0 as usize] = self.statement(value);
-                vouch(self, value);
             }
             if !(self.code.location.is_empty() && matches!(block.exit.kind, ExitKind::Goto)) {
                 self.locate(block.exit.place);

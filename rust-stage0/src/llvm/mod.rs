@@ -8,7 +8,6 @@ mod debug;
 mod demand;
 mod function;
 mod globals;
-mod loops;
 mod names;
 mod operation;
 pub mod payload;

@@ -9,13 +9,13 @@ use super::printer::Printer;
 use crate::abi::entries::Entry;
 use crate::layout::shape::{Part, Scalar, Shape};
 use crate::lower::ir::Value;
-use crate::specialize::op::Op;
+use crate::specialize::op::{Annotation, Op};
 
 impl Printer<'_> {
     pub fn statement(&mut self, id: Value) -> Vec<Operand> {
         let statement = self.function.body.value(id);
         let (shape, args) = (&statement.shape, &statement.args[..]);
-        self.sweep_before(&statement.op, shape);
+        self.wipe_before(&statement.op, shape);
         match &statement.op {
             Op::Pack(offsets) if shape.boxed => {
                 let address = self.code.allocate(shape.size);
@@ -50,18 +50,13 @@ impl Printer<'_> {
                 let address = self.code.slot(contents.size);
                 self.fill(address, &contents.offsets, args)
             }
-            Op::Load(offset) => {
-                let address = self.begin_access(args[0], shape);
-                let value = self.load_demanded(id, shape, &address, *offset);
-                self.end_access(id, args[0]);
-                value
-            }
-            Op::Store(offset) => {
-                let address = self.begin_access(args[1], &self.shape(args[0]));
-                self.fill(address, &[*offset], &args[..1]);
-                self.end_access(id, args[1]);
+            Op::Load(offset) => self.access(args[0], shape, |it, address| {
+                it.load_demanded(id, shape, &address, *offset)
+            }),
+            Op::Store(offset) => self.access(args[1], &self.shape(args[0]), |it, address| {
+                it.fill(address, &[*offset], &args[..1]);
                 Vec::new()
-            }
+            }),
             Op::CallC(symbol) => {
                 let callee = self.code.c_function(symbol);
                 self.call_c(&callee, args, shape)
@@ -113,11 +108,7 @@ impl Printer<'_> {
             Op::Element(size) => {
                 let (index, base) = (operands[0].typed(), operands[1].typed());
                 let text = format!("getelementptr [{size} x i8], {base}, {index}");
-                let address = code.compute(Scalar::Pointer, &text);
-                match self.build.optimize {
-                    true => vec![address, operands[1].clone()],
-                    false => vec![address],
-                }
+                vec![code.compute(Scalar::Pointer, &text)]
             }
             Op::Copy { size, overlap } => {
                 let text = format!("mul {}, {size}", operands[1].typed());
@@ -126,6 +117,7 @@ impl Printer<'_> {
                 code.copy(intrinsic, &operands[0], &bytes, &operands[2]);
                 Vec::new()
             }
+            Op::Annotate(annotation) => self.annotation(*annotation, &operands),
             Op::Runtime(routine) => code.call_routine(*routine, &scalars, &operands),
             Op::Closure(id) => {
                 let environment = self.environment(operands);
@@ -134,6 +126,41 @@ impl Printer<'_> {
             Op::Call(_) | Op::CallClosure => self.call(op, shape, operands),
             _ => unreachable!("`statement` handles the others"),
         }
+    }
+
+    fn annotation(&mut self, annotation: Annotation, operands: &[Operand]) -> Vec<Operand> {
+        let code = &mut self.code;
+        match annotation {
+            Annotation::KeepAlive => code.keep_alive(&operands[0]),
+            Annotation::Pin => return vec![code.pin(&operands[0], &operands[1])],
+            Annotation::DeferKeepAlive(number) => {
+                code.frame += &format!("  %k{number} = alloca ptr\n");
+                code.run(&format!("store {}, ptr %k{number}", operands[0].typed()));
+            }
+            Annotation::KeepDeferred(number) => {
+                let base = code.compute(Scalar::Pointer, &format!("load ptr, ptr %k{number}"));
+                code.keep_alive(&base);
+                code.run(&format!("store ptr undef, ptr %k{number}"));
+            }
+            Annotation::AssumeReadable(size) => {
+                let callee = format!("@llvm.strip.invariant.group({})", operands[0].typed());
+                let call = format!("call align 8 dereferenceable({size}) ptr {callee}");
+                return vec![code.compute(Scalar::Pointer, &call)];
+            }
+        }
+        Vec::new()
+    }
+
+    fn access<T>(
+        &mut self,
+        address: Value,
+        shape: &Shape,
+        at: impl Fn(&mut Self, Operand) -> T,
+    ) -> T {
+        self.code.access = self.access_suffix(address, shape);
+        let result = at(self, self.values[address.0 as usize][0].clone());
+        self.code.access = "";
+        result
     }
 
     fn fill(&mut self, address: Operand, offsets: &[u64], fields: &[Value]) -> Vec<Operand> {

@@ -96,6 +96,7 @@ pub fn operation_head(op: &Op, symbol: impl Fn(FuncId) -> Name) -> String {
         Op::CallClosure => "call-closure".into(),
         Op::Static(symbol) => format!("static {symbol}"),
         Op::Declare(it) => format!("declare[{} {}] {}", it.scope, it.outer, it.name),
+        Op::Annotate(annotation) => annotation.name(),
         Op::Scope(scope) => format!("scope[{scope}]"),
     }
 }

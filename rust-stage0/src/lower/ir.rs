@@ -73,6 +73,17 @@ impl Body {
         &self.values[value.0 as usize]
     }
 
+    pub fn add(&mut self, place: Place, op: Op, shape: Shape, args: Vec<Value>) -> Value {
+        self.values.push(Statement {
+            place,
+            op,
+            shape,
+            args,
+            name: None,
+        });
+        Value(self.values.len() as u32 - 1)
+    }
+
     pub fn block(&self, label: Label) -> &Block {
         &self.blocks[label.0 as usize]
     }
@@ -101,8 +112,9 @@ impl Body {
     }
 
     pub fn cost(&self) -> usize {
-        let is_free = |op: &Op| op.is_constant() || matches!(op, Op::Pack(_) | Op::Extract(_));
-        self.blocks.len() + self.ops().into_iter().filter(|op| !is_free(op)).count()
+        let is_free = |op: &Op| matches!(op, Op::Pack(_) | Op::Extract(_) | Op::Annotate(_));
+        let costs = |op: &&Op| !op.is_constant() && !is_free(op);
+        self.blocks.len() + self.ops().into_iter().filter(costs).count()
     }
 
     pub fn never_returns(&self) -> bool {

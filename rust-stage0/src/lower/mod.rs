@@ -1,6 +1,6 @@
 //! Lowering: from specialised trees to blocks and gotos.
 
-pub mod analyses;
+mod analyses;
 mod analyze;
 mod builder;
 mod closure_convert;
@@ -11,8 +11,10 @@ mod escape;
 mod fold;
 mod inline;
 pub mod ir;
+mod keep_alive;
 mod linearize;
 mod matching;
+mod no_gc_loops;
 pub mod passes;
 mod spread;
 mod thread;

@@ -8,6 +8,7 @@ use super::compact::compact;
 use super::escape::promote_cells;
 use super::inline::{CallGraph, inline_calls, inline_spread};
 use super::ir::{Body, Lowered};
+use super::keep_alive::keep_alive;
 use super::linearize::linearize;
 use super::thread::thread_jumps;
 use super::verify::{Verdict, verify_closed, verify_linear};
@@ -72,7 +73,7 @@ const LINEARIZE: &str = "lower/linearize lower/fold lower/matching lower/builder
 const INLINE: &str = "lower/inline lower/fold lower/builder lower/compact lower/escape";
 
 #[rustfmt::skip]
-pub const PASSES: [Pass; 9] = [
+pub const PASSES: [Pass; 10] = [
     Pass::new("specialize", SPECIALIZE, Runner::Batch(|_| {})).giving(Output::Tree),
     Pass::new("analyze", "lower/analyze", Runner::Batch(analyze_all)).giving(Output::Captures),
     Pass::new("closure-convert", "lower/closure_convert", Runner::Batch(convert_all))
@@ -83,6 +84,8 @@ pub const PASSES: [Pass; 9] = [
     Pass::new("inline", INLINE, Runner::BottomUp(inline_calls)).optimizing(),
     Pass::new("thread", "lower/thread lower/analyses", Runner::BottomUp(thread_one)).optimizing(),
     Pass::new("spread", "lower/spread lower/inline", Runner::BottomUp(inline_spread)).optimizing(),
+    Pass::new("keep-alive", "lower/keep_alive lower/no_gc_loops", Runner::EachBody(keep_alive))
+        .optimizing(),
 ];
 
 fn analyze_all(work: &mut Work) {

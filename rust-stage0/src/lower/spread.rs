@@ -108,14 +108,8 @@ struct Editor {
 
 impl Editor {
     fn insert(&mut self, before: Value, op: Op, shape: Shape, args: Vec<Value>) -> Value {
-        let value = Value(self.body.values.len() as u32);
-        self.body.values.push(Statement {
-            place: self.body.value(before).place,
-            op,
-            shape,
-            args,
-            name: None,
-        });
+        let place = self.body.value(before).place;
+        let value = self.body.add(place, op, shape, args);
         self.inserted[before.0 as usize].push(value);
         value
     }

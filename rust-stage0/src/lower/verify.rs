@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::analyses::Cfg;
 use super::ir::{Body, Exit, ExitKind, Function, Lowered, Value};
 use crate::layout::shape::{Scalar, Shape, closure_shape, scalar_shape, slice_shape, unit_shape};
-use crate::specialize::op::{Op, Routine};
+use crate::specialize::op::{Annotation::*, Op, Routine};
 use crate::specialize::operators::{Conversion, Conversion::*, Domain, Intrinsic::*};
 use crate::specialize::tree::{self, Form, Node, Pattern, Var};
 
@@ -181,6 +181,10 @@ fn fits(lowered: &Lowered, op: &Op, args: &[Shape], result: &Shape) -> bool {
         }
         (Op::CallClosure, [.., closure]) => *closure == closure_shape(),
         (Op::Declare(_), [_]) | (Op::Scope(_), []) => result == unit,
+        (Op::Annotate(KeepAlive | DeferKeepAlive(_)), _) => is(&[address], unit),
+        (Op::Annotate(Pin), _) => is(&[address, address], address),
+        (Op::Annotate(KeepDeferred(_)), _) => is(&[], unit),
+        (Op::Annotate(AssumeReadable(_)), _) => is(&[address], address),
         _ => false,
     }
 }

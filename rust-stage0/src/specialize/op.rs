@@ -82,61 +82,57 @@ pub struct Named {
     pub outer: u32,
 }
 
-/// The comments list the operands.
+#[derive(Clone, Copy, Debug)]
+pub enum Annotation {
+    KeepAlive,
+    Pin,
+    DeferKeepAlive(u32),
+    KeepDeferred(u32),
+    AssumeReadable(u64),
+}
+
+impl Annotation {
+    pub fn name(self) -> String {
+        match self {
+            Self::KeepAlive => "keep-alive".into(),
+            Self::Pin => "pin".into(),
+            Self::DeferKeepAlive(number) => format!("defer-keep-alive[{number}]"),
+            Self::KeepDeferred(number) => format!("keep-deferred[{number}]"),
+            Self::AssumeReadable(size) => format!("assume-readable[{size}]"),
+        }
+    }
+}
+
+/// `docs/ir.md` lists the operands.
 #[derive(Clone, Debug)]
 pub enum Op {
-    /// A parameter of a block.
     Parameter,
-    /// An integer, the binary64 bits of a float, a null pointer or a value of size 0.
     Bits(u64),
-    /// A string, or the address of one.
     Text(Rc<[u8]>),
     Quote(Syntax),
-    /// The address of the word with this symbol, which starts as zero.
     Static(Name),
-    /// Two of one shape.
     Arithmetic(Arithmetic),
-    /// Likewise; gives a `Bool`.
     Compare(Relation, Domain),
-    /// One.
     Convert(Conversion),
-    /// One, or two for `Pow`.
     Intrinsic(Intrinsic),
-    /// One, whose bytes are read at another shape.
     Reinterpret,
-    /// The fields of an aggregate, which go at these offsets.
     Pack(Rc<[u64]>),
-    /// An aggregate; gives the field at this offset.
     Extract(u64),
-    /// The fields of a new heap cell.
     Cell(Contents),
-    /// The same, in the frame.
     Slot(Contents),
-    /// An address, to which the offset is added.
     Load(u64),
-    /// A value and an address, to which the offset is added.
     Store(u64),
-    /// An index and the address of elements of this size.
     Element(u64),
-    /// Source, count of elements of this size, destination.
-    Copy {
-        size: u64,
-        overlap: bool,
-    },
+    Copy { size: u64, overlap: bool },
     Runtime(Routine),
     CallC(Name),
-    /// The address of a C function, then its arguments.
     CallCAddress,
-    /// The captures, then the arguments.
     Call(FuncId),
-    /// The captures.
     Closure(FuncId),
-    /// The arguments, then the closure.
     CallClosure,
-    /// The value of the variable.
     Declare(Rc<Named>),
-    /// Says that what follows is in this scope.
     Scope(u32),
+    Annotate(Annotation),
 }
 
 impl Op {
@@ -155,6 +151,7 @@ impl Op {
                 | Self::CallCAddress
                 | Self::Call(_)
                 | Self::CallClosure
+                | Self::Annotate(_)
         ) || self.is_for_debugger()
     }
 

@@ -22,7 +22,7 @@ check() {
   ! grep -qE '(src|href)=|@import|url\(' page.html || fail "the page needs another file"
 }
 check "" "chibi's code"
-check -O inline thread spread "LLVM IR" "LLVM's code"
+check -O inline thread spread keep-alive "LLVM IR" "LLVM's code"
 column escape | grep -q 'class="[a-z ]*removed".*scale' || fail "the call that is inlined is not marked"
 column inline | grep -q 'class="added"' || fail "what inlining added is not marked"
 ! column escape | grep -q 'class="added.*77' || fail "a row that did not change is marked"
