@@ -44,7 +44,7 @@ impl Call<'_> {
         Node::bits(self.place, self.scalar(), bits)
     }
 
-    fn misfit(&self) -> Box<Diagnostic> {
+    fn mismatch(&self) -> Box<Diagnostic> {
         let message = format!(
             "the builtin op \"{}\" does not work on the types that it is used at",
             self.name
@@ -79,7 +79,7 @@ impl Call<'_> {
             .zip(&self.shapes)
             .all(|(&letter, shape)| fits(letter, shape, first));
         if !operands_fit || !fits(*result, &self.result, first) {
-            return Err(self.misfit());
+            return Err(self.mismatch());
         }
         Ok(recipe)
     }
@@ -242,7 +242,7 @@ impl Context<'_> {
             Recipe::FieldStore(index) => {
                 let offset = self
                     .field_offset(call, index)?
-                    .ok_or_else(|| call.misfit())?;
+                    .ok_or_else(|| call.mismatch())?;
                 call.give(Op::Store(offset), operands)
             }
             Recipe::CallC => {
@@ -268,7 +268,7 @@ impl Context<'_> {
             Some(&ty) if self.tables.terms.is_value_type(self.program, ty) => {
                 self.shape(ty, call.span)
             }
-            _ => Err(call.misfit()),
+            _ => Err(call.mismatch()),
         }
     }
 

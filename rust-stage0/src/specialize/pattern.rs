@@ -11,7 +11,7 @@ use crate::base::diagnostic::{Code, Diagnostic, Fallible};
 use crate::base::span::Span;
 use crate::layout::shape::{Scalar, Shape};
 use crate::model::tree::{Alternative, EntityId, Literal, Pattern, PatternForm, SiteId, TypeCon};
-use crate::types::literal::literal_misfit;
+use crate::types::literal::literal_fault;
 
 /// A `Syntax` node starts with its location.
 pub const SYNTAX_BODY: u64 = 8;
@@ -72,7 +72,7 @@ impl Context<'_> {
         let ty = self.site_arguments(frame, site, span)?[0];
         if let Literal::Integer { decimal: true, .. } = literal
             && let TypeCon::Declared(id) = self.tables.terms.get(ty).head
-            && let Some(fault) = literal_misfit(literal, self.program.entity(id), span)
+            && let Some(fault) = literal_fault(literal, self.program.entity(id), span)
         {
             return Err(fault.into());
         }

@@ -2,7 +2,7 @@
 
 use super::context::{Checker, FunctionType};
 use super::export::export_typing;
-use super::literal::literal_misfit;
+use super::literal::literal_fault;
 use super::poly::{Arguments, Poly};
 use super::store::{BROKEN, Node};
 use crate::base::diagnostic::Diagnostic;
@@ -94,8 +94,8 @@ impl<'p> Checker<'p> {
     fn check_integers(&mut self) {
         for (literal, ty, span) in std::mem::take(&mut self.findings.integers) {
             if let Some(TypeCon::Declared(id)) = self.store.head(ty) {
-                let misfit = literal_misfit(literal, self.entity(id), span);
-                self.faults.diagnostics.extend(misfit);
+                let fault = literal_fault(literal, self.entity(id), span);
+                self.faults.diagnostics.extend(fault);
             }
         }
     }

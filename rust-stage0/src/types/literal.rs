@@ -34,7 +34,7 @@ fn wider_type(width: u32, bits: u64, is_negative: bool) -> &'static str {
 }
 
 /// A decimal must be a value of the type. Any other may give its bits, as signed or as unsigned.
-pub fn literal_misfit(literal: &Literal, ty: &Entity, span: Span) -> Option<Diagnostic> {
+pub fn literal_fault(literal: &Literal, ty: &Entity, span: Span) -> Option<Diagnostic> {
     let &Literal::Integer {
         signed,
         bits,

@@ -23,7 +23,7 @@ impl Checker<'_> {
     }
 
     /// The type that the latest unification gave to a number, if it can never be one.
-    pub fn misfit_number(&mut self) -> Option<Ty> {
+    pub fn non_number(&mut self) -> Option<Ty> {
         for index in 0..self.store.trail.len() {
             if let (ty, Node::Unsolved(..)) = self.store.trail[index]
                 && self.store.numbers.contains(&ty.0)

@@ -57,9 +57,9 @@ impl<'p> Checker<'p> {
         self.store.begin();
         let Err(clash) = self.unify(expected, found) else {
             if self.store.poisonings == before
-                && let Some(misfit) = self.misfit_number()
+                && let Some(culprit) = self.non_number()
             {
-                self.suspect(misfit, expected, found, span, cause);
+                self.suspect(culprit, expected, found, span, cause);
             }
             return true;
         };
@@ -69,8 +69,8 @@ impl<'p> Checker<'p> {
         false
     }
 
-    /// The latest unification made `misfit` the type of a number. It is undone to word that.
-    fn suspect(&mut self, misfit: Ty, expected: Ty, found: Ty, span: Span, cause: Cause) {
+    /// The latest unification made `culprit` the type of a number. It is undone to word that.
+    fn suspect(&mut self, culprit: Ty, expected: Ty, found: Ty, span: Span, cause: Cause) {
         self.store.undo();
         let mut diagnostic = self.mismatch(Code::Instance, expected, found, span, cause);
         let plain = self.is_number_variable(expected) || self.is_number_variable(found);
@@ -79,12 +79,12 @@ impl<'p> Checker<'p> {
         } else {
             "a `_` here is a number, and "
         };
-        let note = format!("{lead}{} is not a `Number`", self.phrase(misfit));
+        let note = format!("{lead}{} is not a `Number`", self.phrase(culprit));
         if self.cell_advice(found, cause).is_none() {
             diagnostic = diagnostic.with_note(note);
         }
         self.faults
-            .blame(misfit, cause.extent(span), Some(diagnostic));
+            .blame(culprit, cause.extent(span), Some(diagnostic));
         _ = self.unify(expected, found);
     }
 
@@ -216,9 +216,9 @@ impl<'p> Checker<'p> {
 
     /// Like `would_unify`, but it knows what a number can be.
     fn would_fit(&mut self, left: Ty, right: Ty) -> bool {
-        let misfit = self.is_number_variable(left) && self.is_never_number(right)
+        let clash = self.is_number_variable(left) && self.is_never_number(right)
             || self.is_number_variable(right) && self.is_never_number(left);
-        !misfit && self.would_unify(left, right)
+        !clash && self.would_unify(left, right)
     }
 
     fn holds(&mut self, cell: Ty, other: Ty) -> bool {
