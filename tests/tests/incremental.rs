@@ -62,7 +62,7 @@ fn pieces(text: &str) -> Vec<Vec<&str>> {
     parts.map(|part| part.split('|').collect()).collect()
 }
 
-/// A build writes no receipt if a file changed just before it started.
+/// An output never counts as up to date if a file changed just before its build started.
 fn let_files_age() {
     std::thread::sleep(Duration::from_millis(70));
 }
@@ -97,12 +97,12 @@ fn a_warm_build_equals_a_cold_one_after_each_random_edit() {
             if warm.status == Some(0) {
                 ensure!(scratch.read("warm") == scratch.read("cold"), "they differ");
                 scratch.run("warm", &[]).succeeds();
-                // A build replaces its output, unless its receipt holds.
+                // A build replaces its output, unless that is up to date.
                 let inode = || scratch.path("warm").metadata().map(|it| it.ino());
                 let written = inode()?;
                 let again = build_by_default(scratch, &[flags, "-owarm", "main"]);
                 ensure!(again == cold, "{again:?} is not {cold:?}");
-                ensure!(inode()? == written, "the repeated build used no receipt");
+                ensure!(inode()? == written, "the repeated build wrote again");
                 successes += 1;
             }
         }

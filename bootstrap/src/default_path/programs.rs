@@ -61,7 +61,7 @@ impl User<'_> {
     }
 
     fn build_and_run(&self, file: &str, flags: &[&str]) -> Result<Behaviour> {
-        // Each build has a name of its own, or the cache would answer with its receipt.
+        // Each build has a name of its own, or the cache would find the output up to date.
         let program = (1..)
             .map(|number| file.replace(".llrl", &format!("-{number}")))
             .find(|name| !self.runner.folder.join(name).exists())

@@ -1,7 +1,7 @@
 //! One build, from the options to the exit status.
 
 use super::back_end::{
-    BackEndOptions, dump_after, dump_lowered, lower_program, print_units, reach_all, reach_selected,
+    BackEndOptions, dump_after, dump_lowered, lower_program, reach_all, reach_selected,
 };
 use super::c_library::load_c_library;
 use super::dep_file::{included_headers, print_dependencies, witness};
@@ -9,26 +9,18 @@ use super::dump::{Listing, join_listings, list_forms, list_trees, list_types};
 use super::entries::{Entries, folder_from_root};
 use super::front_end::{Analysis, Phase, front_end};
 use super::library::embedded_library;
-use super::link::{link_executable, link_object, run_program};
+use super::link::run_program;
+use super::llvm::generate_with_llvm;
 use super::options::{Goal, Options};
+use super::product::Product;
 use crate::base::diagnostic::Fallible;
 use crate::base::render::{Format, render_all};
-use crate::llvm::api::{EmitOptions, emit_units};
-use crate::llvm::payload::{needs_payload, payload_unit};
-use crate::llvm::unit::Unit;
 use crate::macros::runner::MacroRunner;
 use crate::model::dump::TreeDump;
 use crate::model::program::Program;
 use crate::modules::loader::{Inputs, Package};
 use crate::os::files::{self, EXECUTABLE, PLAIN, write_standard_error};
 use crate::os::timings::{lap, show_timings, start_timings};
-
-enum Product {
-    Nothing,
-    Dump(Vec<u8>),
-    /// The path of a temporary file.
-    Executable(String),
-}
 
 fn wants_verification() -> bool {
     std::env::var_os("LLRL_VERIFY").is_some_and(|value| !value.is_empty())
@@ -93,23 +85,12 @@ fn analyze(options: &Options, entries: Entries) -> (Analysis, Vec<String>) {
     (analysis, paths)
 }
 
-/// Heads the text of each unit with a comment that names it.
-fn join_units(units: &[Unit], comment: &str, texts: &[impl AsRef<[u8]>]) -> Vec<u8> {
-    let mut dump = Vec::new();
-    for (unit, text) in units.iter().zip(texts) {
-        dump.extend_from_slice(format!("{comment} {}\n", unit.name).as_bytes());
-        dump.extend_from_slice(text.as_ref());
-    }
-    dump
-}
-
 fn generate(options: &Options, program: &Program) -> Fallible<Product> {
-    let verify = wants_verification();
     let back_end = BackEndOptions {
         target: options.target,
         optimize: options.optimize,
         debug_info: options.debug_info,
-        verify,
+        verify: wants_verification(),
     };
     let selection = options.selection();
     let show = |lowered| -> Fallible<String> {
@@ -131,68 +112,11 @@ fn generate(options: &Options, program: &Program) -> Fallible<Product> {
         write_standard_error(&show(&lowered)?);
     }
 
-    let whole = options.only.is_none();
-    let reached = match whole {
+    let reached = match options.only.is_none() {
         true => reach_all(&lowered),
         false => reach_selected(program, &lowered, selection)?,
     };
-    let mut units = print_units(program, &lowered, reached, &back_end);
-    let is_compiler = whole && needs_payload(&lowered);
-    drop(lowered);
-    let code = || {
-        join_units(
-            &units,
-            ";",
-            &Vec::from_iter(units.iter().map(|unit| &unit.ir)),
-        )
-    };
-    lap("print LLVM IR");
-    if options.goal == Goal::LlvmIr {
-        return Ok(Product::Dump(code()));
-    }
-    let runtime = options.runtime.as_deref().unwrap_or(llrl_runtime::ARCHIVE);
-    if is_compiler {
-        units.push(payload_unit(&code(), runtime, options.target));
-    }
-
-    let assembly = options.goal == Goal::Assembly;
-    let jobs = match options.jobs {
-        0 => std::thread::available_parallelism().map_or(1, usize::from),
-        jobs => jobs as usize,
-    };
-    let settings = EmitOptions {
-        target: options.target,
-        cpu: options.cpu.unwrap_or(options.target.generic_cpu),
-        assembly,
-        verify,
-    };
-    let codes = emit_units(&units, settings, jobs);
-    lap("LLVM");
-    if assembly {
-        return Ok(Product::Dump(join_units(&units, "#", &codes)));
-    }
-
-    let scratch = files::make_scratch_folder()?;
-    let mut objects = Vec::new();
-    for (unit, code) in units.iter().zip(&codes) {
-        objects.push(files::write_scratch_file(
-            &scratch,
-            &format!("{}.o", unit.name),
-            code,
-        )?);
-    }
-    let product = if options.goal == Goal::Object {
-        Product::Dump(files::read_file(&link_object(&scratch, &objects)?)?)
-    } else {
-        Product::Executable(link_executable(
-            &scratch,
-            &objects,
-            runtime,
-            &options.link_words,
-        )?)
-    };
-    lap("link");
-    Ok(product)
+    generate_with_llvm(options, program, lowered, reached, &back_end)
 }
 
 fn deliver(options: &Options, product: &Product, inputs: &[String]) -> Fallible<()> {

@@ -10,5 +10,7 @@ pub mod entries;
 pub mod front_end;
 mod library;
 pub mod link;
+mod llvm;
 pub mod options;
+mod product;
 pub mod selection;

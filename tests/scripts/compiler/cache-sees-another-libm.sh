@@ -6,7 +6,7 @@ cat >fold.llrl <<'X'
 (macro (folded _) (ok (s:string (string (sin 0.0)))))
 X
 echo '(import "~/fold" folded) (println! (folded))' >main.llrl
-sleep 0.2 # Files as young as the build get no receipt.
+sleep 0.2 # Files as young as the build never count as up to date.
 $LLRL -o prog main.llrl && [ "$(./prog)" = 0 ] || { echo "the first build fails"; exit 1; }
 
 mkdir other

@@ -18,7 +18,7 @@ for name in old new; do
 done
 mv old-lib lib
 mv old-data data
-sleep 0.2 # Files as young as the build get no receipt.
+sleep 0.2 # Files as young as the build never count as up to date.
 
 during() { # COMMAND EXPECTED
   rm -f app
