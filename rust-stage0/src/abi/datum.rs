@@ -1,4 +1,5 @@
 //! A quoted datum as constant data: one array of `(Syntax Sexp)` nodes, in breadth-first order.
+//! The twin has the reasons.
 
 use crate::read::sexp::{Location, Sexp, Syntax};
 
@@ -6,9 +7,7 @@ pub const NODE_SIZE: usize = 32;
 
 pub enum Word<'a> {
     Bits(u64),
-    /// The address of these bytes.
     Bytes(&'a [u8]),
-    /// The address of the node at this index.
     Node(usize),
 }
 
@@ -19,7 +18,6 @@ pub struct DatumNode<'a> {
     pub fields: [Word<'a>; 2],
 }
 
-/// The children of a pair go at `placed`.
 fn fields(sexp: &Sexp, placed: usize) -> (u64, [Word<'_>; 2]) {
     use Word::{Bits, Bytes, Node};
     match sexp {

@@ -1,7 +1,7 @@
 //! Decides which machine functions a program needs, and how each is called.
 //!
 //! A lowered function has up to two entries: a direct one, which takes its captures as arguments,
-//! and one for closures, which takes them from an environment.
+//! and one for closures, which takes them from an environment. The twin has the reasons.
 
 use crate::base::components::components;
 use crate::lower::ir::{ExitKind, Function, Lowered};
@@ -23,7 +23,6 @@ struct State {
     cycle: Option<usize>,
 }
 
-/// What has been reached so far.
 #[derive(Debug, Default)]
 pub struct Entries {
     states: Vec<State>,
@@ -47,7 +46,6 @@ impl Entry {
 }
 
 impl Entries {
-    /// The entries that `root` needs and that no earlier root did, by symbol.
     pub fn reach(&mut self, lowered: &Lowered, root: FuncId) -> Vec<Entry> {
         self.states
             .resize(lowered.functions.len(), State::default());
@@ -76,7 +74,6 @@ impl Entries {
         found
     }
 
-    /// A function counts as chaining while it is being visited: to meet it again is a cycle.
     fn find_chains(&mut self, lowered: &Lowered, id: FuncId) -> bool {
         if let Some(chains) = self.states[id.0 as usize].chains {
             return chains;
@@ -112,12 +109,10 @@ impl Entries {
         cycle(caller).is_some() && cycle(caller) == cycle(callee)
     }
 
-    /// Whether the entry uses LLVM's `tailcc`, which guarantees tail calls but compiles slowly.
     pub fn is_tail_callable(&self, entry: Entry) -> bool {
         entry.is_closure || self.states[entry.id.0 as usize].chains == Some(true)
     }
 
-    /// Whether the entry only hands its arguments on to the direct one.
     pub fn forwards(&self, entry: Entry) -> bool {
         entry.is_closure && self.states[entry.id.0 as usize].direct
     }

@@ -1,13 +1,11 @@
-//! What a debugger is told of the bytes of a value.
+//! What a debugger is told of the bytes of a value. The twin has the reasons.
 
 use std::rc::Rc;
 
-/// Each has a name and a size, unless it is a pointer.
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub enum DebugType {
     Number(String, u64, Encoding),
     Enumeration(String, u64, Vec<String>),
-    /// Its members may overlap.
     Struct(String, u64, Vec<Slot>),
     Pointer(Rc<DebugType>),
 }
@@ -19,7 +17,6 @@ pub struct Slot {
     pub ty: Rc<DebugType>,
 }
 
-/// DWARF's `DW_ATE_` codes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Encoding {
     Boolean = 2,

@@ -3,6 +3,7 @@
 //! A value travels as a short list of scalars, each standing for some of its bytes in memory. One
 //! that would need too many is *boxed*: it travels as the address of an immutable copy on the heap.
 //! So no value ever lives in a frame, and a tail call can pass or return anything.
+//! The twin has the reasons.
 
 use std::rc::Rc;
 
@@ -42,7 +43,6 @@ impl Scalar {
         }
     }
 
-    /// The smallest integer that holds `size` bytes.
     pub fn integer(size: u64) -> Self {
         match size {
             1 => Self::I8,
@@ -60,7 +60,6 @@ impl Scalar {
         !self.is_float() && self != Self::Pointer
     }
 
-    /// The low bits that fit.
     pub fn truncate(self, bits: u64) -> u64 {
         bits & (u64::MAX >> (64 - 8 * self.size()))
     }
@@ -93,7 +92,6 @@ pub struct ShapeData {
 }
 
 impl ShapeData {
-    /// The one scalar that is the whole value, if there is one.
     pub fn scalar(&self) -> Option<Scalar> {
         match self.parts[..] {
             [part] if part.scalar.size() == self.size => Some(part.scalar),
@@ -101,7 +99,6 @@ impl ShapeData {
         }
     }
 
-    /// The scalars that the value travels as.
     pub fn registers(&self) -> Vec<Scalar> {
         if self.boxed {
             return vec![Scalar::Pointer];
@@ -133,7 +130,6 @@ pub fn pair_shape(first: Scalar, second: Scalar) -> Shape {
     struct_shape(&[scalar_shape(first), scalar_shape(second)]).0
 }
 
-/// The shape of strings and arrays.
 pub fn slice_shape() -> Shape {
     pair_shape(Scalar::Pointer, Scalar::I64)
 }
@@ -158,7 +154,6 @@ fn aggregate(members: &[Shape], end: u64, mut parts: Vec<Part>) -> Shape {
     })
 }
 
-/// A C struct, and the offsets of its fields.
 pub fn struct_shape(fields: &[Shape]) -> (Shape, Vec<u64>) {
     let mut offsets = Vec::new();
     let mut parts = Vec::new();
@@ -175,8 +170,6 @@ pub fn struct_shape(fields: &[Shape]) -> (Shape, Vec<u64>) {
     (aggregate(fields, end, parts), offsets)
 }
 
-/// A C union. Each part of a member lies inside one part of the union. That is a float if only
-/// floats lie in it, which is when C passes it in a float register.
 pub fn union_shape(members: &[Shape]) -> Shape {
     let end = members.iter().map(|member| member.size).max().unwrap_or(0);
     let mut parts: Vec<Part> = Vec::new();
@@ -187,7 +180,6 @@ pub fn union_shape(members: &[Shape]) -> Shape {
     aggregate(members, end, parts)
 }
 
-/// Scalars are aligned to their size, so of two that overlap, one contains the other.
 fn add_union_part(parts: &mut Vec<Part>, mut new: Part) {
     for old in std::mem::take(parts) {
         if old.end() <= new.offset || new.end() <= old.offset {

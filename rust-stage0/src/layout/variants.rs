@@ -1,28 +1,23 @@
-//! Where the constructors of a type keep their tag and their fields.
+//! Where the constructors of a type keep their tag and their fields. The twin has the reasons.
 
 use super::shape::{
     Scalar, Shape, pair_shape, scalar_shape, struct_shape, union_shape, unit_shape,
 };
 
-/// The fields of one constructor.
 #[derive(Debug)]
 pub struct Variant {
     /// The size of their struct.
     pub size: u64,
     pub shapes: Vec<Shape>,
-    /// From the start of the value, or of its heap cell.
     pub offsets: Vec<u64>,
     /// Such a field is a tag and a pointer in one word, and has the shape of that word.
     pub packed: Vec<bool>,
 }
 
-/// A tuple, or a type with declared constructors.
 #[derive(Debug)]
 pub struct Layout {
     pub shape: Shape,
-    /// At offset 0.
     pub tag: Option<Scalar>,
-    /// The offset of the pointer to the fields, if they are on the heap.
     pub pointer: Option<u64>,
     pub variants: Vec<Variant>,
 }
@@ -36,7 +31,6 @@ fn tag_scalar(count: usize) -> Option<Scalar> {
     }
 }
 
-/// The shape of a type of `count` constructors that keeps their fields on the heap.
 pub fn reference_shape(count: usize) -> Shape {
     match tag_scalar(count) {
         Some(tag) => pair_shape(tag, Scalar::Pointer),
@@ -44,8 +38,6 @@ pub fn reference_shape(count: usize) -> Shape {
     }
 }
 
-/// Each field comes with whether to pack it. `heap` is the `reference_shape`, unless the fields are
-/// inline.
 pub fn arrange(fields: Vec<Vec<(Shape, bool)>>, heap: Option<Shape>) -> Layout {
     let tag = tag_scalar(fields.len());
     let mut structs = Vec::new();

@@ -1,6 +1,7 @@
 //! The one file that calls LLVM: from the text of a unit to machine code, and the JIT's linker.
 //!
 //! Each unit is parsed in a fresh context, so its code depends on its text alone.
+//! The twin has the reasons.
 
 use std::ffi::{CStr, CString, c_char};
 use std::ptr::null_mut;
@@ -40,13 +41,11 @@ fn initialize() {
     DONE.call_once(|| LlvmTarget::initialize_x86(&Default::default()));
 }
 
-/// LLVM's code generator for one processor.
 pub struct Machine(TargetMachine);
 
 impl Machine {
     pub fn new(optimize: bool, EmitOptions { target, cpu, .. }: EmitOptions) -> Self {
         initialize();
-        // A virtual machine may lack some features of its processor.
         let [cpu, features] = match cpu {
             "native" => [
                 TargetMachine::get_host_cpu_name(),

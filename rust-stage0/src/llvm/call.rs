@@ -1,4 +1,5 @@
 //! Prints calls between llrl functions, returns, and the environments of closures.
+//! The twin has the reasons.
 
 use super::code::{Operand, operand_list, pieces};
 use super::globals::global_name;
@@ -9,7 +10,6 @@ use crate::abi::entries::Entry;
 use crate::layout::shape::{Scalar, Shape};
 use crate::specialize::op::Op;
 
-/// A call, but for the address of its result.
 struct PartialCall {
     address: Operand,
     environment: Option<Operand>,
@@ -48,7 +48,6 @@ impl Printer<'_> {
         Operand::new(Scalar::Pointer, global_name(&symbol))
     }
 
-    /// Takes the closure, if there is one, off the arguments.
     fn partial_call(&mut self, op: &Op, args: &mut Vec<Operand>) -> PartialCall {
         let Some(id) = op.function() else {
             let environment = args.pop();
@@ -65,7 +64,6 @@ impl Printer<'_> {
         }
     }
 
-    /// The call's text from the callee on.
     fn invocation(callee: PartialCall, out: Option<Operand>, args: Vec<Operand>) -> String {
         let all: Vec<Operand> = callee
             .environment
@@ -107,7 +105,6 @@ impl Printer<'_> {
         value
     }
 
-    /// A callee that is not `tailcc` returns after a bounded chain, so it may take stack.
     pub fn tail_call(&mut self, op: &Op, mut args: Vec<Operand>) {
         let callee = self.partial_call(op, &mut args);
         let keyword = convention_keyword(callee.is_tail_callable);
@@ -115,7 +112,6 @@ impl Printer<'_> {
         let scalars = scalars.unwrap_or_default();
         let ty = result_type(&scalars);
         let rest = Self::invocation(callee, self.out.clone(), args);
-        // LLVM's fast selector gives up on any `tail` call.
         let is_marked = self.build.optimize || !keyword.is_empty();
         let marker = if is_marked { "tail " } else { "" };
         let instruction = format!("{marker}call {keyword}{ty} {rest}");

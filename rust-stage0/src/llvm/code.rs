@@ -1,4 +1,4 @@
-//! Prints instructions, and moves values between scalars and memory.
+//! Prints instructions, and moves values between scalars and memory. The twin has the reasons.
 
 use super::globals::Globals;
 use super::names::{result_type, scalar_list, scalar_type};
@@ -7,26 +7,20 @@ use crate::base::Name;
 use crate::layout::shape::{Part, Scalar, Shape, round_up};
 use crate::specialize::op::Routine;
 
-/// A scalar in a register, or a constant.
 #[derive(Clone, Debug)]
 pub struct Operand {
     pub scalar: Scalar,
     pub text: Name,
 }
 
-/// A scalar, and the offset of the bytes that it stands for.
 pub type Piece = (u64, Operand);
 
-/// The text of one function, as it grows.
 pub struct Code<'a> {
     pub globals: &'a mut Globals,
-    /// The `alloca`s, which go first.
     pub frame: String,
-    /// The instructions of the current block.
     pub text: String,
     /// What ends each instruction: its debug location, if any.
     pub location: String,
-    /// What ends each load and store.
     pub access: &'static str,
     register_count: u32,
     slot_count: u32,
@@ -38,7 +32,6 @@ impl Operand {
         Self { scalar, text }
     }
 
-    /// `bits` is an integer, a null pointer, or a float as a binary64.
     pub fn constant(scalar: Scalar, bits: u64) -> Self {
         match scalar {
             Scalar::Pointer => Self::new(scalar, "null"),
@@ -92,7 +85,6 @@ impl<'a> Code<'a> {
         }
     }
 
-    /// LLVM wants registers numbered in the order of their definitions.
     pub fn register(&mut self, scalar: Scalar) -> Operand {
         self.register_count += 1;
         Operand::new(scalar, format!("%{}", self.register_count - 1))
@@ -108,7 +100,6 @@ impl<'a> Code<'a> {
         result
     }
 
-    /// Runs a call, given from its callee on, whose result comes back in `scalars`.
     pub fn call(&mut self, keywords: &str, scalars: &[Scalar], rest: &str) -> Vec<Operand> {
         let ty = result_type(scalars);
         let instruction = format!("{keywords}{ty} {rest}");
@@ -152,7 +143,6 @@ impl<'a> Code<'a> {
         self.compute(to, &text)
     }
 
-    /// The same bits as another scalar, cut or filled with zeros at the top.
     pub fn convert(&mut self, operand: &Operand, to: Scalar) -> Operand {
         let from = operand.scalar;
         if from == to {
@@ -179,7 +169,6 @@ impl<'a> Code<'a> {
         self.compute(operand.scalar, &text)
     }
 
-    /// Makes each part from the pieces that lie inside it, or cuts it from the one around it.
     pub fn gather(&mut self, parts: &[Part], offset: u64, pieces: &[Piece]) -> Vec<Operand> {
         let part = |part: &Part| self.gather_part(offset + part.offset, part.scalar, pieces);
         parts.iter().map(part).collect()
@@ -236,8 +225,6 @@ impl<'a> Code<'a> {
         self.compute(Scalar::Pointer, &text)
     }
 
-    /// LLVM may address an element from a pointer outside its array, such as `base - 8 * first`,
-    /// which means nothing to the collector. This use of the base holds the array until here.
     pub fn keep_alive(&mut self, base: &Operand) {
         self.run(&format!(
             "call void asm sideeffect \"\", \"r\"({}) nounwind willreturn \
@@ -246,7 +233,6 @@ impl<'a> Code<'a> {
         ));
     }
 
-    /// The same address, in a form that LLVM cannot work out again from one outside the array.
     pub fn pin(&mut self, address: &Operand, base: &Operand) -> Operand {
         let (address, base) = (address.typed(), base.typed());
         let text = format!(
@@ -255,7 +241,6 @@ impl<'a> Code<'a> {
         self.compute(Scalar::Pointer, &text)
     }
 
-    /// The collector scans the frame, where a copy that has been read would hold its objects.
     pub fn clear_pointers(&mut self, shape: &Shape, slot: &Operand) {
         for part in &shape.parts {
             if part.scalar == Scalar::Pointer {
@@ -265,7 +250,6 @@ impl<'a> Code<'a> {
         }
     }
 
-    /// Lets a stack that is nearly full overflow now.
     pub fn probe_stack(&mut self) {
         let callee = "preserve_allcc void @llrt_touch_margin()";
         if self.globals.introduce("llrt_touch_margin") {
@@ -278,7 +262,6 @@ impl<'a> Code<'a> {
         self.run(&format!("call {callee}"));
     }
 
-    /// The routine keeps every register, so that nothing has to be spilled for it.
     pub fn wipe_stack(&mut self) {
         let callee = "preserve_allcc void @llrt_wipe_stack()";
         if self.globals.introduce("llrt_wipe_stack") {

@@ -1,4 +1,4 @@
-//! The line tables of `-g`.
+//! The line tables of `-g`. The twin has the reasons.
 
 use crate::lower::dump::quoted_bytes;
 use crate::lower::ir::Function;
@@ -7,10 +7,8 @@ use crate::model::tree::ModuleId;
 use crate::specialize::callee::is_in_std;
 use crate::specialize::op::{Place, debugger_file};
 
-/// The records of functions follow those of the unit.
 pub const FIRST_SCOPE: usize = 3;
 
-/// Those other than `builtin` and std.
 pub fn users_modules(program: &Program) -> Vec<ModuleId> {
     let after_builtin = (1..program.next_id().0).map(ModuleId);
     after_builtin
@@ -18,7 +16,6 @@ pub fn users_modules(program: &Program) -> Vec<ModuleId> {
         .collect()
 }
 
-/// The unit names the files of `modules`, so that a debugger knows them even if they have no code.
 pub fn unit_records(modules: &[ModuleId], program: &Program) -> String {
     let imported = |&module: &ModuleId| {
         let name = quoted_bytes(program.module(module).path.as_bytes());
@@ -55,7 +52,6 @@ pub fn function_record(program: &Program, function: &Function, scope: usize) -> 
     )
 }
 
-/// What ends an instruction at `place`.
 pub fn location(program: &Program, function: &Function, scope: usize, place: Place) -> String {
     let mut scope = format!("!{scope}");
     if place.module != function.place.module {

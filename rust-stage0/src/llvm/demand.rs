@@ -1,11 +1,9 @@
 //! Finds the words of each value that are read, so that a load of a record can leave out the rest.
-//!
-//! LLVM would drop those loads too, but only after they were printed and parsed.
+//! The twin has the reasons.
 
 use crate::lower::ir::Body;
 use crate::specialize::op::Op;
 
-/// A bit for each word of eight bytes. The last stands for all later words too.
 pub type Words = u64;
 
 pub fn words(offset: u64, size: u64) -> Words {

@@ -1,4 +1,5 @@
 //! Prints one entry of a function: its head, its blocks and the jumps between them.
+//! The twin has the reasons.
 
 use super::code::{Code, Operand};
 use super::debug;
@@ -12,7 +13,6 @@ use crate::layout::shape::Scalar;
 use crate::lower::ir::{Exit, ExitKind, Value};
 use crate::specialize::op::{Op, Place};
 
-/// Blocks are cut after this many statements: LLVM's fast register allocator is quadratic in them.
 const LONGEST_BLOCK: usize = 1000;
 
 pub fn print_entry(build: &Build, globals: &mut Globals, entry: Entry, scope: usize) -> String {
@@ -57,7 +57,6 @@ pub fn print_entry(build: &Build, globals: &mut Globals, entry: Entry, scope: us
 }
 
 impl Printer<'_> {
-    /// What comes before the first place is the prologue, after which a debugger stops.
     fn locate(&mut self, place: Place) {
         if self.build.debug_info {
             let program = self.build.program;
@@ -65,7 +64,6 @@ impl Printer<'_> {
         }
     }
 
-    /// Gives the scalars of the captures and the arguments.
     fn prologue(&mut self, entry: Entry, mut params: Vec<Operand>) -> Vec<Operand> {
         let mut args = Vec::new();
         if entry.is_closure {

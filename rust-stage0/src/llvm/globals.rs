@@ -1,4 +1,5 @@
 //! What the functions of one unit share: constants and declarations, in order of first use.
+//! The twin has the reasons.
 
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
@@ -13,19 +14,16 @@ use crate::read::sexp::Syntax;
 pub struct Globals {
     pub constants: String,
     pub declarations: String,
-    /// The functions of C that the unit calls by name.
     pub c_symbols: Vec<Name>,
     constant_count: u32,
     strings: HashMap<Rc<[u8]>, u32>,
     symbols: HashSet<String>,
-    /// Those of scopes and types, for a debugger.
     pub records: String,
     record_count: usize,
     pub types: HashMap<Rc<DebugType>, usize>,
 }
 
 pub fn global_name(symbol: &str) -> String {
-    // The leading byte keeps LLVM from taking the symbol for one of its intrinsics.
     let escape = if symbol.starts_with("llvm.") {
         "\x01"
     } else {
@@ -35,12 +33,10 @@ pub fn global_name(symbol: &str) -> String {
 }
 
 impl Globals {
-    /// Notes that the unit defines or declares a symbol, and gives whether that is news.
     pub fn introduce(&mut self, symbol: &str) -> bool {
         !self.symbols.contains(symbol) && self.symbols.insert(symbol.into())
     }
 
-    /// Each unit that uses the word defines it, and the linker keeps one.
     pub fn static_word(&mut self, symbol: &str) -> String {
         if self.introduce(symbol) {
             self.constants += &format!("{} = weak hidden global ptr null\n", global_name(symbol));
@@ -48,7 +44,6 @@ impl Globals {
         global_name(symbol)
     }
 
-    /// Gives the number of a new record. Lower ones are those of functions and of `ALIAS_RECORDS`.
     pub fn record(&mut self, contents: &str) -> usize {
         let number = 2_000_000 + self.record_count;
         self.record_count += 1;
@@ -64,7 +59,6 @@ impl Globals {
         number
     }
 
-    /// The address of the bytes, which a NUL follows.
     pub fn string(&mut self, bytes: &[u8]) -> String {
         if let Some(number) = self.strings.get(bytes) {
             return format!("@{number}");
@@ -75,10 +69,8 @@ impl Globals {
         format!("@{number}")
     }
 
-    /// The address of a `(Syntax Sexp)`.
     pub fn quote(&mut self, root: &Syntax) -> String {
         let nodes = datum_nodes(root);
-        // The strings come first, so that the number of the array is known.
         for field in nodes.iter().flat_map(|node| &node.fields) {
             if let Word::Bytes(bytes) = field {
                 self.string(bytes);
@@ -100,7 +92,6 @@ impl Globals {
         format!("@{}", self.define_constant(&contents, 8))
     }
 
-    /// A word of the constant that is defined next.
     fn word(&mut self, word: &Word) -> String {
         match word {
             Word::Bits(0) => "null".into(),

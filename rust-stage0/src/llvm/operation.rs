@@ -1,4 +1,4 @@
-//! Prints the statements of a function.
+//! Prints the statements of a function. The twin has the reasons.
 
 use super::code::{Operand, operand_list, pieces};
 use super::demand::words;
@@ -72,7 +72,6 @@ impl Printer<'_> {
         }
     }
 
-    /// An operation that needs only the scalars of its operands.
     fn operation(&mut self, op: &Op, shape: &Shape, operands: Vec<Operand>) -> Vec<Operand> {
         let scalars = shape.registers();
         let code = &mut self.code;

@@ -1,4 +1,5 @@
 //! The unit that puts the runtime archive into a compiler, which needs it to link programs.
+//! The twin has the reasons.
 
 use sha2::{Digest, Sha256};
 
@@ -17,7 +18,6 @@ pub fn needs_payload(lowered: &Lowered) -> bool {
     lowered.functions.iter().any(calls)
 }
 
-/// `code` is all the other units, as `--emit llvm-ir` prints them.
 pub fn payload_unit(code: &[u8], runtime: &[u8], target: &Target) -> Unit {
     let label = format!("llrl code_sha256 {:x}\n", Sha256::digest(code));
     let (start, length) = (label.len(), runtime.len());

@@ -1,6 +1,5 @@
-//! Splits a program into units, which LLVM compiles side by side, and prints each as text.
-//!
-//! Entries go in the order of their symbols, and the split depends on the program alone.
+//! Splits a program into units, which LLVM compiles side by side, and prints each as text. The twin
+//! has the reasons.
 
 use super::debug;
 use super::function::print_entry;
@@ -17,10 +16,8 @@ jump-threading,correlated-propagation,simplifycfg,\
 loop-mssa(loop-rotate,licm,simple-loop-unswitch),gvn,early-cse<memssa>,loop(indvars),loop-vectorize,\
 instcombine<no-verify-fixpoint>,simplifycfg)";
 
-/// The costs at which a unit ends: between modules, and anywhere.
 const FULL: usize = 3000;
 const OVERFULL: usize = 10000;
-/// LLVM's optimiser is not linear, so a function of a higher cost goes without.
 const LARGEST_OPTIMISED: usize = 20000;
 
 pub fn unit_header(target: &Target) -> String {
@@ -80,7 +77,6 @@ fn main_function(root: &str) -> String {
     )
 }
 
-/// Gives the text, and the C functions that it names. The unit that has `root` also gets `main`.
 pub fn print_unit(build: &Build, entries: &[Entry], root: Option<FuncId>) -> (String, Vec<Name>) {
     let mut globals = Globals::default();
     for entry in entries {

@@ -1,7 +1,4 @@
-//! Analyse variables, the second lowering pass.
-//!
-//! In: a specialised batch. Out: for each function, the variables that it needs from outside,
-//! ascending: those that it uses, and those that the functions that it mentions need.
+//! Analyse variables, the second lowering pass. The twin has the reasons.
 
 use std::collections::HashSet;
 
@@ -26,7 +23,6 @@ fn collect_mentions(node: &Node, mentions: &mut Mentions) {
     }
 }
 
-/// Whether the function at `index` has the variable without being given it.
 fn owns(batch: &Batch, index: usize, var: Var) -> bool {
     if var == Var::SITE {
         return !batch.functions[index].in_std;

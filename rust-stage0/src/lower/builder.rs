@@ -2,14 +2,14 @@
 //!
 //! It folds what it can see through, and it makes a block with parameters only where different
 //! values really meet. That is what lets a closure be recognised far from where it was made.
+//! The twin has the reasons.
 
 use super::fold::{known_bits, known_value};
-use super::ir::{Block, Body, Exit, ExitKind, Label, Statement, Value};
+use super::ir::{Block, Body, Exit, ExitKind, Label, Value};
 use crate::base::Name;
 use crate::layout::shape::{Shape, unit_shape};
 use crate::specialize::op::{Named, Op, Place};
 
-/// A point that control can jump to, before it has a block.
 #[derive(Clone, Copy, Debug)]
 pub struct Join(usize);
 
@@ -21,11 +21,9 @@ struct JoinState {
     header: Option<Label>,
 }
 
-/// What happens to a value once it is computed.
 #[derive(Clone, Copy, Debug)]
 pub enum Destination {
     Return,
-    /// It is dropped, and the function returns `unit`.
     ReturnUnit,
     Join(Join),
     /// It is a condition: where to go if it is true, and if it is false.
@@ -41,7 +39,6 @@ pub struct Builder {
     /// The scope of what is emitted next, for a debugger.
     pub scope: u32,
     scope_count: u32,
-    /// The last `Op::Scope`, with its block.
     marked: Option<(u32, u32)>,
 }
 
@@ -81,14 +78,7 @@ impl Builder {
     }
 
     fn define(&mut self, op: Op, shape: Shape, args: Vec<Value>) -> Value {
-        self.body.values.push(Statement {
-            place: self.place,
-            op,
-            shape,
-            args,
-            name: None,
-        });
-        Value(self.body.values.len() as u32 - 1)
+        self.body.add(self.place, op, shape, args)
     }
 
     pub fn parameter(&mut self, shape: Shape) -> Value {
@@ -103,13 +93,11 @@ impl Builder {
             .get_or_insert_with(|| name.clone());
     }
 
-    /// New parameters, one for each of those of `body`.
     pub fn parameters_like(&mut self, body: &Body) -> Vec<Value> {
         let like = |&param: &Value| self.parameter(body.value(param).shape.clone());
         body.blocks[0].params.iter().map(like).collect()
     }
 
-    /// Notes that `copy` stands for a value of another body.
     pub fn stand_for(&mut self, copy: Value, body: &Body, value: Value, copies: &mut [Value]) {
         if let Some(name) = &body.value(value).name {
             self.name(copy, name);
@@ -126,7 +114,6 @@ impl Builder {
         }
     }
 
-    /// The scope that this opens lasts until the caller sets another.
     pub fn declare(&mut self, mut named: Named, args: Vec<Value>) -> Value {
         if named.is_parameter {
             return self.emit(Op::Declare(named.into()), unit_shape(), args);
@@ -151,7 +138,6 @@ impl Builder {
         value
     }
 
-    /// Turns the call of a closure whose creation is in sight into a direct call.
     pub fn resolve_call(&self, op: Op, args: Vec<Value>) -> (Op, Vec<Value>) {
         if let (Op::CallClosure, Some((&closure, rest))) = (&op, args.split_last())
             && let source = self.body.value(closure)
@@ -187,7 +173,6 @@ impl Builder {
         }
     }
 
-    /// Goes on at a join, and gives the values that arrive there; `None` if nothing does.
     pub fn land(&mut self, join: Join) -> Option<Vec<Value>> {
         if self.joins[join.0].incoming.len() == 1 {
             let (label, args) = self.joins[join.0].incoming.remove(0);
@@ -232,7 +217,6 @@ impl Builder {
         Some(values)
     }
 
-    /// Ends the block with a `Branch` or a `Switch`.
     pub fn fork(&mut self, kind: ExitKind, subject: Value, joins: &[Join]) {
         if let Some(bits) = self.body.bits(subject) {
             return self.jump(joins[kind.choice(bits)], Vec::new());

@@ -1,8 +1,4 @@
-//! Closure conversion, the third lowering pass.
-//!
-//! In: a batch, and what each function captures. Out: the same batch with every function closed.
-//! Captures are leading parameters, so a direct call allocates nothing; only a function that is
-//! used as a value becomes a closure, where it is mentioned. Outside std, the site is a constant.
+//! Closure conversion, the third lowering pass. The twin has the reasons.
 
 use super::ir::Lowered;
 use crate::layout::shape::{Scalar, scalar_shape};

@@ -1,7 +1,7 @@
 //! Compacts and renumbers a body. The twin gives the contract.
 
 use super::analyses::reverse_postorder;
-use super::ir::{Block, Body, ExitKind, Label, Statement, Value};
+use super::ir::{Block, Body, ExitKind, Label, Statement, Value, look_up_all};
 
 pub fn compact(mut body: Body) -> Body {
     let order = reverse_postorder(&body);
@@ -30,25 +30,18 @@ fn remove_constant_parameters(body: &mut Body, order: &[Label]) {
     let mut replacement: Vec<Value> = (0..body.values.len() as u32).map(Value).collect();
     for &label in &order[1..] {
         for &param in &body.block(label).params {
-            let sources = incoming[param.0 as usize]
-                .iter()
-                .map(|arg| replacement[arg.0 as usize]);
-            let others: Vec<Value> = sources.filter(|&source| source != param).collect();
+            let mut others = look_up_all(&replacement, &incoming[param.0 as usize]);
+            others.retain(|&source| source != param);
             if others.iter().all(|&other| other == others[0]) {
                 replacement[param.0 as usize] = others[0];
             }
         }
     }
-    let operands = body
-        .values
-        .iter_mut()
-        .flat_map(|statement| &mut statement.args);
-    for arg in operands.chain(
-        body.blocks
-            .iter_mut()
-            .flat_map(|block| &mut block.exit.args),
-    ) {
-        *arg = replacement[arg.0 as usize];
+    let operands = body.values.iter_mut().map(|statement| &mut statement.args);
+    for args in operands.chain(body.blocks.iter_mut().map(|block| &mut block.exit.args)) {
+        for arg in args {
+            *arg = replacement[arg.0 as usize];
+        }
     }
 }
 
@@ -57,12 +50,8 @@ fn live_values(body: &Body, order: &[Label]) -> Vec<bool> {
     let mut work = body.blocks[0].params.clone();
     for &label in order {
         let block = body.block(label);
-        work.extend(
-            block
-                .statements
-                .iter()
-                .filter(|&&value| body.value(value).op.has_effect()),
-        );
+        let has_effect = |value: &&Value| body.value(**value).op.has_effect();
+        work.extend(block.statements.iter().filter(has_effect));
         if !matches!(block.exit.kind, ExitKind::Goto) {
             work.extend(&block.exit.args);
         }
@@ -84,11 +73,8 @@ fn remove_dead_values(body: &mut Body, order: &[Label]) {
         let exit = &body.block(label).exit;
         if let ExitKind::Goto = exit.kind {
             let pairs = body.block(exit.targets[0]).params.iter().zip(&exit.args);
-            let args = pairs
-                .filter(|(param, _)| is_live(param))
-                .map(|(_, &arg)| arg)
-                .collect();
-            body.blocks[label.0 as usize].exit.args = args;
+            let kept = pairs.filter(|(param, _)| is_live(param));
+            body.blocks[label.0 as usize].exit.args = kept.map(|(_, &arg)| arg).collect();
         }
     }
     for block in &mut body.blocks {
@@ -107,22 +93,15 @@ fn skip_empty_blocks(body: &mut Body, order: &[Label]) {
             forward[label.0 as usize] = forward[block.exit.targets[0].0 as usize];
         }
     }
-    for target in body
-        .blocks
-        .iter_mut()
-        .flat_map(|block| &mut block.exit.targets)
-    {
+    for target in body.blocks.iter_mut().flat_map(|it| &mut it.exit.targets) {
         *target = forward[target.0 as usize];
     }
 }
 
 fn chains(body: &Body, order: &[Label]) -> Vec<Vec<Label>> {
     let mut predecessors = vec![0; body.blocks.len()];
-    for target in order
-        .iter()
-        .flat_map(|&label| &body.block(label).exit.targets)
-    {
-        predecessors[target.0 as usize] += 1;
+    for target in order.iter().flat_map(|it| body.targets(it.0 as usize)) {
+        predecessors[target] += 1;
     }
     let mut chains: Vec<Vec<Label>> = Vec::new();
     for (index, &label) in order.iter().enumerate() {
@@ -151,11 +130,7 @@ fn renumber(body: &Body, order: &[Label]) -> Body {
     for chain in &chains {
         let mut copy = |value: &Value| {
             let statement = body.value(*value);
-            let args = statement
-                .args
-                .iter()
-                .map(|arg| numbers[arg.0 as usize])
-                .collect();
+            let args = look_up_all(&numbers, &statement.args);
             numbers[value.0 as usize] = Value(result.values.len() as u32);
             result.values.push(Statement {
                 args,
@@ -164,15 +139,10 @@ fn renumber(body: &Body, order: &[Label]) -> Body {
             numbers[value.0 as usize]
         };
         let params = body.block(chain[0]).params.iter().map(&mut copy).collect();
-        let statements = chain
-            .iter()
-            .flat_map(|&label| &body.block(label).statements)
-            .map(copy)
-            .collect();
+        let originals = chain.iter().flat_map(|&it| &body.block(it).statements);
+        let statements = originals.map(copy).collect();
         let mut exit = body.block(chain[chain.len() - 1]).exit.clone();
-        for arg in &mut exit.args {
-            *arg = numbers[arg.0 as usize];
-        }
+        exit.args = look_up_all(&numbers, &exit.args);
         for target in &mut exit.targets {
             *target = labels[target.0 as usize];
         }

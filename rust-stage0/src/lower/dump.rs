@@ -1,4 +1,5 @@
 //! Prints the linear IR for `--emit lowered`, in the manner of Julia's `Meta.lower`.
+//! The twin has the reasons.
 
 use std::collections::HashMap;
 
@@ -31,7 +32,6 @@ pub fn shape_text(shape: &Shape) -> String {
     }
 }
 
-/// Text in double quotes, with each byte that is not plain ASCII as `\` and two hex digits.
 pub fn quoted_bytes(bytes: &[u8]) -> String {
     let mut text = String::from('"');
     for &byte in bytes {
@@ -57,13 +57,7 @@ pub fn constant_text(op: &Op, shape: &Shape) -> Option<String> {
 }
 
 pub fn operation_head(op: &Op, symbol: impl Fn(FuncId) -> Name) -> String {
-    let list = |offsets: &[u64]| {
-        offsets
-            .iter()
-            .map(u64::to_string)
-            .collect::<Vec<_>>()
-            .join(" ")
-    };
+    let list = |offsets: &[u64]| Vec::from_iter(offsets.iter().map(u64::to_string)).join(" ");
     match op {
         Op::Parameter | Op::Bits(_) | Op::Text(_) | Op::Quote(_) => {
             unreachable!("these are no statements")
@@ -80,14 +74,8 @@ pub fn operation_head(op: &Op, symbol: impl Fn(FuncId) -> Name) -> String {
         Op::Load(offset) => format!("load[{offset}]"),
         Op::Store(offset) => format!("store[{offset}]"),
         Op::Element(size) => format!("element[{size}]"),
-        Op::Copy {
-            size,
-            overlap: false,
-        } => format!("copy[{size}]"),
-        Op::Copy {
-            size,
-            overlap: true,
-        } => format!("move[{size}]"),
+        Op::Copy { size, overlap } if *overlap => format!("move[{size}]"),
+        Op::Copy { size, .. } => format!("copy[{size}]"),
         Op::Runtime(routine) => format!("call {}", routine.symbol()),
         Op::CallC(symbol) => format!("call-c {symbol}"),
         Op::CallCAddress => "call-c".into(),
@@ -101,7 +89,6 @@ pub fn operation_head(op: &Op, symbol: impl Fn(FuncId) -> Name) -> String {
     }
 }
 
-/// Constants stand for themselves, parameters and slots go by name, and the rest are counted.
 fn value_texts(function: &Function) -> Vec<String> {
     let mut uses: HashMap<&str, u32> = HashMap::new();
     let mut count = 0;
@@ -157,11 +144,8 @@ pub fn dump_function(program: &Program, lowered: &Lowered, function: &Function) 
                 format!("({})", dumper.parameters(&block.params)),
             ));
         }
-        for &value in block
-            .statements
-            .iter()
-            .filter(|&&value| !body.value(value).op.is_constant())
-        {
+        let is_shown = |value: &&Value| !body.value(**value).op.is_constant();
+        for &value in block.statements.iter().filter(is_shown) {
             lines.push((body.value(value).place, dumper.statement(value)));
         }
         let exits = dumper.exit(&block.exit, Label(index as u32 + 1));
@@ -188,11 +172,8 @@ impl Dumper<'_> {
     }
 
     fn values(&self, values: &[Value]) -> String {
-        let texts: Vec<&str> = values
-            .iter()
-            .map(|value| &self.texts[value.0 as usize][..])
-            .collect();
-        texts.join(", ")
+        let text = |value: &Value| &self.texts[value.0 as usize][..];
+        Vec::from_iter(values.iter().map(text)).join(", ")
     }
 
     fn typed(&self, value: Value) -> String {
@@ -204,11 +185,7 @@ impl Dumper<'_> {
     }
 
     fn parameters(&self, params: &[Value]) -> String {
-        params
-            .iter()
-            .map(|&param| self.typed(param))
-            .collect::<Vec<_>>()
-            .join(", ")
+        Vec::from_iter(params.iter().map(|&param| self.typed(param))).join(", ")
     }
 
     fn statement(&self, value: Value) -> String {
@@ -225,7 +202,6 @@ impl Dumper<'_> {
         format!("{head}({})", self.values(args))
     }
 
-    /// A conditional goto falls through to the `next` block.
     fn exit(&self, exit: &Exit, next: Label) -> Vec<String> {
         let goto = |index: usize| format!("goto #{}", exit.targets[index].0 + 1);
         let args = self.values(&exit.args);

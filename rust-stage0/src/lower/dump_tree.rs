@@ -1,11 +1,11 @@
 //! Prints the specialised tree for `--dump-after`: a line for each node, above its children.
+//! The twin has the reasons.
 
 use super::dump::{constant_text, operation_head, shape_text};
 use crate::layout::shape::{Scalar, Shape, scalar_shape};
 use crate::specialize::op::{FuncId, Op};
 use crate::specialize::tree::{Batch, Form, Function, Node, Pattern, Test, Var};
 
-/// Without a bound, the dump of a deep tree would be quadratic.
 const MOST_INDENTATION: usize = 80;
 
 fn variable_text(batch: &Batch, var: Var) -> String {
@@ -24,7 +24,6 @@ pub fn dump_captures(batch: &Batch, function: &Function, captures: &[Var]) -> St
     format!("function {} captures ({captures})\n", function.symbol)
 }
 
-/// The batch is the program's, so it has every function that is mentioned.
 pub fn dump_tree(batch: &Batch, function: &Function) -> String {
     let (params, result) = (variables_text(batch, &function.params), &function.result);
     let mut text = format!(

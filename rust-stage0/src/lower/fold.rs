@@ -1,11 +1,10 @@
-//! What an operation gives, where that can be seen without running it.
+//! What an operation gives, where that can be seen without running it. The twin has the reasons.
 
 use super::ir::{Body, Value};
 use crate::layout::shape::Shape;
 use crate::specialize::op::Op;
 use crate::specialize::operators::{Arithmetic, Conversion, Domain, Relation};
 
-/// The value that the operation would only repeat.
 pub fn known_value(body: &Body, op: &Op, shape: &Shape, args: &[Value]) -> Option<Value> {
     let has_shape = |value: Value| body.value(value).shape == *shape;
     match (op, args) {
@@ -24,14 +23,12 @@ pub fn known_value(body: &Body, op: &Op, shape: &Shape, args: &[Value]) -> Optio
     }
 }
 
-/// The result of an operation on constant integers.
 pub fn known_bits(body: &Body, op: &Op, shape: &Shape, args: &[Value]) -> Option<u64> {
     let bits = |index: usize| body.bits(args[index]);
     let result = match op {
         Op::Convert(Conversion::ZeroExtend | Conversion::Truncate) => bits(0)?,
         Op::Arithmetic(operator) => arithmetic(*operator, bits(0)?, bits(1)?)?,
         Op::Compare(relation, domain @ (Domain::Signed | Domain::Unsigned)) => {
-            // With their sign bits flipped, signed integers are in unsigned order.
             let size = body.value(args[0]).shape.size;
             let sign = u64::from(*domain == Domain::Signed) << (8 * size - 1);
             holds(*relation, bits(0)? ^ sign, bits(1)? ^ sign).into()

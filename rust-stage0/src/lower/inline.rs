@@ -4,7 +4,7 @@ use super::analyses::loop_ends;
 use super::builder::{Builder, Destination, Join};
 use super::compact::compact;
 use super::escape::promote_cells;
-use super::ir::{Body, ExitKind, Lowered, Value};
+use super::ir::{Body, ExitKind, Lowered, Value, look_up_all};
 use super::spread::spread_closures;
 use super::thread::thread_jumps;
 use crate::layout::shape::Shape;
@@ -156,20 +156,13 @@ impl Inliner<'_> {
             for (&param, copy) in block.params.iter().zip(arrived) {
                 self.builder.stand_for(copy, body, param, &mut copies);
             }
-            if !block
-                .statements
-                .iter()
-                .all(|&value| self.copy_statement(body, value, &mut copies))
-            {
+            let mut statements = block.statements.iter();
+            if !statements.all(|&value| self.copy_statement(body, value, &mut copies)) {
                 continue;
             }
             let exit = &block.exit;
-            let args: Vec<Value> = exit.args.iter().map(|arg| copies[arg.0 as usize]).collect();
-            let targets: Vec<Join> = exit
-                .targets
-                .iter()
-                .map(|target| joins[target.0 as usize])
-                .collect();
+            let args = look_up_all(&copies, &exit.args);
+            let targets = Vec::from_iter(body.targets(index).map(|target| joins[target]));
             self.builder.place = exit.place;
             match &exit.kind {
                 ExitKind::Goto => self.builder.jump(targets[0], args),
@@ -188,27 +181,18 @@ impl Inliner<'_> {
 
     fn copy_statement(&mut self, body: &Body, value: Value, copies: &mut [Value]) -> bool {
         let statement = body.value(value);
-        let args = statement
-            .args
-            .iter()
-            .map(|arg| copies[arg.0 as usize])
-            .collect();
+        let args = look_up_all(copies, &statement.args);
         self.builder.place = statement.place;
-        let copy = if let Op::Call(_) | Op::CallClosure = statement.op {
+        let (op, shape) = (statement.op.clone(), &statement.shape);
+        let copy = if let Op::Call(_) | Op::CallClosure = op {
             let join = self.builder.join();
-            self.call(
-                statement.op.clone(),
-                &statement.shape,
-                args,
-                Destination::Join(join),
-            );
+            self.call(op, shape, args, Destination::Join(join));
             let Some(results) = self.builder.land(join) else {
                 return false;
             };
             results[0]
         } else {
-            self.builder
-                .emit(statement.op.clone(), statement.shape.clone(), args)
+            self.builder.emit(op, shape.clone(), args)
         };
         self.builder.stand_for(copy, body, value, copies);
         true

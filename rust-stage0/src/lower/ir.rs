@@ -59,6 +59,11 @@ pub enum ExitKind {
     Unreachable,
 }
 
+/// What a table by value has for each of these.
+pub fn look_up_all(table: &[Value], values: &[Value]) -> Vec<Value> {
+    values.iter().map(|value| table[value.0 as usize]).collect()
+}
+
 impl ExitKind {
     pub fn choice(&self, bits: u64) -> usize {
         match self {
@@ -69,6 +74,10 @@ impl ExitKind {
 }
 
 impl Body {
+    pub fn statements<'a>(&'a self, block: &'a Block) -> impl Iterator<Item = &'a Statement> {
+        block.statements.iter().map(|&value| self.value(value))
+    }
+
     pub fn value(&self, value: Value) -> &Statement {
         &self.values[value.0 as usize]
     }
@@ -103,7 +112,7 @@ impl Body {
     pub fn ops(&self) -> Vec<&Op> {
         let mut ops = Vec::new();
         for block in &self.blocks {
-            ops.extend(block.statements.iter().map(|&value| &self.value(value).op));
+            ops.extend(self.statements(block).map(|it| &it.op));
             if let ExitKind::TailCall(op) = &block.exit.kind {
                 ops.push(op);
             }

@@ -1,8 +1,4 @@
-//! Linearise, the fourth lowering pass.
-//!
-//! In: closed functions as trees. Out: blocks and gotos, with unused blocks and values still in
-//! them. A call in tail position becomes a tail call, or a jump if it calls its own function,
-//! unless the frame holds memory that the program asked for.
+//! Linearise, the fourth lowering pass. The twin has the reasons.
 
 use std::collections::HashMap;
 
@@ -17,7 +13,6 @@ pub struct Linearizer<'a> {
     batch: &'a Batch,
     id: FuncId,
     start: Join,
-    /// Whether the frame holds memory of the program's, or is that of the root, which C calls.
     keeps_frame: bool,
     pub variables: HashMap<Var, Value>,
     blocks: HashMap<u32, Destination>,
@@ -75,7 +70,6 @@ impl Linearizer<'_> {
         self.variables.insert(var, value);
     }
 
-    /// `None` if control never gets past the node.
     fn value(&mut self, node: &Node) -> Option<Value> {
         match &node.form {
             Form::Variable(var) => Some(self.variables[var]),
@@ -161,7 +155,6 @@ impl Linearizer<'_> {
         }
     }
 
-    /// Before a last `unit`, which is how `when` ends, a step is still in tail position.
     fn sequence(&mut self, steps: &[Node], destination: Destination) {
         let (last, steps, destination) = match (steps, destination) {
             ([steps @ .., last, unit], Destination::Return | Destination::ReturnUnit)
@@ -207,7 +200,6 @@ impl Linearizer<'_> {
         (yes, no)
     }
 
-    /// Says whether control goes on to the clauses below.
     pub fn clause_body(&mut self, body: &Node, destination: Destination) -> bool {
         if !matches!(body.form, Form::Guard) {
             self.node(body, destination);

@@ -1,13 +1,4 @@
-//! Compiles `match` to tests, for `linearize`.
-//!
-//! The scheme is Augustsson's (Compiling Pattern Matching, 1985). Take the rows at the top that
-//! make the same sort of test on the first column, decide among them with one switch, and fall
-//! through to the rows below if none fits. Each pattern and each body is emitted once, so the
-//! code is never larger than the source.
-//!
-//! Alternatives become rows that test only their own column, and all jump to one copy of the rest
-//! of the clause (Le Fessant and Maranget, Optimizing Pattern Matching, 2001). If that rest can
-//! fail, it must go on with the rows below, so these begin a new section.
+//! Compiles `match` to tests, for `linearize`. The twin has the reasons.
 
 use crate::specialize::operators::{Domain, Relation};
 use std::collections::HashMap;
@@ -22,21 +13,17 @@ use crate::specialize::operators::{Arithmetic, Conversion};
 use crate::specialize::packing::MOST_TAGS;
 use crate::specialize::tree::{Case, Form, Node, Pattern, Test, Var};
 
-/// What a row does once it has matched.
 #[derive(Clone, Copy)]
 enum Action<'a> {
     Body(&'a Node),
-    /// From an alternative to the rest of its row, with these variables.
     Jump(Join, &'a [Var]),
 }
 
-/// A clause, with a pattern for each column that is left. The first column is last.
 struct Row<'a> {
     patterns: Vec<&'a Pattern>,
     action: Action<'a>,
 }
 
-/// The rest of a row, which its alternatives reach at `join` with the values of `variables`.
 struct Remainder<'a> {
     join: Join,
     variables: &'a [Var],
@@ -53,7 +40,7 @@ struct Section<'a> {
 type Headed<'a> = (Option<&'a Case>, Row<'a>);
 
 #[derive(Clone, Copy)]
-struct Target {
+struct Outlet {
     place: Place,
     destination: Destination,
 }
@@ -73,7 +60,6 @@ fn same_sort(first: Option<&Case>, second: Option<&Case>) -> bool {
     }
 }
 
-/// Rows of one sort with the same key have the same constructor.
 fn key(test: &Test) -> u64 {
     match test {
         Test::Tag { value, .. } => *value,
@@ -114,22 +100,21 @@ impl Linearizer<'_> {
                 action: Action::Body(body),
             })
             .collect();
-        // Coverage has been checked, so the blocks that jump here stay unreachable.
         let never = self.builder.join();
         self.match_rows(
             rows,
             vec![subject],
             never,
-            Target {
+            Outlet {
                 place: node.place,
                 destination,
             },
         );
     }
 
-    fn match_rows(&mut self, rows: Vec<Row>, mut columns: Vec<Value>, fail: Join, target: Target) {
+    fn match_rows(&mut self, rows: Vec<Row>, mut columns: Vec<Value>, fail: Join, outlet: Outlet) {
         let Some(subject) = columns.pop() else {
-            return self.act(&rows, fail, target);
+            return self.act(&rows, fail, outlet);
         };
         let mut section = Section::default();
         let count = rows.len();
@@ -147,22 +132,21 @@ impl Linearizer<'_> {
                     subject,
                     &columns,
                     next,
-                    target,
+                    outlet,
                 );
                 if self.builder.land(next).is_none() {
                     return;
                 }
             }
         }
-        self.match_section(section, subject, &columns, fail, target);
+        self.match_section(section, subject, &columns, fail, outlet);
     }
 
-    /// The rows have matched, and only their guards are left.
-    fn act(&mut self, rows: &[Row], fail: Join, target: Target) {
+    fn act(&mut self, rows: &[Row], fail: Join, outlet: Outlet) {
         for row in rows {
             match row.action {
                 Action::Body(body) => {
-                    if !self.clause_body(body, target.destination) {
+                    if !self.clause_body(body, outlet.destination) {
                         return;
                     }
                 }
@@ -175,8 +159,6 @@ impl Linearizer<'_> {
         self.builder.jump(fail, Vec::new());
     }
 
-    /// Takes the first pattern off `row` and adds it to `section`, or else one row for each
-    /// alternative. Says whether there were alternatives.
     fn take_head<'a>(
         &mut self,
         mut row: Row<'a>,
@@ -221,15 +203,15 @@ impl Linearizer<'_> {
         subject: Value,
         columns: &[Value],
         fail: Join,
-        target: Target,
+        outlet: Outlet,
     ) {
-        self.match_runs(section.rows, subject, columns, fail, target);
+        self.match_runs(section.rows, subject, columns, fail, outlet);
         for remainder in section.remainders {
             if let Some(values) = self.builder.land(remainder.join) {
                 for (&var, value) in remainder.variables.iter().zip(values) {
                     self.bind(var, value);
                 }
-                self.match_rows(vec![remainder.row], columns.to_vec(), fail, target);
+                self.match_rows(vec![remainder.row], columns.to_vec(), fail, outlet);
             }
         }
     }
@@ -240,7 +222,7 @@ impl Linearizer<'_> {
         subject: Value,
         columns: &[Value],
         fail: Join,
-        target: Target,
+        outlet: Outlet,
     ) {
         let mut runs: Vec<Vec<Headed>> = Vec::new();
         for (head, row) in rows {
@@ -253,7 +235,7 @@ impl Linearizer<'_> {
         for (index, run) in runs.into_iter().enumerate() {
             let is_last = index + 1 == count;
             let next = if is_last { fail } else { self.builder.join() };
-            self.match_run(run, subject, columns, next, target);
+            self.match_run(run, subject, columns, next, outlet);
             if is_last || self.builder.land(next).is_none() {
                 return;
             }
@@ -266,11 +248,11 @@ impl Linearizer<'_> {
         subject: Value,
         columns: &[Value],
         fail: Join,
-        target: Target,
+        outlet: Outlet,
     ) {
         let Some(first) = run[0].0 else {
             let rows = run.into_iter().map(|(_, row)| row).collect();
-            return self.match_rows(rows, columns.to_vec(), fail, target);
+            return self.match_rows(rows, columns.to_vec(), fail, outlet);
         };
         let mut keys = Vec::new();
         let mut groups: Vec<Vec<(&Case, Row)>> = Vec::new();
@@ -285,16 +267,15 @@ impl Linearizer<'_> {
             groups[position].push((case, row));
         }
         let joins: Vec<Join> = groups.iter().map(|_| self.builder.join()).collect();
-        self.builder.place = target.place;
+        self.builder.place = outlet.place;
         self.dispatch(&first.test, subject, keys, joins.clone(), fail);
         for (group, join) in groups.into_iter().zip(joins) {
             if self.builder.land(join).is_some() {
-                self.match_fields(group, subject, columns.to_vec(), fail, target);
+                self.match_fields(group, subject, columns.to_vec(), fail, outlet);
             }
         }
     }
 
-    /// Jumps to the join of the key that the subject has.
     fn dispatch(
         &mut self,
         test: &Test,
@@ -343,16 +324,15 @@ impl Linearizer<'_> {
         self.builder.fork(ExitKind::Switch(keys), selector, &joins);
     }
 
-    /// Adds a column for each field that some row looks at.
     fn match_fields<'a>(
         &mut self,
         mut group: Vec<(&'a Case, Row<'a>)>,
         subject: Value,
         mut columns: Vec<Value>,
         fail: Join,
-        target: Target,
+        outlet: Outlet,
     ) {
-        self.builder.place = target.place;
+        self.builder.place = outlet.place;
         let first = group[0].0;
         let is_wanted = |index: usize| {
             group
@@ -395,10 +375,9 @@ impl Linearizer<'_> {
             );
         }
         let rows = group.into_iter().map(|(_, row)| row).collect();
-        self.match_rows(rows, columns, fail, target);
+        self.match_rows(rows, columns, fail, outlet);
     }
 
-    /// The tag and the pointer that are in one word.
     fn unpack(&mut self, word: Value) -> Value {
         let mut emit = |op, scalar, args| self.builder.emit(op, scalar_shape(scalar), args);
         let and = || Op::Arithmetic(Arithmetic::And);

@@ -141,12 +141,8 @@ impl Editor {
             };
             let pointer = scalar_shape(Scalar::Pointer);
             let slot = self.insert(found.slot, Op::Slot(contents), pointer, Vec::new());
-            self.insert(
-                found.filler,
-                Op::Store(0),
-                unit_shape(),
-                vec![capture, slot],
-            );
+            let operands = vec![capture, slot];
+            self.insert(found.filler, Op::Store(0), unit_shape(), operands);
             slots.push(slot);
         }
         for &fetch in &found.fetches {

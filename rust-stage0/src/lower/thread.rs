@@ -4,7 +4,7 @@ use super::analyses::{Cfg, loop_ends};
 use super::builder::{Builder, Join};
 use super::compact::compact;
 use super::escape::promote_cells;
-use super::ir::{Block, Body, ExitKind, Label, Value};
+use super::ir::{Block, Body, ExitKind, Label, Value, look_up_all};
 use crate::specialize::op::{Op, Place};
 
 const MOST_BLOCKS: usize = 4000;
@@ -36,10 +36,7 @@ fn keep_separable(body: &Body, cfg: &Cfg, threadable: &mut [bool]) {
         for value in block.params.iter().chain(&block.statements) {
             owners[value.0 as usize] = index;
         }
-        let operands = block
-            .statements
-            .iter()
-            .flat_map(|&value| &body.value(value).args);
+        let operands = body.statements(block).flat_map(|it| &it.args);
         for operand in operands.chain(&block.exit.args) {
             let owner = owners[operand.0 as usize];
             if threadable[owner] && owner != index {
@@ -88,10 +85,7 @@ pub fn thread_jumps(body: Body, place: Place) -> Body {
 
 impl Threader<'_> {
     fn copied(&self, values: &[Value]) -> Vec<Value> {
-        values
-            .iter()
-            .map(|value| self.copies[value.0 as usize])
-            .collect()
+        look_up_all(&self.copies, values)
     }
 
     fn threadable_source(&self, index: usize) -> Option<usize> {

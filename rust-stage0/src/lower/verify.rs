@@ -56,7 +56,7 @@ pub fn verify_linear(lowered: &Lowered, function: &Function) -> Verdict {
         let is_parameter = |&value: &Value| matches!(body.value(value).op, Op::Parameter);
         let are_parameters = block.params.iter().all(is_parameter);
         require(are_parameters, "a parameter is made by an operation")?;
-        for it in block.statements.iter().map(|&value| body.value(value)) {
+        for it in body.statements(block) {
             let is_fitting = fits(lowered, &it.op, &shapes_of(body, &it.args), &it.shape);
             require(is_fitting, "an operation does not fit its operands")?;
         }
@@ -131,11 +131,8 @@ fn fits(lowered: &Lowered, op: &Op, args: &[Shape], result: &Shape) -> bool {
     let ([address, word, int, boolean], text, unit) = (&scalars, &slice_shape(), &unit_shape());
     let is = |params: &[&Shape], to: &Shape| params.iter().copied().eq(args) && result == to;
     let are_inside = |offsets: &[u64], size| {
-        offsets.len() == args.len()
-            && offsets
-                .iter()
-                .zip(args)
-                .all(|(at, it)| at + it.size <= size)
+        let mut fields = offsets.iter().zip(args);
+        offsets.len() == args.len() && fields.all(|(offset, field)| offset + field.size <= size)
     };
     let parameters = |callee: &Function| shapes_of(&callee.body, &callee.body.blocks[0].params);
     match (op, args) {

@@ -13,7 +13,6 @@ use crate::model::tree::TypeCon;
 
 pub struct CCall<'a> {
     pub op: Op,
-    /// Those of the operands.
     pub types: &'a [TermId],
     pub result: Shape,
     pub place: Place,
@@ -25,7 +24,6 @@ impl Context<'_> {
         matches!(self.tables.terms.get(ty).head, TypeCon::Function(_))
     }
 
-    /// Whether the node is the mention of a top-level function.
     fn is_global(&mut self, node: &Node) -> bool {
         matches!(node.form, Form::Apply(Op::Closure(id), _)
             if id.0 < self.first || self.request(id).key.is_some())
@@ -49,7 +47,6 @@ impl Context<'_> {
         let runtime =
             |name: &str, shape, args| Node::apply(place, Op::CallC(name.into()), shape, args);
         let (mut steps, mut args, mut closings) = (Vec::new(), Vec::new(), Vec::new());
-        // An operand may leave the function, so all come before the first callback opens.
         for (&ty, mut value) in call.types.iter().zip(operands) {
             let is_global = Node::bits(place, Scalar::I64, self.is_global(&value).into());
             if calls_back {
@@ -79,7 +76,6 @@ impl Context<'_> {
         Ok(Node::sequence(place, steps))
     }
 
-    /// The function that takes a frame, and calls the closure of this type in it.
     fn adapter(&mut self, ty: TermId, place: Place, span: Span) -> Fallible<FuncId> {
         let types = self.tables.terms.get(ty).args.clone();
         let (&result_type, param_types) = types.split_last().expect("a function has a result");

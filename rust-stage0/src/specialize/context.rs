@@ -1,5 +1,5 @@
 //! The state of specialisation: what lasts, what belongs to a batch, and the frames of one
-//! function. Twin of specialize/context.llrl, which explains the fields.
+//! function. Twin of specialize/context.llrl, which explains the fields. The twin has the reasons.
 
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -22,15 +22,12 @@ use crate::model::tree::{
 };
 use crate::model::typing::Type;
 
-/// How often one function may stand in a chain of specialisations.
 pub const LONGEST_CHAIN: u32 = 256;
-/// How many specialisations one function may have. A few functions can ask for billions.
 pub const MOST_COPIES: u32 = 20_000;
 
 /// A declaration, and where its body is. Each instance may have its own body for a method.
 pub type Definition = (EntityId, ModuleId, Option<FunctionId>);
 
-/// What lasts from one batch to the next.
 #[derive(Debug, Default)]
 pub struct Tables {
     pub target: &'static Target,
@@ -41,7 +38,6 @@ pub struct Tables {
     pub debug_types: Option<HashMap<TermId, Rc<DebugType>>>,
 }
 
-/// A function of the batch, which may not have been specialised yet.
 pub struct Request {
     pub key: Option<TermId>,
     pub parent: FuncId,
@@ -52,7 +48,6 @@ pub struct Request {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct FrameId(pub u32);
 
-/// One copy of a function's body: a specialisation, or the substitution of a transparent call.
 #[derive(Clone)]
 pub struct Frame<'p> {
     pub module: ModuleId,
@@ -71,7 +66,6 @@ pub enum Binding<'p> {
     Argument(&'p Expr, FrameId),
 }
 
-/// The state for one top-level function and its local functions.
 #[derive(Default)]
 pub struct Group<'p> {
     pub symbol: Name,
@@ -161,7 +155,6 @@ impl<'p> Context<'p> {
         Place { module, line }
     }
 
-    /// Where code at `span` in this frame is said to be.
     pub fn origin(&self, frame: FrameId, span: Span) -> (Place, Span) {
         let frame = self.frame(frame);
         frame
@@ -193,7 +186,6 @@ impl<'p> Context<'p> {
             .layout(self.program, &mut self.tables.terms, ty, span)
     }
 
-    /// The types and evidence that inference recorded at a site.
     pub fn site_arguments(
         &mut self,
         frame: FrameId,
@@ -230,7 +222,6 @@ impl<'p> Context<'p> {
         })
     }
 
-    /// A variable of a generic type may turn out to be a function that a macro has hidden.
     pub fn refuse_hidden_function(&mut self, frame: FrameId, id: VariableId) -> Fallible<()> {
         let module = self.program.module(self.frame(frame).module);
         let binder = &module.tree.variables[id.0 as usize];
@@ -245,7 +236,6 @@ impl<'p> Context<'p> {
         Ok(())
     }
 
-    /// Makes a copy of a variable of the source, which `frame` sees from now on.
     pub fn bind_variable(&mut self, frame: FrameId, id: VariableId) -> Fallible<Var> {
         self.refuse_hidden_function(frame, id)?;
         let module = self.program.module(self.frame(frame).module);
@@ -274,7 +264,6 @@ impl<'p> Context<'p> {
         Ok(var)
     }
 
-    /// Looks a name up in `frame` and then in those around it.
     pub fn find<T>(&self, mut frame: FrameId, look: impl Fn(FrameId) -> Option<T>) -> T {
         loop {
             if let Some(found) = look(frame) {

@@ -1,5 +1,5 @@
 //! The roots of specialisation, and the work list of the functions that they need. Twin of
-//! specialize/functions.llrl, which gives the contract and the reasons.
+//! specialize/functions.llrl, which gives the contract and the reasons. The twin has the reasons.
 
 use std::collections::HashMap;
 
@@ -23,7 +23,6 @@ pub struct Specializer {
     tables: Tables,
 }
 
-/// The batch of a whole program, whose fields are packed if it is to be optimised.
 pub fn specialize_program(
     program: &Program,
     target: &'static Target,
@@ -46,7 +45,6 @@ pub fn specialize_program(
 }
 
 impl Specializer {
-    /// The batch whose root runs every top-level expression.
     fn program(&mut self, program: &Program) -> Fallible<Batch> {
         let last = ModuleId(program.modules.len() as u32 - 1);
         let file = program.module(last).file;
@@ -75,7 +73,6 @@ impl Specializer {
         })
     }
 
-    /// The batch whose root calls a macro.
     pub fn macro_call(&mut self, program: &Program, id: EntityId) -> Fallible<Batch> {
         let span = program.entity(id).span;
         self.batch(program, span, |context| {
@@ -129,7 +126,6 @@ impl Specializer {
             context.drain()
         });
         if let Err(error) = outcome {
-            // A later batch must not call what this one did not deliver.
             for key in context.requests.iter().filter_map(|request| request.key) {
                 context.tables.known.remove(&key);
             }
@@ -148,7 +144,6 @@ impl Specializer {
     }
 }
 
-/// A root never ends in a tail call, so C can call it.
 fn root(symbol: Name, params: Vec<Var>, result: Shape, body: Node) -> Function {
     Function {
         symbol,
@@ -206,7 +201,6 @@ impl<'p> Context<'p> {
         }
     }
 
-    /// A constructor, builtin op or C function that is used as a value.
     fn wrap_primitive(
         &mut self,
         callee: &Callee<'p>,

@@ -1,4 +1,4 @@
-//! The operations that the specialised tree and the linear IR share.
+//! The operations that the specialised tree and the linear IR share. The twin has the reasons.
 
 use std::rc::Rc;
 
@@ -9,7 +9,6 @@ use crate::model::program::Program;
 use crate::model::tree::ModuleId;
 use crate::read::sexp::Syntax;
 
-/// A specialised function. Ids go on counting from one batch to the next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct FuncId(pub u32);
 
@@ -19,13 +18,11 @@ pub struct Place {
     pub line: u32,
 }
 
-/// The file of a module, relative to the root of the current package. No disk path is part of it.
 pub fn logical_file(module_path: &str) -> String {
     let relative = module_path.strip_prefix("~/").unwrap_or(module_path);
     format!("{relative}.llrl")
 }
 
-/// Where a debugger that starts in the root of the current package finds the file of `place`.
 pub fn debugger_file(place: Place, program: &Program) -> String {
     let path = &program.module(place.module).path;
     for (package, folder) in &program.package_folders {
@@ -36,7 +33,6 @@ pub fn debugger_file(place: Place, program: &Program) -> String {
     logical_file(path)
 }
 
-/// A function of the runtime that generated code calls by itself.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Routine {
     Alloc,
@@ -64,14 +60,12 @@ impl Routine {
     }
 }
 
-/// The size of a piece of memory, and where each operand goes in it.
 #[derive(Clone, Debug)]
 pub struct Contents {
     pub size: u64,
     pub offsets: Rc<[u64]>,
 }
 
-/// A variable, for a debugger.
 #[derive(Clone, Debug)]
 pub struct Named {
     pub name: Name,
@@ -140,7 +134,6 @@ impl Op {
         matches!(self, Self::Bits(_) | Self::Text(_) | Self::Quote(_))
     }
 
-    /// Whether it must run even if nothing uses its result.
     pub fn has_effect(&self) -> bool {
         matches!(
             self,
