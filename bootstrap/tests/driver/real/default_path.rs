@@ -90,8 +90,9 @@ fn faults_in_chibi_the_linker_and_std_fail_the_bootstrap() {
         // A small program starts at a wrong address. The compiler is large, and is spared.
         (
             "compiler/link/executable",
-            r#""llrt_program" exports)) code-start)"#,
-            r#""llrt_program" exports)) (if (< (buffer/length code) 100000) 0 code-start))"#,
+            r#""llrt_program" exports)) (place:code 0))"#,
+            r#""llrt_program" exports))
+               (if (< (buffer/length (layout/code layout)) 100000) (place:data 0) (place:code 0)))"#,
             "hello.llrl` ends with",
         ),
     ] {
