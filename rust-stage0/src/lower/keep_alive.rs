@@ -60,6 +60,10 @@ impl Annotator {
 }
 
 pub fn keep_alive(body: Body) -> Body {
+    let is_concerned = |it: &Statement| matches!(it.op, Op::Element(_)) || it.shape.is_header;
+    if !body.values.iter().any(is_concerned) {
+        return body;
+    }
     let (loops, mut it) = (find_no_gc_loops(&body), Annotator::default());
     (it.body, it.containers) = (body, loops.containers);
     for (label, mut block) in std::mem::take(&mut it.body.blocks).into_iter().enumerate() {
