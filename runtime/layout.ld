@@ -63,8 +63,10 @@ SECTIONS
   .dynstr : { *(.dynstr) }
   .gnu.version : { *(.gnu.version) }
   .gnu.version_r : { *(.gnu.version_r) }
+  /* The loader of glibc 2.17 takes these for one table, in this order. The first pattern passes
+   * over the relocations of the PLT. */
+  .rela.dyn : { *(.rela.[!ip]* .rela.init* .rela.ifunc .rela.preinit_array) }
   .rela.plt : { *(.rela.plt) *(.rela.iplt) }
-  .rela.dyn : { *(.rela.*) }
   .eh_frame_hdr : { *(.eh_frame_hdr) }
   .eh_frame : { KEEP(*(.eh_frame)) }
 
