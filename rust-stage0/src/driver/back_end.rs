@@ -27,12 +27,15 @@ pub struct BackEndOptions {
     pub debug_info: bool,
     /// Whether to check the result of each pass.
     pub verify: bool,
+    /// Whether a dump may show a function that was inlined away.
+    pub shows_inlined: bool,
 }
 
 fn plan(options: &BackEndOptions, last: Option<&'static str>) -> Plan {
     Plan {
         optimize: options.optimize,
         verify: options.verify,
+        shows_inlined: options.shows_inlined,
         last,
         after: lap,
     }

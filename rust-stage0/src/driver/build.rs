@@ -91,6 +91,7 @@ fn generate(options: &Options, program: &Program) -> Fallible<Product> {
         optimize: options.optimize,
         debug_info: options.debug_info,
         verify: wants_verification(),
+        shows_inlined: options.only.is_some() || options.pass.is_some(),
     };
     let selection = options.selection();
     let show = |lowered| -> Fallible<String> {

@@ -34,6 +34,7 @@ pub enum Output {
 enum Runner {
     Batch(fn(&mut Work)),
     EachBody(fn(Body) -> Body),
+    EachRemaining(fn(Body) -> Body),
     BottomUp(fn(FuncId, &mut Lowered, &CallGraph) -> Body),
 }
 
@@ -84,7 +85,7 @@ pub const PASSES: [Pass; 10] = [
     Pass::new("inline", INLINE, Runner::BottomUp(inline_calls)).optimizing(),
     Pass::new("thread", "lower/thread lower/analyses", Runner::BottomUp(thread_one)).optimizing(),
     Pass::new("spread", "lower/spread lower/inline", Runner::BottomUp(inline_spread)).optimizing(),
-    Pass::new("keep-alive", "lower/keep_alive lower/no_gc_loops", Runner::EachBody(keep_alive))
+    Pass::new("keep-alive", "lower/keep_alive lower/no_gc_loops", Runner::EachRemaining(keep_alive))
         .optimizing(),
 ];
 
@@ -112,6 +113,7 @@ fn thread_one(id: FuncId, lowered: &mut Lowered, _: &CallGraph) -> Body {
 pub struct Plan {
     pub optimize: bool,
     pub verify: bool,
+    pub shows_inlined: bool,
     pub last: Option<&'static str>,
     pub after: fn(&'static str),
 }
@@ -137,6 +139,12 @@ pub fn run_passes<'a>(
                     function.body = run(std::mem::take(&mut function.body));
                 }
             }
+            Runner::EachRemaining(run) => {
+                for id in remaining_functions(&work, plan) {
+                    let function = &mut work.lowered.functions[id.0 as usize];
+                    function.body = run(std::mem::take(&mut function.body));
+                }
+            }
             Runner::BottomUp(_) if std::mem::replace(&mut is_bottom_up_done, true) => {}
             Runner::BottomUp(_) => run_bottom_up(&mut work, plan),
         }
@@ -148,6 +156,14 @@ pub fn run_passes<'a>(
         }
     }
     work
+}
+
+fn remaining_functions(work: &Work, plan: Plan) -> Vec<FuncId> {
+    let (first, end) = (work.batch.first, work.lowered.functions.len() as u32);
+    match plan.shows_inlined {
+        true => (first..end).map(FuncId).collect(),
+        false => CallGraph::new(work.lowered, FuncId(first)).order,
+    }
 }
 
 fn run_bottom_up(work: &mut Work, plan: Plan) {

@@ -49,6 +49,7 @@ impl MacroCompiler {
         let plan = Plan {
             optimize: false,
             verify: self.verify,
+            shows_inlined: false,
             last: None,
             after: |_| {},
         };
