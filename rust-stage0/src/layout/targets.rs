@@ -17,6 +17,7 @@ pub struct CallbackFrame {
 pub struct Target {
     pub triple: &'static str,
     pub data_layout: &'static str,
+    pub llvm_name: &'static str,
     pub generic_cpu: &'static str,
     pub cpus: &'static str,
     pub c_convention: fn(&[Shape], &Shape) -> CLocations,
@@ -28,6 +29,7 @@ pub struct Target {
 const X86_64_LINUX: Target = Target {
     triple: "x86_64-unknown-linux-gnu",
     data_layout: "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128",
+    llvm_name: "X86",
     generic_cpu: "x86-64",
     cpus: "native x86-64 x86-64-v2 x86-64-v3 x86-64-v4 nehalem sandybridge haswell broadwell \
            skylake skylake-avx512 cascadelake icelake-server alderlake sapphirerapids znver1 \

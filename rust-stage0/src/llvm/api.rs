@@ -5,7 +5,7 @@
 
 use std::ffi::{CStr, CString, c_char};
 use std::ptr::null_mut;
-use std::sync::Once;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use inkwell::OptimizationLevel;
@@ -18,9 +18,10 @@ use inkwell::passes::PassBuilderOptions;
 use inkwell::targets::{
     CodeModel, FileType, RelocMode, Target as LlvmTarget, TargetMachine, TargetTriple,
 };
+use llrl_runtime::libc;
 
 use super::unit::{PIPELINE, Unit};
-use crate::layout::targets::Target;
+use crate::layout::targets::{HOST_TARGET, Target};
 
 /// LLVM recurses over long chains of blocks and values.
 const WORKER_STACK: usize = 1 << 30;
@@ -36,16 +37,30 @@ pub struct EmitOptions {
     pub verify: bool,
 }
 
-fn initialize() {
-    static DONE: Once = Once::new();
-    DONE.call_once(|| LlvmTarget::initialize_x86(&Default::default()));
+/// Registers LLVM's support for the target, once: other threads may be using it already.
+fn initialize(target: &Target) {
+    static DONE: Mutex<Vec<&str>> = Mutex::new(Vec::new());
+    let mut done = DONE.lock().expect("no initialisation has failed");
+    if done.contains(&target.llvm_name) {
+        return;
+    }
+    for part in "TargetInfo Target TargetMC AsmPrinter AsmParser".split(' ') {
+        let name = format!("LLVMInitialize{}{part}\0", target.llvm_name);
+        // SAFETY: the name ends in a zero. A null handle is `RTLD_DEFAULT`, which covers LLVM.
+        let address = unsafe { libc::dlsym(null_mut(), name.as_ptr().cast()) };
+        assert!(!address.is_null(), "LLVM has no {part} for this target");
+        // SAFETY: llvm-c/Target.h declares each of these as `void (void)`.
+        let initializer: extern "C" fn() = unsafe { std::mem::transmute(address) };
+        initializer();
+    }
+    done.push(target.llvm_name);
 }
 
 pub struct Machine(TargetMachine);
 
 impl Machine {
     pub fn new(optimize: bool, EmitOptions { target, cpu, .. }: EmitOptions) -> Self {
-        initialize();
+        initialize(target);
         let [cpu, features] = match cpu {
             "native" => [
                 TargetMachine::get_host_cpu_name(),
@@ -155,7 +170,7 @@ fn check(error: LLVMErrorRef) -> Result<(), String> {
 
 impl Jit {
     pub fn new() -> Result<Self, String> {
-        initialize();
+        initialize(HOST_TARGET);
         let mut jit = null_mut();
         // SAFETY: a null builder means the defaults.
         check(unsafe { lljit::LLVMOrcCreateLLJIT(&mut jit, null_mut()) })?;
