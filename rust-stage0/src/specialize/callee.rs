@@ -12,7 +12,7 @@ use crate::model::tree::{EntityId, EntityKind, Function, ModuleId};
 use crate::model::typing::{EntityType, Scheme, Type};
 
 /// The definition that a key selects.
-pub struct Callee<'p> {
+pub struct Implementation<'p> {
     pub key: TermId,
     pub entity: EntityId,
     /// The module of the definition, which for a method may be an instance's.
@@ -49,7 +49,7 @@ pub fn split_function<'p>(
 }
 
 impl<'p> Context<'p> {
-    pub fn callee(&self, key: TermId) -> Callee<'p> {
+    pub fn callee(&self, key: TermId) -> Implementation<'p> {
         let entity = self.tables.terms.entity(key);
         let args = &self.tables.terms.get(key).args;
         match &self.program.entity(entity).kind {
@@ -63,7 +63,7 @@ impl<'p> Context<'p> {
                 let scheme = value_scheme(self.program, entity);
                 let (params, result) = split_scheme(scheme);
                 let bindings = Bindings::of(&scheme.params, &scheme.givens, args);
-                Callee {
+                Implementation {
                     key,
                     entity,
                     module: entity.module,
@@ -82,10 +82,10 @@ impl<'p> Context<'p> {
         module: ModuleId,
         function: &'p Function,
         args: &[TermId],
-    ) -> Callee<'p> {
+    ) -> Implementation<'p> {
         let scheme = function_scheme(self.program, module, function);
         let (params, result) = split_function(function, scheme);
-        Callee {
+        Implementation {
             key,
             entity: self.tables.terms.entity(key),
             module,
@@ -97,7 +97,7 @@ impl<'p> Context<'p> {
     }
 
     /// The chosen instance's own definition of a method, if it has one.
-    fn instance_method(&self, key: TermId, class: EntityId) -> Option<Callee<'p>> {
+    fn instance_method(&self, key: TermId, class: EntityId) -> Option<Implementation<'p>> {
         let terms = &self.tables.terms;
         let method = terms.entity(key);
         let type_count = value_scheme(self.program, method).params.len();
@@ -125,7 +125,7 @@ impl<'p> Context<'p> {
         Some(self.defined(key, id.module, function, &args))
     }
 
-    pub fn result_shape(&mut self, callee: &Callee<'p>, span: Span) -> Fallible<Shape> {
+    pub fn result_shape(&mut self, callee: &Implementation<'p>, span: Span) -> Fallible<Shape> {
         self.ground_shape(&callee.bindings, callee.result, span)
     }
 

@@ -2,7 +2,7 @@
 
 use super::builtin::Call;
 use super::callback::CCall;
-use super::callee::Callee;
+use super::callee::Implementation;
 use super::context::Context;
 use super::op::{Contents, Op, Place};
 use super::operators::{Arithmetic, Conversion};
@@ -61,7 +61,7 @@ impl<'p> Context<'p> {
 
     pub fn primitive(
         &mut self,
-        callee: &Callee<'p>,
+        callee: &Implementation<'p>,
         operands: Vec<Node>,
         place: Place,
         span: Span,
@@ -122,7 +122,7 @@ impl<'p> Context<'p> {
         self.builtin(&call, operands)
     }
 
-    fn operand_types(&mut self, callee: &Callee<'p>, span: Span) -> Fallible<Vec<TermId>> {
+    fn operand_types(&mut self, callee: &Implementation<'p>, span: Span) -> Fallible<Vec<TermId>> {
         let params = callee.params.unwrap_or_default();
         params
             .iter()

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::builtin::panic_with;
 use super::callee::is_in_std;
-use super::callee::{Callee, function_scheme, split_function};
+use super::callee::{Implementation, function_scheme, split_function};
 use super::construct::construct;
 use super::context::{
     Binding, Context, Frame, FrameId, LONGEST_CHAIN, MOST_COPIES, endless, too_many_copies,
@@ -261,7 +261,7 @@ impl<'p> Context<'p> {
         id: EntityId,
         site: SiteId,
         span: Span,
-    ) -> Fallible<Callee<'p>> {
+    ) -> Fallible<Implementation<'p>> {
         let args = self.site_arguments(frame, site, span)?;
         if !is_in_std(self.program, self.frame(frame).module) {
             let (packing, terms) = (&mut self.tables.layouts.packing, &self.tables.terms);
@@ -311,7 +311,7 @@ impl<'p> Context<'p> {
     fn direct_call(
         &mut self,
         frame: FrameId,
-        callee: &Callee<'p>,
+        callee: &Implementation<'p>,
         args: &'p [Expr],
         place: Place,
         span: Span,

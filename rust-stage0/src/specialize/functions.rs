@@ -3,7 +3,7 @@
 
 use std::collections::HashMap;
 
-use super::callee::{Callee, is_in_std};
+use super::callee::{Implementation, is_in_std};
 use super::context::{Context, Frame, Group, Tables};
 use super::op::{FuncId, Op};
 use super::packing::Packing;
@@ -203,7 +203,7 @@ impl<'p> Context<'p> {
 
     fn wrap_primitive(
         &mut self,
-        callee: &Callee<'p>,
+        callee: &Implementation<'p>,
         symbol: Name,
         span: Span,
     ) -> Fallible<Function> {

@@ -91,7 +91,7 @@ struct Expander<'a> {
 }
 
 /// What the head of a list means to expansion.
-enum Callee<'a> {
+enum HeadMeaning<'a> {
     Macro(EntityId, Name),
     OwnMacro(Name, Span),
     /// At least one of its meanings is a macro.
@@ -147,8 +147,8 @@ impl<'a> Expander<'a> {
             return form(Shape::Failed);
         }
         if position.expands() && !items.is_empty() {
-            match self.callee(items[0], position) {
-                Callee::Macro(entity, name) => {
+            match self.meaning_of_head(items[0], position) {
+                HeadMeaning::Macro(entity, name) => {
                     let call = MacroCall {
                         entity,
                         name,
@@ -165,7 +165,7 @@ impl<'a> Expander<'a> {
                     }
                     return with_macro_head(expanded, call.name, self.span_of(items[0], inner));
                 }
-                Callee::OwnMacro(name, declaration) => {
+                HeadMeaning::OwnMacro(name, declaration) => {
                     let message = format!("the macro `{name}` cannot be used in its own module");
                     let fault = Diagnostic::new(Code::Macro, span, message)
                         .with_related(declaration, "it is declared here")
@@ -173,13 +173,13 @@ impl<'a> Expander<'a> {
                     self.diagnostics.push(fault);
                     return form(Shape::Failed);
                 }
-                Callee::Ambiguous(entry) => {
+                HeadMeaning::Ambiguous(entry) => {
                     let head = self.span_of(items[0], span);
                     self.diagnostics.push(ambiguous_name(entry, head));
                     return form(Shape::Failed);
                 }
-                Callee::Lost => return form(Shape::Failed),
-                Callee::Other => {}
+                HeadMeaning::Lost => return form(Shape::Failed),
+                HeadMeaning::Other => {}
             }
         }
         let mut parts = Vec::with_capacity(items.len());
@@ -279,39 +279,44 @@ impl<'a> Expander<'a> {
         matches!(self.program.entity(id).kind, EntityKind::Macro(_))
     }
 
-    fn callee(&mut self, head: &Syntax, position: Position) -> Callee<'a> {
+    fn meaning_of_head(&mut self, head: &Syntax, position: Position) -> HeadMeaning<'a> {
         match &head.sexp {
-            Sexp::Symbol(name) => self.named_callee(name, head, position),
+            Sexp::Symbol(name) => self.meaning_of_name(name, head, position),
             Sexp::Use(captured) => match self.program.captured_entity(*captured) {
                 Some(id) if self.is_macro(id) => {
-                    Callee::Macro(id, self.program.entity(id).name.clone())
+                    HeadMeaning::Macro(id, self.program.entity(id).name.clone())
                 }
-                _ => Callee::Other,
+                _ => HeadMeaning::Other,
             },
-            _ => Callee::Other,
+            _ => HeadMeaning::Other,
         }
     }
 
-    fn named_callee(&mut self, name: &Name, head: &Syntax, position: Position) -> Callee<'a> {
+    fn meaning_of_name(
+        &mut self,
+        name: &Name,
+        head: &Syntax,
+        position: Position,
+    ) -> HeadMeaning<'a> {
         if self.table.lost.contains(name) {
-            return Callee::Lost;
+            return HeadMeaning::Lost;
         }
         if let Some(&span) = self.own_macros.get(name) {
-            return Callee::OwnMacro(name.clone(), span);
+            return HeadMeaning::OwnMacro(name.clone(), span);
         }
         let entry = self.table.entry(name);
         let Some(entry) = entry.filter(|it| it.meanings().any(|id| self.is_macro(id))) else {
-            return Callee::Other;
+            return HeadMeaning::Other;
         };
         if entry.rank() != Rank::Named {
             if self.gives_way(name, head, position) {
-                return Callee::Other;
+                return HeadMeaning::Other;
             }
             self.tentative_calls.insert(name.clone());
         }
         match entry.is_ambiguous() {
-            true => Callee::Ambiguous(entry),
-            false => Callee::Macro(entry.entity, name.clone()),
+            true => HeadMeaning::Ambiguous(entry),
+            false => HeadMeaning::Macro(entry.entity, name.clone()),
         }
     }
 
