@@ -15,6 +15,10 @@ use std::collections::HashMap;
 use std::mem::offset_of;
 
 const OS_LAYER: &str = "llrl-src/std/internal/os.llrl";
+const TARGET_TABLES: [&str; 2] = [
+    "llrl-src/compiler/layout/targets.llrl",
+    "rust-stage0/src/layout/targets.rs",
+];
 const HEADERS: &str = "dirent dlfcn errno fcntl limits locale poll sched signal stddef stdio
     stdlib string sys/auxv sys/mman sys/prctl sys/socket sys/stat sys/syscall sys/time sys/wait
     sys/xattr termios time ucontext unistd";
@@ -117,17 +121,34 @@ fn claims_of_line(line: &str) -> Vec<Claim> {
     }
 }
 
+/// Replaces each `(target-fact "NAME")` by the number that follows the name in a table of targets.
+fn with_facts(source: &str, table: &str) -> String {
+    let mut pieces = source.split("(target-fact ");
+    let mut text = pieces.next().unwrap().to_owned();
+    for piece in pieces {
+        let (name, rest) = piece.split_once(')').unwrap();
+        let rows: Vec<_> = table.split(name).skip(1).collect();
+        assert_eq!(rows.len(), 1, "{name} should have one value, the host's");
+        let (value, _) = rows[0].split_once(')').unwrap();
+        text += value.trim_start_matches([',', ' ']);
+        text += rest;
+    }
+    text
+}
+
 #[test]
 fn the_os_layer_agrees_with_the_headers() {
     let is_declaration = |line: &&str| {
         line.starts_with("(c-function ")
             || (line.starts_with("(function ") && !line.starts_with("(function ("))
     };
-    let source = text_of(OS_LAYER);
-    let lines = source.lines().filter(is_declaration);
-    let claims: Vec<_> = lines.flat_map(claims_of_line).collect();
-    assert!(claims.len() > 100);
-    assert_eq!(false_claims(&claims), [""; 0]);
+    for table in TARGET_TABLES {
+        let source = with_facts(&text_of(OS_LAYER), &text_of(table));
+        let lines = source.lines().filter(is_declaration);
+        let claims: Vec<_> = lines.flat_map(claims_of_line).collect();
+        assert!(claims.len() > 100);
+        assert_eq!(false_claims(&claims), [""; 0], "{table}");
+    }
 }
 
 #[test]

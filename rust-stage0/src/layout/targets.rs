@@ -24,6 +24,7 @@ pub struct Target {
     pub callback_frame: CallbackFrame,
     pub integer_results: usize,
     pub float_results: usize,
+    pub facts: &'static [(&'static str, u64)],
 }
 
 const X86_64_LINUX: Target = Target {
@@ -45,6 +46,19 @@ const X86_64_LINUX: Target = Target {
     },
     integer_results: 3,
     float_results: 2,
+    facts: &[
+        ("SYS_getrandom", 318),
+        ("sizeof.stat", 144),
+        ("stat.st_dev", 0),
+        ("stat.st_ino", 8),
+        ("stat.st_nlink", 16),
+        ("stat.st_mode", 24),
+        ("stat.st_uid", 28),
+        ("stat.st_gid", 32),
+        ("stat.st_size", 48),
+        ("stat.st_mtim", 88),
+        ("stat.st_ctim", 104),
+    ],
 };
 
 pub const HOST_TARGET: &Target = &X86_64_LINUX;

@@ -149,6 +149,18 @@ fn shift(call: &Call, operator: Arithmetic, mut operands: Vec<Node>) -> Node {
 }
 
 impl Context<'_> {
+    fn target_fact(&self, operand: &Node, call: &Call) -> Fallible<u64> {
+        let facts = self.tables.target.facts;
+        if let Form::Apply(Op::Text(wanted), _) = &operand.form
+            && let Some(fact) = facts.iter().find(|it| *it.0.as_bytes() == **wanted)
+        {
+            return Ok(fact.1);
+        }
+        let message =
+            "the builtin op \"target.fact\" needs a string literal that names a fact of the target";
+        Err(Diagnostic::new(Code::Unresolved, call.span, message).into())
+    }
+
     pub fn builtin(&mut self, call: &Call, mut operands: Vec<Node>) -> Fallible<Node> {
         let place = call.place;
         let only = |size| Contents {
@@ -182,6 +194,7 @@ impl Context<'_> {
             Recipe::HoldsPointers => {
                 call.constant(self.first_shape(call, &call.variables)?.has_pointers.into())
             }
+            Recipe::TargetFact => call.constant(self.target_fact(&operands[0], call)?),
             Recipe::Not => choose(operands.remove(0), call.constant(0), call.constant(1)),
             Recipe::And => choose(operands.remove(0), operands.remove(0), call.constant(0)),
             Recipe::Or => choose(operands.remove(0), call.constant(1), operands.remove(0)),
