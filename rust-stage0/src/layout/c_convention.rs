@@ -1,6 +1,6 @@
 //! Where a call of C has its arguments and its result. The twin explains the types and the rules.
 
-use crate::layout::shape::{Part, Scalar, Shape, round_up};
+use crate::layout::shape::{Part, Scalar, Shape, round_up, scalar_shape};
 
 /// Parts of a value, each with the index of its register.
 pub type InRegisters = Vec<(Part, u64)>;
@@ -8,6 +8,7 @@ pub type InRegisters = Vec<(Part, u64)>;
 pub enum CLocation {
     Registers(InRegisters),
     Stack(u64),
+    Reference(Box<CLocation>),
 }
 
 pub struct CLocations {
@@ -15,8 +16,40 @@ pub struct CLocations {
     pub result: Option<InRegisters>,
 }
 
-const INTEGER_REGISTERS: u64 = 6;
+/// `used` and `limits` count the integer registers and the float registers.
+struct Usage {
+    limits: [u64; 2],
+    used: [u64; 2],
+    stack_size: u64,
+}
+
 const FLOAT_REGISTERS: u64 = 8;
+
+impl Usage {
+    fn new(integer_limit: u64) -> Self {
+        Self {
+            limits: [integer_limit, FLOAT_REGISTERS],
+            used: [0, 0],
+            stack_size: 0,
+        }
+    }
+
+    fn take_registers(&mut self, parts: &[Part]) -> Option<InRegisters> {
+        let (mut counts, mut taken) = (self.used, Vec::new());
+        for &part in parts {
+            let count = &mut counts[usize::from(part.scalar.is_float())];
+            taken.push((part, *count));
+            *count += 1;
+        }
+        (counts[0] <= self.limits[0] && counts[1] <= self.limits[1]).then(|| self.used = counts)?;
+        Some(taken)
+    }
+
+    fn take_stack(&mut self, shape: &Shape) -> CLocation {
+        let end = self.stack_size + round_up(shape.size, 8);
+        CLocation::Stack(std::mem::replace(&mut self.stack_size, end))
+    }
+}
 
 fn eightbytes(shape: &Shape) -> Option<Vec<Part>> {
     let mut found: Vec<Part> = Vec::new();
@@ -32,28 +65,45 @@ fn eightbytes(shape: &Shape) -> Option<Vec<Part>> {
     (shape.size <= 16).then_some(found)
 }
 
-/// `used` counts the integer registers and the float registers.
-fn take_registers(shape: &Shape, used: &mut [u64; 2]) -> Option<InRegisters> {
-    let (mut counts, mut taken) = (*used, Vec::new());
-    for part in eightbytes(shape)? {
-        let count = &mut counts[usize::from(part.scalar.is_float())];
-        taken.push((part, *count));
-        *count += 1;
-    }
-    (counts[0] <= INTEGER_REGISTERS && counts[1] <= FLOAT_REGISTERS).then(|| *used = counts)?;
-    Some(taken)
-}
-
 pub fn system_v_locations(params: &[Shape], result: &Shape) -> CLocations {
-    let result = take_registers(result, &mut [0, 0]);
-    let (mut used, mut stack_size) = ([u64::from(result.is_none()), 0], 0);
-    let locate = |shape| match take_registers(shape, &mut used) {
+    let registers = |shape, usage: &mut Usage| usage.take_registers(&eightbytes(shape)?);
+    let (result, mut usage) = (registers(result, &mut Usage::new(2)), Usage::new(6));
+    usage.used[0] = result.is_none().into();
+    let locate = |shape| match registers(shape, &mut usage) {
         Some(registers) => CLocation::Registers(registers),
-        None => {
-            let end = stack_size + round_up(shape.size, 8);
-            CLocation::Stack(std::mem::replace(&mut stack_size, end))
-        }
+        None => usage.take_stack(shape),
     };
     let arguments = params.iter().map(locate).collect();
     CLocations { arguments, result }
+}
+
+fn aapcs64_parts(shape: &Shape) -> Option<Vec<Part>> {
+    let all = |scalar| shape.parts.iter().all(|part| part.scalar == scalar);
+    if (1..=4).contains(&shape.parts.len()) && (all(Scalar::F32) || all(Scalar::F64)) {
+        return Some(shape.parts.to_vec());
+    }
+    let mut parts = eightbytes(shape)?;
+    for part in parts.iter_mut().filter(|part| part.scalar.is_float()) {
+        part.scalar = Scalar::integer(part.scalar.size());
+    }
+    Some(parts)
+}
+
+pub fn aapcs64_locations(params: &[Shape], result: &Shape) -> CLocations {
+    let mut usage = Usage::new(8);
+    let arguments = Vec::from_iter(params.iter().map(|shape| aapcs64_locate(shape, &mut usage)));
+    let result = aapcs64_parts(result).and_then(|parts| Usage::new(8).take_registers(&parts));
+    CLocations { arguments, result }
+}
+
+fn aapcs64_locate(shape: &Shape, usage: &mut Usage) -> CLocation {
+    let Some(parts) = aapcs64_parts(shape) else {
+        return CLocation::Reference(aapcs64_locate(&scalar_shape(Scalar::Pointer), usage).into());
+    };
+    if let Some(registers) = usage.take_registers(&parts) {
+        return CLocation::Registers(registers);
+    }
+    let class = usize::from(parts[0].scalar.is_float());
+    usage.used[class] = usage.limits[class];
+    usage.take_stack(shape)
 }

@@ -98,14 +98,23 @@ impl Context<'_> {
         let layout = &self.tables.target.callback_frame;
         let locations = (self.tables.target.c_convention)(&shapes, &result);
         let offsets = |register| frame_offsets(register, layout);
-        for (shape, location) in shapes.into_iter().zip(locations.arguments) {
-            args.push(match location {
+        for (value, location) in shapes.into_iter().zip(locations.arguments) {
+            let (shape, location, referent) = match location {
+                CLocation::Reference(inner) => (scalar_shape(Scalar::Pointer), *inner, Some(value)),
+                _ => (value, location, None),
+            };
+            let passed = match location {
                 CLocation::Registers(registers) => {
                     let pairs = registers.into_iter().map(offsets);
                     let moves = pairs.map(|(part, saved)| copy(saved, part));
                     Node::sequence(place, moves.chain([load(layout.scratch, shape)]).collect())
                 }
                 CLocation::Stack(offset) => load(layout.stack + offset, shape),
+                CLocation::Reference(_) => unreachable!("an address is passed by value"),
+            };
+            args.push(match referent {
+                Some(shape) => Node::apply(place, Op::Load(0), shape, vec![passed]),
+                None => passed,
             });
         }
         args.push(load(layout.closure, closure_shape()));
