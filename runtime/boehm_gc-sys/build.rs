@@ -6,6 +6,10 @@ fn main() {
     // The pinned toolchain builds its own, and has no pkg-config.
     println!("cargo::rerun-if-env-changed=LLRL_LIBGC");
     let found = std::env::var("LLRL_LIBGC").ok();
+    if found.is_none() && std::env::var("TARGET") != std::env::var("HOST") {
+        println!("cargo::error=for another target, LLRL_LIBGC must name the folder of its libgc.a");
+        return;
+    }
     let found = found.or_else(|| pkg_config::get_variable("bdw-gc", "libdir").ok());
     let Some(folder) = found.filter(|folder| Path::new(folder).join("libgc.a").exists()) else {
         println!(

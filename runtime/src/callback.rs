@@ -10,13 +10,13 @@ use core::iter::successors;
 use core::ptr::null_mut;
 
 use crate::Global;
-use crate::arch::{self, Closure, Context, Dispatcher, Frame, THUNK};
+use crate::arch::{self, Closure, Context, Dispatcher, Frame, PAGE, THUNK};
 use crate::catch::llrt_push_cleanup;
 use crate::heap::new_cell;
 use crate::libc;
 use crate::panic::{PANIC_STATUS, fail, write_error};
 
-const BATCH: usize = 16 << 10;
+const BATCH: usize = (16usize << 10).next_multiple_of(PAGE);
 const REGION: usize = 16 << 20;
 
 /// `adapter` is the code of a closure that takes a [`Frame`], and calls the function in it.
@@ -100,6 +100,7 @@ unsafe fn new_batch() -> usize {
     if libc::mprotect(batch, BATCH, libc::PROT_READ | libc::PROT_EXEC) != 0 {
         fail("the system allows no new code, which a callback needs");
     }
+    arch::llrt_flush_instructions(batch, BATCH);
     batch
 }
 

@@ -275,7 +275,8 @@ unsafe fn release_huge_arrays() {
     gc::GC_gcollect();
     for (hidden, size) in HUGE_ARRAYS.get().into_iter().zip(sizes) {
         if size >= HUGE_ARRAY && allocated_size(hidden) == 0 {
-            libc::madvise(!hidden, size / PAGE * PAGE, libc::MADV_DONTNEED);
+            let (start, end) = ((!hidden).next_multiple_of(PAGE), !hidden + size);
+            libc::madvise(start, end / PAGE * PAGE - start, libc::MADV_DONTNEED);
         }
     }
 }

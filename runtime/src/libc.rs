@@ -1,9 +1,12 @@
-//! The parts of glibc on x86-64 Linux that the runtime uses. `std/internal/os` has those of llrl
+//! The parts of glibc on Linux that the runtime uses. `std/internal/os` has those of llrl
 //! code, and a test checks both against the system's headers.
 
 use core::ffi::{c_char, c_int, c_void};
 
 pub type File = c_void;
+
+/// Other processors share the kernel's generic numbers and layouts.
+const IS_X86_64: bool = cfg!(target_arch = "x86_64");
 
 pub const EINTR: c_int = 4;
 pub const EIO: c_int = 5;
@@ -19,6 +22,8 @@ pub const F_SETFL: c_int = 4;
 pub const F_DUPFD_CLOEXEC: c_int = 1030;
 pub const POLLIN: i16 = 1;
 pub const POLLOUT: i16 = 4;
+pub const POLLERR: i16 = 8;
+pub const POLLHUP: i16 = 16;
 pub const WNOHANG: c_int = 1;
 pub const PROT_NONE: c_int = 0;
 pub const PROT_READ: c_int = 1;
@@ -36,7 +41,7 @@ pub const RTLD_LAZY: c_int = 1;
 pub const RTLD_GLOBAL: c_int = 0x100;
 pub const AT_ENTRY: usize = 9;
 #[allow(non_upper_case_globals)]
-pub const SYS_getrandom: i64 = 318;
+pub const SYS_getrandom: i64 = if IS_X86_64 { 318 } else { 278 };
 
 pub const SIGHUP: c_int = 1;
 pub const SIGINT: c_int = 2;
@@ -121,7 +126,7 @@ pub struct Status {
     pub inode: u64,
     other_facts: [u64; 11],
     pub changed: [u64; 2],
-    reserved: [u64; 3],
+    reserved: [u64; if IS_X86_64 { 3 } else { 1 }],
 }
 
 #[repr(C)]

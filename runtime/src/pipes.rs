@@ -32,6 +32,8 @@ pub(crate) struct Pipes {
 
 /// Those with an open stream. The list also keeps them from the collector.
 static OPEN: Global<*mut Pipes> = Global::new(null_mut());
+/// Whether a `SIGPIPE` would now come from a child's input.
+pub(crate) static IS_WRITING: Global<bool> = Global::new(false);
 
 pub(crate) unsafe fn open_streams(pid: c_int, descriptors: [c_int; 3]) -> [*mut File; 3] {
     const MODES: [&CStr; 3] = [c"w", c"r", c"r"];
@@ -127,7 +129,10 @@ unsafe extern "C" fn write(cookie: *mut c_void, bytes: *const u8, size: usize) -
     let pipe = cookie.cast::<Pipe>();
     let mut done = 0;
     while done < size {
-        match libc::write((*pipe).descriptor, bytes.add(done).cast(), size - done) {
+        IS_WRITING.set(true);
+        let written = libc::write((*pipe).descriptor, bytes.add(done).cast(), size - done);
+        IS_WRITING.set(false);
+        match written {
             count @ 0.. => done += count as usize,
             _ if libc::errno() == libc::EAGAIN => _ = exchange((*pipe).owner, true, -1),
             _ => break,

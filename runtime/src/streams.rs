@@ -5,10 +5,10 @@ use core::ptr::null_mut;
 
 use crate::arch::Context;
 use crate::heap::new_cell;
-use crate::libc::{self, File, SignalInfo};
+use crate::libc::{self, File, SignalInfo, Watch};
 use crate::panic::write_error;
 use crate::string::Str;
-use crate::{Global, signal};
+use crate::{Global, pipes, signal};
 
 /// The first write that failed on a stream which is still open.
 struct Loss {
@@ -56,9 +56,23 @@ pub(crate) unsafe extern "C" fn on_broken_pipe(
     context: &mut Context,
 ) {
     // The signal comes as the system call returns.
-    if matches!(context.system_call_argument(), 1 | 2) || info.sender() != libc::getpid() {
+    let is_standard = match context.system_call_argument() {
+        Some(descriptor) => matches!(descriptor, 1 | 2),
+        None => !pipes::IS_WRITING.get() && (has_no_reader(1) || has_no_reader(2)),
+    };
+    if is_standard || info.sender() != libc::getpid() {
         signal::die_of(number);
     }
+}
+
+unsafe fn has_no_reader(descriptor: c_int) -> bool {
+    let mut watch = Watch {
+        descriptor,
+        events: 0,
+        seen: 0,
+    };
+    libc::poll(&mut watch, 1, 0);
+    watch.seen & (libc::POLLERR | libc::POLLHUP) != 0
 }
 
 /// The link to the loss of the stream, or the null at the end of the list.

@@ -3,6 +3,10 @@
 //! Each processor has a folder that exports the same names. This file has what their assembly
 //! shares with the rest of the runtime.
 
+#[cfg(target_arch = "aarch64")]
+mod aarch64;
+#[cfg(target_arch = "aarch64")]
+pub use aarch64::*;
 #[cfg(target_arch = "x86_64")]
 mod x86_64;
 #[cfg(target_arch = "x86_64")]
@@ -42,3 +46,13 @@ pub(crate) static CATCHER: Global<usize> = Global::new(0);
 /// What has been allocated since [`llrt_wipe_stack`] last did its work.
 pub(crate) static UNWIPED_BYTES: Global<usize> = Global::new(0);
 pub(crate) const WIPE_INTERVAL: usize = 256 << 10;
+
+/// Lets the processor run the code that has just been written there.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn llrt_flush_instructions(start: usize, size: usize) {
+    unsafe extern "C" {
+        /// Of libgcc. It does nothing where the caches of data and instructions are coherent.
+        fn __clear_cache(start: usize, end: usize);
+    }
+    __clear_cache(start, start + size);
+}

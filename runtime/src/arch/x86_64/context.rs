@@ -20,7 +20,7 @@ impl Context {
     }
 
     /// The first argument of the system call that is returning. The kernel leaves it in `rdi`.
-    pub fn system_call_argument(&self) -> usize {
-        self.first_argument
+    pub fn system_call_argument(&self) -> Option<usize> {
+        Some(self.first_argument)
     }
 }

@@ -1,0 +1,17 @@
+//! AArch64, with the calling convention AAPCS64.
+
+mod context;
+mod jumps;
+mod stack;
+mod thunks;
+
+use super::*;
+
+pub use context::Context;
+pub(crate) use jumps::{attempt, call_closure, enter_macro, leave_macro, resume};
+pub use stack::llrt_wipe_stack;
+pub(crate) use stack::{switch_stack, touch_stack_below};
+pub(crate) use thunks::{Frame, THUNK, enter_callback, thunk_code};
+
+/// The largest page that the kernel may use. What `madvise` gets must be a multiple of it.
+pub(crate) const PAGE: usize = 64 << 10;
