@@ -13,6 +13,7 @@ use super::link::run_program;
 use super::llvm::generate_with_llvm;
 use super::options::{Goal, Options};
 use super::product::Product;
+use super::runtime::runtime_file;
 use crate::base::diagnostic::Fallible;
 use crate::base::render::{Format, render_all};
 use crate::macros::runner::MacroRunner;
@@ -82,6 +83,7 @@ fn analyze(options: &Options, entries: Entries) -> (Analysis, Vec<String>) {
             .cloned(),
     );
     paths.extend_from_slice(&options.files_read);
+    paths.extend(runtime_file(options).filter(|path| files::exists(path)));
     (analysis, paths)
 }
 
@@ -138,7 +140,7 @@ fn deliver(options: &Options, product: &Product, inputs: &[String]) -> Fallible<
 fn finish(options: &Options, analysis: &Analysis, inputs: &[String]) -> Fallible<i32> {
     let mut inputs = inputs.to_vec();
     if options.dep_file.is_some() && options.goal == Goal::Executable {
-        inputs.extend(included_headers(&options.link_words)?);
+        inputs.extend(included_headers(&options.link_words, options.target)?);
     }
     let inputs = &inputs;
     for output in options.output.iter().chain(&options.dep_file) {
@@ -160,9 +162,11 @@ fn finish(options: &Options, analysis: &Analysis, inputs: &[String]) -> Fallible
     lap("write");
     show_timings();
     match &product {
-        Product::Executable(built) if options.run => {
-            run_program(options.output.as_ref().unwrap_or(built), &options.arguments)
-        }
+        Product::Executable(built) if options.run => run_program(
+            options.output.as_ref().unwrap_or(built),
+            &options.arguments,
+            options.target,
+        ),
         _ => Ok(0),
     }
 }

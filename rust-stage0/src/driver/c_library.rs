@@ -6,6 +6,7 @@ use llrl_runtime::libc;
 
 use super::link::run_cc;
 use crate::base::diagnostic::{Code, Diagnostic, Fallible};
+use crate::layout::targets::HOST_TARGET;
 use crate::macros::runner::runtime_symbols;
 use crate::os::files::{make_scratch_folder, real_path, write_scratch_file, write_standard_error};
 
@@ -15,7 +16,10 @@ fn forwarders() -> String {
     for (name, address) in runtime_symbols() {
         let name = name.to_string_lossy();
         if name.starts_with("llrt_") || name.starts_with("GC_") {
-            source += &format!(".weak {name}\n{name}: movabs ${address}, %r11\njmp *%r11\n");
+            let jump = HOST_TARGET
+                .far_jump
+                .replace("ADDRESS", &address.to_string());
+            source += &format!(".weak {name}\n{name}: {jump}\n");
         }
     }
     source
@@ -47,7 +51,7 @@ pub fn load_c_library(words: &[String]) -> Fallible<Option<*mut c_void>> {
     ];
     let mut command = first.map(String::from).to_vec();
     command.extend(words.iter().flat_map(|word| shared_words(word)));
-    let (library, log) = run_cc(&scratch, &command)?;
+    let (library, log) = run_cc(&scratch, &command, HOST_TARGET)?;
     write_standard_error(&log);
     let path = CString::new(library).expect("a path has no NUL");
     // SAFETY: both strings end in a NUL. What the library does when it loads is up to its author.

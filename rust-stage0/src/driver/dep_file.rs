@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use super::link::run_cc;
 use crate::base::diagnostic::{Code, Diagnostic, Fallible};
+use crate::layout::targets::Target;
 use crate::os::files::{exists, folder_of, follow_links, make_scratch_folder, read_file};
 
 /// What changes when a missing file appears: the nearest folder on its way that exists.
@@ -25,13 +26,17 @@ fn is_c_source(word: &str) -> bool {
 }
 
 /// The headers, other than the system's, that the C files among the words for `cc` include.
-pub fn included_headers(link_words: &[String]) -> Fallible<Vec<String>> {
+pub fn included_headers(link_words: &[String], target: &Target) -> Fallible<Vec<String>> {
     let (sources, mut words): (Vec<_>, Vec<_>) =
         link_words.iter().cloned().partition(|it| is_c_source(it));
     words.extend(["-MM", "-MT", "target", "-w"].map(String::from));
     let mut headers = Vec::new();
     for source in sources {
-        let (rule, _) = run_cc(&make_scratch_folder()?, &[&words, &[source][..]].concat())?;
+        let (rule, _) = run_cc(
+            &make_scratch_folder()?,
+            &[&words, &[source][..]].concat(),
+            target,
+        )?;
         let rule = String::from_utf8_lossy(&read_file(&rule)?).replace("\\\n", "");
         // No path holds a NUL, so that can stand for an escaped space.
         let rule = rule.replace("\\ ", "\0").replace("\\#", "#");

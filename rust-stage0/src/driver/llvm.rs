@@ -4,6 +4,7 @@ use super::back_end::{BackEndOptions, Reached, print_units};
 use super::link::{link_executable, link_object};
 use super::options::{Goal, Options};
 use super::product::Product;
+use super::runtime::find_runtime;
 use crate::base::diagnostic::Fallible;
 use crate::llvm::api::{EmitOptions, emit_units};
 use crate::llvm::payload::{needs_payload, payload_unit};
@@ -44,9 +45,12 @@ pub fn generate_with_llvm(
     if options.goal == Goal::LlvmIr {
         return Ok(Product::Dump(code()));
     }
-    let runtime = options.runtime.as_deref().unwrap_or(llrl_runtime::ARCHIVE);
+    let runtime = match is_compiler || options.goal == Goal::Executable {
+        true => find_runtime(options)?,
+        false => Vec::new(),
+    };
     if is_compiler {
-        units.push(payload_unit(&code(), runtime, options.target));
+        units.push(payload_unit(&code(), &runtime, options.target));
     }
 
     let assembly = options.goal == Goal::Assembly;
@@ -56,7 +60,7 @@ pub fn generate_with_llvm(
     };
     let settings = EmitOptions {
         target: options.target,
-        cpu: options.cpu.unwrap_or(options.target.generic_cpu),
+        cpu: options.cpu.clone().leak(),
         assembly,
         verify: back_end.verify,
     };
@@ -76,13 +80,18 @@ pub fn generate_with_llvm(
         )?);
     }
     let product = if options.goal == Goal::Object {
-        Product::Dump(files::read_file(&link_object(&scratch, &objects)?)?)
+        Product::Dump(files::read_file(&link_object(
+            &scratch,
+            &objects,
+            options.target,
+        )?)?)
     } else {
         Product::Executable(link_executable(
             &scratch,
             &objects,
-            runtime,
+            &runtime,
             &options.link_words,
+            options.target,
         )?)
     };
     lap("link");

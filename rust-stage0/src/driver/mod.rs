@@ -13,4 +13,5 @@ pub mod link;
 mod llvm;
 pub mod options;
 mod product;
+mod runtime;
 pub mod selection;

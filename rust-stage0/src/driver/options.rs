@@ -6,7 +6,7 @@ use std::ffi::OsString;
 use self::Action::{Flag, Value};
 use super::library::read_library;
 use super::selection::Selection;
-use crate::layout::targets::{HOST_TARGET, Target};
+use crate::layout::targets::{HOST_TARGET, TARGETS, Target};
 use crate::lower::passes::{PASSES, Pass};
 use crate::modules::loader::{LibraryFile, Package};
 use crate::modules::path::is_package_name;
@@ -55,7 +55,7 @@ pub struct Options {
     /// Where those two were read from.
     pub files_read: Vec<String>,
     pub target: &'static Target,
-    pub cpu: Option<&'static str>,
+    pub cpu: String,
     pub run: bool,
     pub optimize: bool,
     pub debug_info: bool,
@@ -88,7 +88,7 @@ const DEFAULTS: Options = Options {
     runtime: None,
     files_read: Vec::new(),
     target: HOST_TARGET,
-    cpu: None,
+    cpu: String::new(),
     run: false,
     optimize: false,
     debug_info: false,
@@ -211,13 +211,25 @@ fn set_once(slot: &mut Option<String>, name: &str, value: &str) -> Parsed<()> {
     }
 }
 
-fn set_cpu(options: &mut Options, name: &str, value: &str) -> Parsed<()> {
-    let cpus = options.target.cpus;
-    options.cpu = cpus.split(' ').find(|&known| known == value);
-    match options.cpu {
-        None => bad_value(name, value, &format!("one of {}", cpus.replace(' ', ", "))),
-        Some(_) => Ok(()),
+fn set_target(options: &mut Options, name: &str, value: &str) -> Parsed<()> {
+    options.target = choose(name, value, &TARGETS.map(|target| (target.name, target)))?;
+    Ok(())
+}
+
+fn settle_cpu(options: &mut Options) -> Parsed<()> {
+    let (target, cpu) = (options.target, &mut options.cpu);
+    if cpu.is_empty() {
+        *cpu = target.generic_cpu.into();
+    } else if !target.cpus.split(' ').any(|known| known == cpu) {
+        let expected = format!("one of {}", target.cpus.replace(' ', ", "));
+        return bad_value("--target-cpu", cpu, &expected);
+    } else if cpu == "native" && !target.is_host() {
+        return Err(format!(
+            "`--target-cpu native` means this machine, which is not {}",
+            target.name
+        ));
     }
+    Ok(())
 }
 
 #[derive(Clone, Copy)]
@@ -239,7 +251,8 @@ const KNOWN_OPTIONS: &[(&str, Action)] = &[
     ("-f --feature", Value(|it, _, value| Ok(it.features.push(value.into())))),
     ("-c --clang-option", Value(|it, _, value| Ok(it.link_words.push(value.into())))),
     ("-b --backend", Value(|it, name, value| Ok(it.chibi = choose(name, value, BACKENDS)?))),
-    ("--target-cpu", Value(set_cpu)),
+    ("--target", Value(set_target)),
+    ("--target-cpu", Value(|it, _, value| Ok(it.cpu = value.into()))),
     ("-j", Value(|it, name, value| Ok(it.jobs = parse_number(name, value, 1)?))),
     ("--root", Value(|it, _, value| Ok(it.root = value.into()))),
     ("--std", Value(|it, _, value| set_library(it, value))),
@@ -314,6 +327,7 @@ fn parse_short(options: &mut Options, word: &str) -> Parsed<Option<String>> {
 }
 
 fn finish(mut options: Options) -> Parsed<Options> {
+    settle_cpu(&mut options)?;
     if options.entries.is_empty() {
         return Err("no source file was given".to_string());
     }
