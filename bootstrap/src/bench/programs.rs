@@ -12,7 +12,7 @@ use xshell::{Cmd, Shell, cmd};
 const RUNS: usize = 3;
 const QUIET_AND_COLD: [&str; 2] = ["--no-warnings", "--no-cache"];
 /// Each size makes the C twin run for a few tenths of a second.
-const PROGRAMS: [(&str, u32); 15] = [
+const PROGRAMS: [(&str, u32); 19] = [
     ("binary-trees", 16),
     ("nbody", 1_500_000),
     ("fannkuch", 10),
@@ -28,9 +28,13 @@ const PROGRAMS: [(&str, u32); 15] = [
     ("red-black-tree", 180_000),
     ("heap-churn", 600_000),
     ("regex-log", 200_000),
+    ("json-typed", 180_000),
+    ("text-search", 5_000),
+    ("lru-cache", 1_500_000),
+    ("shortest-paths", 40),
 ];
 
-pub fn names() -> [&'static str; 15] {
+pub fn names() -> [&'static str; PROGRAMS.len()] {
     PROGRAMS.map(|(name, _)| name)
 }
 
