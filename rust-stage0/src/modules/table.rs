@@ -213,6 +213,9 @@ pub fn import_names(
 ) -> Table {
     let mut table = Table::default();
     let prelude = header.has_prelude().then(|| &exports[PRELUDE]);
+    for entry in prelude.iter().flat_map(|it| &it.entries) {
+        table.push(entry.name.clone(), entry.entity, None);
+    }
     for import in &header.imports {
         let source = &exports[&import.path];
         let rank = pattern_rank(path, &import.path);
@@ -222,14 +225,6 @@ pub fn import_names(
                 diagnostics.push(missing_item(source, item, message, diagnostics.len()));
                 table.lost.insert(item.new.clone());
             }
-        }
-    }
-    for entry in prelude.iter().flat_map(|it| &it.entries) {
-        let name = entry.name.clone();
-        match table.find(&name) {
-            None => table.push(name, entry.entity, None),
-            Some(other) if other != entry.entity => _ = table.displaced.insert(name, entry.entity),
-            Some(_) => {}
         }
     }
     table
