@@ -28,7 +28,11 @@ impl Str {
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn llrt_string_eq(left: Str, right: Str) -> i32 {
-    i32::from(left.as_slice() == right.as_slice())
+    // Most strings of one length differ at once. That also keeps the dangling pointer of an empty
+    // string from `memcmp`, which is slow with it.
+    let (left, right) = (left.as_slice(), right.as_slice());
+    let starts_alike = left.len() == right.len() && left.first() == right.first();
+    i32::from(starts_alike && (left.len() <= 1 || left == right))
 }
 
 #[unsafe(no_mangle)]
