@@ -215,6 +215,55 @@ fn a_rename_spares_a_name_that_hides_the_renamed_one() {
     assert_eq!(editor.text("main.llrl"), main);
 }
 
+/// Only the modules that a name reaches are checked, and `between` is not one of them.
+#[test]
+fn a_rename_follows_a_name_whose_spelling_changes_on_the_way() {
+    let main = "(import \"~/library\" area) (import \"~/far\" four) (println! (area 3) four)";
+    let far = "(import \"~/between\" two) (import \"~/front\" _)
+        (export four) (function four (geo/area two))";
+    let between = "(import \"~/library\" one) (export two) (function two (+ one one))";
+    let files = [
+        FILES[0],
+        (
+            "library.llrl",
+            "(export _) (function (area side) (* side side)) (function one 1)",
+        ),
+        (
+            "front.llrl",
+            "(import \"~/library\" [geo/_ _]) (export geo/_)",
+        ),
+        ("between.llrl", between),
+        ("far.llrl", far),
+        ("main.llrl", main),
+    ];
+    let mut editor = Editor::with(&files, &[]);
+    let response = editor.rename("(‸area 3)", "square");
+    editor.apply(&response["result"]);
+    assert_eq!(editor.text("far.llrl"), far.replace("area", "square"));
+    assert_eq!(editor.output(), "94\n");
+
+    // This module never names the function, but its pattern would select the new name.
+    let bystander = "(import \"~/library\" _) (println! (max 1 one))";
+    editor.scratch.write("bystander.llrl", bystander);
+    let refusal = editor.rename("(‸square 3)", "max")["error"].to_string();
+    assert!(refusal.contains("bystander.llrl"), "{refusal}");
+}
+
+#[test]
+fn references_follow_the_disk_and_reach_a_module_with_errors() {
+    let mut editor = Editor::package();
+    let count = |editor: &mut Editor| {
+        let found = editor.respond("references", "(shape/‸area n)", json!({}));
+        found["result"].as_array().unwrap().len()
+    };
+    let before = count(&mut editor);
+    let user = "(import \"~/geometry\" shape/_) (shape/area 1)";
+    for (more, added) in [("", 1), ("(shape/area 2)", 2), ("(shape/area \"\")", 2)] {
+        editor.scratch.write("user.llrl", format!("{user}{more}"));
+        assert_eq!(count(&mut editor), before + added, "{more}");
+    }
+}
+
 #[test]
 fn a_rename_reaches_the_templates_of_format() {
     let main = r#"(import "std/format" format [fill format])
