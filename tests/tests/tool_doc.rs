@@ -291,3 +291,20 @@ fn the_page_of_a_module_that_is_gone_is_removed_and_nothing_else() {
     assert!(!scratch.path("out/lib/deep").exists());
     assert!(scratch.path("out/other/gone.html").exists());
 }
+
+#[test]
+fn a_page_does_not_grow_with_the_number_of_modules() {
+    let scratch = Scratch::with(&[("many/first.llrl", "(export one) (function one 1)")]);
+    doc(&scratch, &["many", "-o", "out"]).succeeds();
+    let alone = scratch.read("out/many/first.html");
+    for number in 0..20 {
+        scratch.write(
+            &format!("many/m{number}.llrl"),
+            "(export two) (function two 2)",
+        );
+    }
+    doc(&scratch, &["many", "-o", "out"]).succeeds();
+    assert_eq!(scratch.read("out/many/first.html"), alone);
+    let rows = search_rows(&scratch.path("out"));
+    assert_eq!(rows.iter().filter(|row| row[1] == "module").count(), 21);
+}

@@ -1,4 +1,5 @@
-// Searches `searchIndex` as one types. The query is kept in the address, as `?q=`.
+// Lists the modules of `searchIndex`, and searches it as one types. The query is kept in the
+// address, as `?q=`.
 "use strict";
 
 const root = new URL(".", document.currentScript.src);
@@ -51,6 +52,22 @@ function search() {
   }
 }
 
+// The module of this page is marked, and stands in the middle of a list that has to scroll.
+function listModules() {
+  const nav = document.querySelector("nav");
+  const list = nav.querySelector("ul");
+  const title = article.querySelector("h1").textContent;
+  list.replaceChildren();
+  for (const [name, sort, , address] of searchIndex) {
+    if (sort !== "module") continue;
+    const entry = add(list, "li");
+    add(entry, "a", name).href = new URL(address, root);
+    if (name === title) entry.setAttribute("aria-current", "page");
+  }
+  const current = list.querySelector("[aria-current]");
+  if (current) nav.scrollTop = current.offsetTop - nav.clientHeight / 2;
+}
+
 function readAddress() {
   input.value = new URLSearchParams(location.search).get("q") ?? "";
   search();
@@ -69,4 +86,5 @@ document.addEventListener("keydown", (event) => {
     input.focus();
   }
 });
+listModules();
 readAddress();
