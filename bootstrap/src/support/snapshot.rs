@@ -13,7 +13,7 @@ use std::process::Command;
 pub const FOLDER: &str = "tests/snapshots";
 
 /// Stage 0 has no chibi, so these are taken of the last twin alone, which is `llrl`.
-const CHIBI_KINDS: [&str; 2] = ["steps", "allocation"];
+const CHIBI_KINDS: [&str; 3] = ["steps", "allocation", "asm"];
 
 /// The KIND of a case in the tree at `root`, if it is a snapshot.
 pub fn kind_of<'a>(case: &'a Case, root: &Path) -> Option<&'a str> {
