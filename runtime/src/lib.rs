@@ -13,6 +13,7 @@
 
 mod arch;
 mod backtrace;
+mod bytes;
 mod callback;
 mod catch;
 mod ceiling;

@@ -171,6 +171,13 @@ unsafe extern "C" {
     pub fn ferror(file: *mut File) -> c_int;
     pub fn fileno(file: *mut File) -> c_int;
     pub fn __fwritable(file: *mut File) -> c_int;
+    pub fn memchr(bytes: *const c_void, byte: c_int, length: usize) -> *mut c_void;
+    pub fn memmem(
+        haystack: *const c_void,
+        haystack_length: usize,
+        needle: *const c_void,
+        needle_length: usize,
+    ) -> *mut c_void;
     pub fn strerror(error: c_int) -> *const c_char;
     pub fn poll(watches: *mut Watch, count: usize, milliseconds: c_int) -> c_int;
     pub fn fflush(file: *mut File) -> c_int;
