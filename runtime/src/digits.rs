@@ -1,5 +1,32 @@
 //! The digits of a number, without allocation.
 
+/// The two digits of each number below 100.
+static PAIRS: [[u8; 2]; 100] = {
+    let (mut pairs, mut number) = ([[0; 2]; 100], 0);
+    while number < 100 {
+        pairs[number as usize] = [b'0' + number / 10, b'0' + number % 10];
+        number += 1;
+    }
+    pairs
+};
+
+pub(crate) fn decimal_length(value: u64) -> usize {
+    value.checked_ilog10().unwrap_or(0) as usize + 1
+}
+
+/// Fills `target` with the last digits of the value, after zeros if it has too few.
+#[inline(always)]
+pub(crate) fn write_decimal(mut value: u64, target: &mut [u8]) {
+    let (odd, pairs) = target.as_rchunks_mut();
+    for pair in pairs.iter_mut().rev() {
+        *pair = PAIRS[(value % 100) as usize];
+        value /= 100;
+    }
+    if let [digit] = odd {
+        *digit = b'0' + (value % 10) as u8;
+    }
+}
+
 pub(crate) struct Digits {
     buffer: [u8; 64],
     start: usize,

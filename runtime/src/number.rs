@@ -4,7 +4,7 @@ use core::fmt::{self, LowerExp, Write};
 use core::slice;
 use core::str::FromStr;
 
-use crate::digits::Digits;
+use crate::digits::{Digits, decimal_length, write_decimal};
 use crate::heap::{Contents, alloc_padded};
 use crate::panic::fail;
 use crate::string::Str;
@@ -28,30 +28,54 @@ impl<T: Default> From<Option<T>> for Parsed<T> {
     }
 }
 
-unsafe fn format_integer(radix: u8, sign: &[u8], magnitude: u64) -> Str {
-    let digits = match radix {
-        // Dividing by a constant is several times faster.
-        10 => Digits::decimal(magnitude),
-        2..=GREATEST_RADIX => Digits::new(radix.into(), magnitude),
+/// `scaled / 10^precision`, with that many digits after the point. They are written in place.
+#[inline(always)]
+unsafe fn format_decimal(is_negative: bool, scaled: u64, precision: usize) -> Str {
+    let (sign, point) = (usize::from(is_negative), usize::from(precision > 0));
+    let length = sign + decimal_length(scaled).max(precision + 1) + point;
+    let bytes = alloc_padded(length, Contents::Plain);
+    // Without a sign, the first digit takes this place.
+    bytes.write(b'-');
+    let digits = slice::from_raw_parts_mut(bytes.add(sign), length - sign);
+    let (whole, rest) = digits.split_at_mut(length - sign - point - precision);
+    write_decimal(scaled / 10u64.pow(precision as u32), whole);
+    if let [point, fraction @ ..] = rest {
+        *point = b'.';
+        write_decimal(scaled, fraction);
+    }
+    Str { bytes, length }
+}
+
+unsafe fn format_integer(radix: u8, is_negative: bool, magnitude: u64) -> Str {
+    match radix {
+        10 => format_decimal(is_negative, magnitude, 0),
+        2..=GREATEST_RADIX => Str::join(&[
+            if is_negative { b"-" } else { b"" },
+            Digits::new(radix.into(), magnitude).as_slice(),
+        ]),
         _ => fail("a radix must be from 2 to 36"),
-    };
-    Str::join(&[sign, digits.as_slice()])
+    }
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn llrt_i64_to_string(radix: u8, value: i64) -> Str {
-    let sign: &[u8] = if value < 0 { b"-" } else { b"" };
-    format_integer(radix, sign, value.unsigned_abs())
+    format_integer(radix, value < 0, value.unsigned_abs())
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn llrt_u64_to_string(radix: u8, value: u64) -> Str {
-    format_integer(radix, b"", value)
+    format_integer(radix, false, value)
 }
 
 fn parse_magnitude(radix: u8, digits: &[u8]) -> Option<u64> {
     if digits.is_empty() {
         return None;
+    }
+    // So few digits cannot overflow.
+    if radix == 10 && digits.len() <= u64::MAX.ilog10() as usize {
+        return digits.iter().try_fold(0, |value, &byte| {
+            Some(value * 10 + u64::from(char::from(byte).to_digit(10)?))
+        });
     }
     digits.iter().try_fold(0u64, |value, &byte| {
         let digit = char::from(byte).to_digit(GREATEST_RADIX.into())?;
@@ -151,7 +175,25 @@ pub unsafe extern "C" fn llrt_f32_to_string(value: f32) -> Str {
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn llrt_f64_to_string(value: f64) -> Str {
-    format_float(value, F64_EXPONENT_FROM)
+    short_float(value).unwrap_or_else(|| format_float(value, F64_EXPONENT_FROM))
+}
+
+/// The common case of a value with few digits, such as a price. No two decimals of up to 15 digits
+/// read as the same `f64`, so one that reads back is the shortest, once its last zeros are gone.
+unsafe fn short_float(value: f64) -> Option<Str> {
+    const PRECISION: usize = 6;
+    const SCALE: f64 = 10u64.pow(PRECISION as u32) as f64;
+    const LEAST: u64 = 10u64.pow((PRECISION - MOST_PLAIN_NEGATIVE_POWER) as u32);
+    let mut scaled = (value.abs() * SCALE + 0.5) as u64;
+    // Both operands are exact, so the quotient is rounded as the decimal is when it is read.
+    if !(LEAST..10u64.pow(f64::DIGITS)).contains(&scaled) || scaled as f64 / SCALE != value.abs() {
+        return None;
+    }
+    let mut precision = PRECISION;
+    while precision > 0 && scaled.is_multiple_of(10) {
+        (scaled, precision) = (scaled / 10, precision - 1);
+    }
+    Some(format_decimal(value < 0.0, scaled, precision))
 }
 
 /// The least `f64` is 2^-1074, so any later digit after the point is 0.
@@ -214,16 +256,7 @@ unsafe fn short_fixed(precision: u32, value: f64) -> Option<Str> {
     // A tie goes to the even neighbour.
     let rounded = (scaled + (1 << (shift - 1)) - 1 + (scaled >> shift & 1)) >> shift;
     let rounded = u64::try_from(rounded).ok()?;
-    let (digits, precision) = (Digits::decimal(rounded), precision as usize);
-    let digits = digits.as_slice();
-    let (whole, fraction) = digits.split_at(digits.len().saturating_sub(precision));
-    Some(Str::join(&[
-        &b"-"[..usize::from(value < 0.0)],
-        if whole.is_empty() { b"0" } else { whole },
-        &b"."[..precision.min(1)],
-        &[b'0'; MOST_PRECISION as usize][..precision - fraction.len()],
-        fraction,
-    ]))
+    Some(format_decimal(value < 0.0, rounded, precision as usize))
 }
 
 fn parse_decimal<T: FromStr>(text: &[u8]) -> Option<T> {

@@ -2,23 +2,25 @@
 
 use core::ffi::{CStr, c_char};
 
-use crate::Global;
 use crate::digits::Digits;
-use crate::escape;
 use crate::heap::{Contents, alloc_padded};
 pub use crate::slice::Str;
+use crate::{Global, bytes, escape};
 
 impl Str {
     /// A new string on the collected heap.
     pub unsafe fn join(parts: &[&[u8]]) -> Self {
         let length = parts.iter().map(|part| part.len()).sum();
-        let bytes = alloc_padded(length, Contents::Plain);
-        let mut end = bytes;
+        let start = alloc_padded(length, Contents::Plain);
+        let mut end = start;
         for part in parts {
-            end.copy_from_nonoverlapping(part.as_ptr(), part.len());
+            bytes::copy(part, end);
             end = end.add(part.len());
         }
-        Self { bytes, length }
+        Self {
+            bytes: start,
+            length,
+        }
     }
 
     pub(crate) unsafe fn copy_c_string(text: *const c_char) -> Self {
@@ -28,16 +30,18 @@ impl Str {
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn llrt_string_eq(left: Str, right: Str) -> i32 {
-    // Most strings of one length differ at once. That also keeps the dangling pointer of an empty
-    // string from `memcmp`, which is slow with it.
-    let (left, right) = (left.as_slice(), right.as_slice());
-    let starts_alike = left.len() == right.len() && left.first() == right.first();
-    i32::from(starts_alike && (left.len() <= 1 || left == right))
+    i32::from(bytes::are_equal(left.as_slice(), right.as_slice()))
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn llrt_string_cmp(left: Str, right: Str) -> i32 {
-    left.as_slice().cmp(right.as_slice()) as i32
+    bytes::compare(left.as_slice(), right.as_slice()) as i32
+}
+
+/// The offset of the part's first occurrence, or -1.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn llrt_string_find(part: Str, whole: Str) -> i64 {
+    bytes::find(part.as_slice(), whole.as_slice()).map_or(-1, |offset| offset as i64)
 }
 
 #[unsafe(no_mangle)]

@@ -15,7 +15,7 @@ use crate::panic::{fail, llrt_exit, llrt_panic_at};
 use crate::process::llrt_release_child;
 use crate::scalar::*;
 use crate::streams::{llrt_close, llrt_note_failed_write, llrt_read_line};
-use crate::string::Str;
+use crate::string::{Str, llrt_string_find};
 use crate::symbols::{PUBLIC, Symbol, symbols};
 use crate::system::llrt_hash_seed;
 use crate::unicode::*;
@@ -26,7 +26,7 @@ static FOR_MACROS: &[Symbol] = symbols! {
     llrt_alloc, llrt_alloc_array, llrt_alloc_plain_array, llrt_free_lists = FREE_LISTS.as_ptr(),
     llrt_allocated_bytes,
     llrt_panic_at, llrt_stress_collector, llrt_fail_allocation, llrt_probe_stack, llrt_hash_seed,
-    llrt_package_root,
+    llrt_package_root, llrt_string_find,
     llrt_close, llrt_note_failed_write, llrt_release_child, llrt_read_line,
     llrt_decimal_to_f64, llrt_f64_to_fixed, llrt_f64_to_scientific,
     llrt_catch, llrt_push_cleanup, llrt_pop_cleanup, llrt_run_cleanup, llrt_open_callback,
