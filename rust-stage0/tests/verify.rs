@@ -55,7 +55,7 @@ fn verdict(last: Statement, mut blocks: Vec<Block>) -> Verdict {
         body: Body { values, blocks },
     }];
     let lowered = Lowered { functions };
-    verify_linear(&lowered, &lowered.functions[0])
+    verify_linear(&lowered, false, &lowered.functions[0])
 }
 
 fn with_sum(blocks: Vec<Block>) -> Verdict {

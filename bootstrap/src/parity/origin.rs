@@ -61,8 +61,8 @@ const PHASE_FILES: [&str; 6] = [
      resolve/define resolve/scheme resolve/alias resolve/resolver modules/table model/dump",
     "types types/expr types/solve types/unify types/dump",
     "typed types/expr types/solve types/numbers types/instances types/export model/dump",
-    "llvm-ir llvm/operation llvm/function llvm/call llvm/c_call llvm/globals llvm/debug llvm/unit \
-     llvm/names abi/convention layout/c_convention abi/datum abi/entries",
+    "llvm-ir llvm/operation llvm/function llvm/call llvm/globals llvm/debug llvm/unit \
+     llvm/names abi/convention abi/datum abi/entries",
 ];
 
 #[cfg(test)]

@@ -1,7 +1,7 @@
 //! How llrl functions call each other. The twin has the rules and their reasons.
 
 use super::entries::Entry;
-use crate::layout::shape::{Part, Scalar, Shape};
+use crate::layout::shape::{Scalar, Shape};
 use crate::layout::targets::Target;
 use crate::lower::ir::{Body, Function, Statement, Value};
 use crate::specialize::op::Op;
@@ -40,16 +40,4 @@ pub fn entry_scalars(entry: Entry, function: &Function, has_out: bool) -> Vec<Sc
     let end = function.body.blocks[0].params.len();
     scalars.extend(parameter_scalars(function, first, end));
     scalars
-}
-
-pub fn environment_parts(scalars: &[Scalar]) -> Vec<Part> {
-    let part = |(index, &scalar)| Part {
-        offset: 8 * index as u64,
-        scalar,
-    };
-    scalars.iter().enumerate().map(part).collect()
-}
-
-pub fn is_own_environment(scalars: &[Scalar]) -> bool {
-    scalars == [Scalar::Pointer]
 }

@@ -11,7 +11,7 @@ use crate::llvm::unit::{Unit, program_units};
 use crate::lower::dump::dump_function;
 use crate::lower::dump_tree::{dump_captures, dump_tree};
 use crate::lower::ir::Lowered;
-use crate::lower::passes::{Output, Pass, Plan, run_passes};
+use crate::lower::passes::{Output, Pass, Plan, Work, run_passes};
 use crate::model::program::Program;
 use crate::os::timings::lap;
 use crate::specialize::functions::specialize_program;
@@ -31,25 +31,28 @@ pub struct BackEndOptions {
     pub shows_inlined: bool,
 }
 
-fn plan(options: &BackEndOptions, last: Option<&'static str>) -> Plan {
-    Plan {
-        optimize: options.optimize,
+fn lower_until<'a>(
+    last: Option<&'static str>,
+    program: &'a Program,
+    options: &BackEndOptions,
+    lowered: &'a mut Lowered,
+) -> Fallible<Work<'a>> {
+    let (target, optimize) = (options.target, options.optimize);
+    let batch = specialize_program(program, target, optimize, options.debug_info)?;
+    let plan = Plan {
+        target,
+        optimize,
         verify: options.verify,
         shows_inlined: options.shows_inlined,
         last,
         after: lap,
-    }
+    };
+    Ok(run_passes(program, batch, lowered, plan))
 }
 
 pub fn lower_program(program: &Program, options: &BackEndOptions) -> Fallible<Lowered> {
-    let batch = specialize_program(
-        program,
-        options.target,
-        options.optimize,
-        options.debug_info,
-    )?;
     let mut lowered = Lowered::default();
-    run_passes(program, batch, &mut lowered, plan(options, None));
+    lower_until(None, program, options, &mut lowered)?;
     Ok(lowered)
 }
 
@@ -60,14 +63,8 @@ pub fn dump_after(
     pass: &Pass,
     selection: Selection,
 ) -> Fallible<String> {
-    let batch = specialize_program(
-        program,
-        options.target,
-        options.optimize,
-        options.debug_info,
-    )?;
     let mut lowered = Lowered::default();
-    let work = run_passes(program, batch, &mut lowered, plan(options, Some(pass.name)));
+    let work = lower_until(Some(pass.name), program, options, &mut lowered)?;
     let functions = work
         .batch
         .functions
@@ -80,7 +77,7 @@ pub fn dump_after(
             texts.push(match pass.output {
                 Output::Tree | Output::ClosedTree => dump_tree(&work.batch, function),
                 Output::Captures => dump_captures(&work.batch, function, &work.captures[index]),
-                Output::Blocks => {
+                Output::Blocks | Output::Scalars => {
                     dump_function(program, work.lowered, &work.lowered.functions[index])
                 }
             });

@@ -14,6 +14,7 @@ pub enum CLocation {
 pub struct CLocations {
     pub arguments: Vec<CLocation>,
     pub result: Option<InRegisters>,
+    pub stack_size: u64,
 }
 
 /// `used` and `limits` count the integer registers and the float registers.
@@ -49,6 +50,15 @@ impl Usage {
         let end = self.stack_size + round_up(shape.size, 8);
         CLocation::Stack(std::mem::replace(&mut self.stack_size, end))
     }
+
+    fn finish(self, arguments: Vec<CLocation>, result: Option<InRegisters>) -> CLocations {
+        let stack_size = self.stack_size;
+        CLocations {
+            arguments,
+            result,
+            stack_size,
+        }
+    }
 }
 
 fn eightbytes(shape: &Shape) -> Option<Vec<Part>> {
@@ -74,7 +84,7 @@ pub fn system_v_locations(params: &[Shape], result: &Shape) -> CLocations {
         None => usage.take_stack(shape),
     };
     let arguments = params.iter().map(locate).collect();
-    CLocations { arguments, result }
+    usage.finish(arguments, result)
 }
 
 fn aapcs64_parts(shape: &Shape) -> Option<Vec<Part>> {
@@ -93,7 +103,7 @@ pub fn aapcs64_locations(params: &[Shape], result: &Shape) -> CLocations {
     let mut usage = Usage::new(8);
     let arguments = Vec::from_iter(params.iter().map(|shape| aapcs64_locate(shape, &mut usage)));
     let result = aapcs64_parts(result).and_then(|parts| Usage::new(8).take_registers(&parts));
-    CLocations { arguments, result }
+    usage.finish(arguments, result)
 }
 
 fn aapcs64_locate(shape: &Shape, usage: &mut Usage) -> CLocation {

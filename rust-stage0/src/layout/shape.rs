@@ -99,6 +99,10 @@ impl ShapeData {
         }
     }
 
+    pub fn is_plain(&self) -> bool {
+        self.scalar().is_some() && !self.is_header
+    }
+
     pub fn registers(&self) -> Vec<Scalar> {
         if self.boxed {
             return vec![Scalar::Pointer];
@@ -196,4 +200,16 @@ fn add_union_part(parts: &mut Vec<Part>, mut new: Part) {
         };
     }
     parts.push(new);
+}
+
+pub fn environment_parts(scalars: &[Scalar]) -> Vec<Part> {
+    let part = |(index, &scalar)| Part {
+        offset: 8 * index as u64,
+        scalar,
+    };
+    scalars.iter().enumerate().map(part).collect()
+}
+
+pub fn is_own_environment(scalars: &[Scalar]) -> bool {
+    scalars == [Scalar::Pointer]
 }

@@ -1,13 +1,13 @@
-//! Prints calls between llrl functions, returns, and the environments of closures.
-//! The twin has the reasons.
+//! Prints calls and returns. The twin has the reasons.
 
-use super::code::{Operand, operand_list, pieces};
+use super::code::{Operand, operand_list};
 use super::globals::global_name;
 use super::names::{convention_keyword, result_type};
 use super::printer::Printer;
-use crate::abi::convention::{environment_parts, is_own_environment};
 use crate::abi::entries::Entry;
-use crate::layout::shape::{Scalar, Shape};
+use crate::base::Name;
+use crate::layout::shape::{Scalar, Shape, environment_parts, is_own_environment};
+use crate::lower::ir::Statement;
 use crate::specialize::op::Op;
 
 struct PartialCall {
@@ -17,26 +17,12 @@ struct PartialCall {
 }
 
 impl Printer<'_> {
-    pub fn environment(&mut self, mut captures: Vec<Operand>) -> Operand {
-        let scalars: Vec<Scalar> = captures.iter().map(|capture| capture.scalar).collect();
-        match scalars[..] {
-            [] => Operand::constant(Scalar::Pointer, 0),
-            _ if is_own_environment(&scalars) => captures.remove(0),
-            _ => {
-                let address = self.code.allocate(8 * scalars.len() as u64);
-                let all = pieces(&environment_parts(&scalars), 0, &captures);
-                self.code.store_pieces(&all, &address);
-                address
-            }
-        }
-    }
-
     pub fn captures(&mut self, environment: Operand, scalars: &[Scalar]) -> Vec<Operand> {
         if is_own_environment(scalars) {
             return vec![environment];
         }
         self.code
-            .load_parts(&environment_parts(scalars), &environment, 0)
+            .load_parts(&environment_parts(scalars), &environment)
     }
 
     pub fn address(&mut self, entry: Entry) -> Operand {
@@ -100,9 +86,40 @@ impl Printer<'_> {
         let out = Operand::new(Scalar::Pointer, "%scratch");
         let rest = Self::invocation(callee, Some(out.clone()), args);
         self.code.call(&keywords, &[], &rest);
-        let value = self.code.load(result, &out, 0);
-        self.code.clear_pointers(result, &out);
+        let value = self.code.load_parts(&result.parts, &out);
+        for part in (result.parts.iter()).filter(|it| it.scalar == Scalar::Pointer) {
+            self.code.clear_pointer(&out, part.offset);
+        }
         value
+    }
+
+    fn c_function(&mut self, symbol: &Name) -> String {
+        let (name, globals) = (global_name(symbol), &mut self.code.globals);
+        if globals.introduce(symbol) {
+            globals.declarations += &format!("declare void {name}(...) nounwind\n");
+            globals.c_symbols.push(symbol.clone());
+        }
+        name
+    }
+
+    pub fn call_c(&mut self, call: &Statement, operands: &[Operand]) -> Vec<Operand> {
+        let (callee, first) = match &call.op {
+            Op::CallC(symbol) => (self.c_function(symbol), 0),
+            _ => (operands[0].text.to_string(), 1),
+        };
+        let (mut words, mut ty) = (Vec::new(), "(...)");
+        for (&arg, it) in call.args.iter().zip(operands).skip(first) {
+            words.push(match self.function.body.value(arg).op {
+                Op::CResult(size) => {
+                    ty = "(ptr, ...)";
+                    format!("ptr sret([{size} x i8]) {}", it.text)
+                }
+                Op::CStack(size) => format!("ptr byval([{size} x i8]) align 8 {}", it.text),
+                _ => it.typed(),
+            });
+        }
+        let rest = format!("{ty} {callee}({})", words.join(", "));
+        self.code.call("call ", &call.shape.registers(), &rest)
     }
 
     pub fn tail_call(&mut self, op: &Op, mut args: Vec<Operand>) {
@@ -125,7 +142,9 @@ impl Printer<'_> {
 
     pub fn return_value(&mut self, value: &[Operand]) {
         if let Some(out) = &self.out {
-            self.code.store(&self.function.result, value, out, 0);
+            for (part, operand) in self.function.result.parts.iter().zip(value) {
+                self.code.store(operand, out, part.offset, "");
+            }
             return self.code.run("ret void");
         }
         let ty = result_type(&self.function.result.registers());

@@ -1,10 +1,10 @@
-//! Prints instructions, and moves values between scalars and memory. The twin has the reasons.
+//! Prints instructions. The twin has the reasons.
 
 use super::globals::Globals;
 use super::names::{result_type, scalar_list, scalar_type};
 use crate::abi::convention::STACK_MARGIN;
 use crate::base::Name;
-use crate::layout::shape::{Part, Scalar, Shape, round_up};
+use crate::layout::shape::{Part, Scalar, round_up};
 use crate::specialize::op::Routine;
 
 #[derive(Clone, Debug)]
@@ -13,15 +13,12 @@ pub struct Operand {
     pub text: Name,
 }
 
-pub type Piece = (u64, Operand);
-
 pub struct Code<'a> {
     pub globals: &'a mut Globals,
     pub frame: String,
     pub text: String,
     /// What ends each instruction: its debug location, if any.
     pub location: String,
-    pub access: &'static str,
     register_count: u32,
     slot_count: u32,
 }
@@ -50,11 +47,6 @@ pub fn operand_list(operands: &[Operand]) -> String {
     texts.join(", ")
 }
 
-pub fn pieces(parts: &[Part], offset: u64, operands: &[Operand]) -> Vec<Piece> {
-    let place = |(part, operand): (&Part, &Operand)| (offset + part.offset, operand.clone());
-    parts.iter().zip(operands).map(place).collect()
-}
-
 /// What LLVM may assume of a routine's result, and of its call. The twin says why each holds.
 fn routine_attributes(routine: Routine) -> (&'static str, &'static str) {
     match routine {
@@ -79,7 +71,6 @@ impl<'a> Code<'a> {
             frame: String::new(),
             text: String::new(),
             location: String::new(),
-            access: "",
             register_count: 0,
             slot_count: 0,
         }
@@ -164,45 +155,6 @@ impl<'a> Code<'a> {
         }
     }
 
-    fn shift(&mut self, instruction: &str, operand: &Operand, bytes: u64) -> Operand {
-        let text = format!("{instruction} {}, {}", operand.typed(), 8 * bytes);
-        self.compute(operand.scalar, &text)
-    }
-
-    pub fn gather(&mut self, parts: &[Part], offset: u64, pieces: &[Piece]) -> Vec<Operand> {
-        let part = |part: &Part| self.gather_part(offset + part.offset, part.scalar, pieces);
-        parts.iter().map(part).collect()
-    }
-
-    fn gather_part(&mut self, start: u64, scalar: Scalar, pieces: &[Piece]) -> Operand {
-        let overlaps =
-            |(at, piece): &&Piece| *at < start + scalar.size() && start < at + piece.scalar.size();
-        let sources: Vec<&Piece> = pieces.iter().filter(overlaps).collect();
-        match sources[..] {
-            [] => Operand::constant(scalar, 0),
-            [(at, piece)] if *at == start => self.convert(piece, scalar),
-            [(at, piece)] if *at < start => {
-                let whole = self.convert(piece, Scalar::integer(piece.scalar.size()));
-                let low = self.shift("lshr", &whole, start - at);
-                self.convert(&low, scalar)
-            }
-            _ => {
-                let integer = Scalar::integer(scalar.size());
-                let mut sum = Operand::constant(integer, 0);
-                for (at, piece) in sources {
-                    let wide = self.convert(piece, integer);
-                    if *at == start {
-                        sum = wide;
-                    } else {
-                        let high = self.shift("shl", &wide, at - start);
-                        sum = self.compute(integer, &format!("or {}, {}", sum.typed(), high.text));
-                    }
-                }
-                self.convert(&sum, scalar)
-            }
-        }
-    }
-
     pub fn slot(&mut self, size: u64) -> Operand {
         self.slot_count += 1;
         let name = format!("%s{}", self.slot_count);
@@ -212,7 +164,6 @@ impl<'a> Code<'a> {
 
     pub fn allocate(&mut self, size: u64) -> Operand {
         let size = Operand::constant(Scalar::I64, round_up(size.max(1), 16));
-
         self.call_routine(Routine::Alloc, &[Scalar::Pointer], &[size])
             .remove(0)
     }
@@ -241,15 +192,6 @@ impl<'a> Code<'a> {
         self.compute(Scalar::Pointer, &text)
     }
 
-    pub fn clear_pointers(&mut self, shape: &Shape, slot: &Operand) {
-        for part in &shape.parts {
-            if part.scalar == Scalar::Pointer {
-                let at = self.offset(slot, part.offset);
-                self.run(&format!("store volatile ptr null, {}", at.typed()));
-            }
-        }
-    }
-
     pub fn probe_stack(&mut self) {
         let callee = "preserve_allcc void @llrt_touch_margin()";
         if self.globals.introduce("llrt_touch_margin") {
@@ -272,55 +214,23 @@ impl<'a> Code<'a> {
         self.run(&format!("call {callee}"));
     }
 
-    pub fn copy(&mut self, intrinsic: &str, source: &Operand, size: &Operand, target: &Operand) {
-        let operands = operand_list(&[target.clone(), source.clone(), size.clone()]);
-        self.run(&format!(
-            "call void @llvm.{intrinsic}({operands}, i1 false)"
-        ));
+    pub fn load(&mut self, scalar: Scalar, address: &Operand, at: u64, suffix: &str) -> Operand {
+        let (ty, at) = (scalar_type(scalar), self.offset(address, at).typed());
+        self.compute(scalar, &format!("load {ty}, {at}{suffix}"))
     }
 
-    pub fn load_part(&mut self, part: &Part, address: &Operand, offset: u64) -> Operand {
-        let at = self.offset(address, offset + part.offset);
-        let ty = scalar_type(part.scalar);
-        self.compute(
-            part.scalar,
-            &format!("load {ty}, {}{}", at.typed(), self.access),
-        )
-    }
-
-    pub fn load_parts(&mut self, parts: &[Part], address: &Operand, offset: u64) -> Vec<Operand> {
-        let load = |part| self.load_part(part, address, offset);
+    pub fn load_parts(&mut self, parts: &[Part], address: &Operand) -> Vec<Operand> {
+        let load = |part: &Part| self.load(part.scalar, address, part.offset, "");
         parts.iter().map(load).collect()
     }
 
-    pub fn store_pieces(&mut self, pieces: &[Piece], address: &Operand) {
-        for (offset, piece) in pieces {
-            let at = self.offset(address, *offset);
-            self.run(&format!(
-                "store {}, {}{}",
-                piece.typed(),
-                at.typed(),
-                self.access
-            ));
-        }
+    pub fn store(&mut self, value: &Operand, address: &Operand, offset: u64, suffix: &str) {
+        let at = self.offset(address, offset).typed();
+        self.run(&format!("store {}, {at}{suffix}", value.typed()));
     }
 
-    pub fn load(&mut self, shape: &Shape, address: &Operand, offset: u64) -> Vec<Operand> {
-        if !shape.boxed {
-            return self.load_parts(&shape.parts, address, offset);
-        }
-        let source = self.offset(address, offset);
-        let copy = self.allocate(shape.size);
-        self.store(shape, &[source], &copy, 0);
-        vec![copy]
-    }
-
-    pub fn store(&mut self, shape: &Shape, value: &[Operand], address: &Operand, offset: u64) {
-        if !shape.boxed {
-            return self.store_pieces(&pieces(&shape.parts, offset, value), address);
-        }
-        let target = self.offset(address, offset);
-        let size = Operand::constant(Scalar::I64, shape.size);
-        self.copy("memcpy", &value[0], &size, &target);
+    pub fn clear_pointer(&mut self, slot: &Operand, offset: u64) {
+        let at = self.offset(slot, offset).typed();
+        self.run(&format!("store volatile ptr null, {at}"));
     }
 }

@@ -3,7 +3,6 @@
 
 use super::code::{Code, Operand};
 use super::debug;
-use super::demand::demanded_words;
 use super::globals::Globals;
 use super::names::scalar_type;
 use super::printer::{Build, Printer};
@@ -23,7 +22,6 @@ pub fn print_entry(build: &Build, globals: &mut Globals, entry: Entry, scope: us
         function,
         code: Code::new(globals),
         values: vec![Vec::new(); function.body.values.len()],
-        demanded: demanded_words(&function.body),
         out: None,
         scratch_size: 0,
         has_stale_pointers: false,
@@ -58,7 +56,7 @@ pub fn print_entry(build: &Build, globals: &mut Globals, entry: Entry, scope: us
 
 impl Printer<'_> {
     fn locate(&mut self, place: Place) {
-        if self.build.debug_info {
+        if self.build.debug_info && place.line > 0 {
             let program = self.build.program;
             self.code.location = debug::location(program, self.function, self.scope, place);
         }
@@ -98,9 +96,7 @@ impl Printer<'_> {
             let mut phis = Vec::new();
             if index > 0 {
                 for &param in &block.params {
-                    for scalar in body.value(param).shape.registers() {
-                        phis.push(self.code.register(scalar));
-                    }
+                    phis.push(self.code.register(body.value(param).shape.parts[0].scalar));
                 }
                 self.bind(&block.params, &phis);
             }
@@ -145,7 +141,7 @@ impl Printer<'_> {
         let label = |index: usize| format!("label %b{}", exit.targets[index].0);
         match &exit.kind {
             ExitKind::Goto => {
-                let args = self.scalars(&exit.args);
+                let args = self.operands(&exit.args);
                 self.incoming[exit.targets[0].0 as usize].push((from, args));
                 self.code.run(&format!("br {}", label(0)));
             }
@@ -154,7 +150,7 @@ impl Printer<'_> {
                 self.branch(exit.args[0], cases[0], &label(0), &label(1));
             }
             ExitKind::Switch(cases) => {
-                let subject = self.value(exit.args[0]).remove(0);
+                let subject = self.operand(exit.args[0]);
                 let mut text = format!("switch {}, {} [", subject.typed(), label(cases.len()));
                 for (index, case) in cases.iter().enumerate() {
                     text += &format!(" {} {case}, {}", scalar_type(subject.scalar), label(index));
@@ -162,11 +158,11 @@ impl Printer<'_> {
                 self.code.run(&(text + " ]"));
             }
             ExitKind::Return => {
-                let value = self.value(exit.args[0]);
+                let value = self.operands(&exit.args);
                 self.return_value(&value);
             }
             ExitKind::TailCall(op) => {
-                let args = self.scalars(&exit.args);
+                let args = self.operands(&exit.args);
                 self.tail_call(op, args);
             }
             ExitKind::Unreachable => self.code.run("unreachable"),
@@ -177,7 +173,7 @@ impl Printer<'_> {
         let mut test = self.values[subject.0 as usize][0].clone();
         let is_bit = matches!(self.function.body.value(subject).op, Op::Compare(..));
         if !is_bit || case > 1 {
-            let text = format!("icmp eq {}, {case}", self.value(subject)[0].typed());
+            let text = format!("icmp eq {}, {case}", self.operand(subject).typed());
             test = self.code.compute(Scalar::I8, &text);
         }
         let (yes, no) = if is_bit && case == 0 {

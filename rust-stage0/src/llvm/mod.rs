@@ -1,11 +1,9 @@
 //! From the linear IR to LLVM's text, and from that to machine code.
 
 pub mod api;
-mod c_call;
 mod call;
 mod code;
 mod debug;
-mod demand;
 mod function;
 mod globals;
 mod names;

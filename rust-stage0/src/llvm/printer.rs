@@ -1,7 +1,6 @@
 //! The state of printing one entry. The twin describes the fields.
 
 use super::code::{Code, Operand, operand_list};
-use super::demand::Words;
 use super::globals::global_name;
 use super::names::{convention_keyword, result_type, scalar_list};
 use crate::abi::convention::{entry_scalars, result_registers};
@@ -10,7 +9,7 @@ use crate::layout::shape::{Scalar, Shape};
 use crate::layout::targets::Target;
 use crate::lower::ir::{Function, Lowered, Value};
 use crate::model::program::Program;
-use crate::specialize::op::{FuncId, Op};
+use crate::specialize::op::{Annotation, FuncId, Op};
 
 pub struct Build<'a> {
     pub target: &'a Target,
@@ -37,7 +36,6 @@ pub struct Printer<'a> {
     pub function: &'a Function,
     pub code: Code<'a>,
     pub values: Vec<Vec<Operand>>,
-    pub demanded: Vec<Words>,
     pub out: Option<Operand>,
     pub scratch_size: u64,
     pub has_stale_pointers: bool,
@@ -68,29 +66,24 @@ impl Printer<'_> {
         result_registers(shape, self.build.optimize, self.build.target)
     }
 
-    pub fn value(&mut self, value: Value) -> Vec<Operand> {
-        let operands = &self.values[value.0 as usize];
+    pub fn operand(&mut self, value: Value) -> Operand {
+        let operand = &self.values[value.0 as usize][0];
         if !matches!(self.function.body.value(value).op, Op::Compare(..)) {
-            return operands.clone();
+            return operand.clone();
         }
-        let text = format!("zext i1 {} to i8", operands[0].text);
-        vec![self.code.compute(Scalar::I8, &text)]
+        let text = format!("zext i1 {} to i8", operand.text);
+        self.code.compute(Scalar::I8, &text)
     }
 
-    pub fn access_suffix(&self, address: Value, shape: &Shape) -> &'static str {
+    pub fn operands(&mut self, values: &[Value]) -> Vec<Operand> {
+        values.iter().map(|&value| self.operand(value)).collect()
+    }
+
+    pub fn access_suffix(&self, address: Value) -> &'static str {
         match self.function.body.value(address).op {
-            _ if !self.build.optimize => ", align 1",
-            Op::Element(_) => ", align 1, !tbaa !1000000",
-            _ if shape.is_header => ", !tbaa !1000001",
+            Op::Element(_) if self.build.optimize => ", align 1, !tbaa !1000000",
+            Op::Annotate(Annotation::Header) => ", !tbaa !1000001",
             _ => ", align 1",
         }
-    }
-
-    pub fn scalars(&mut self, values: &[Value]) -> Vec<Operand> {
-        values.iter().flat_map(|&value| self.value(value)).collect()
-    }
-
-    pub fn shape(&self, value: Value) -> Shape {
-        self.function.body.value(value).shape.clone()
     }
 }

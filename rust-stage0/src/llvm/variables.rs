@@ -1,4 +1,4 @@
-//! Variables for a debugger, with `-g` and no `-O`. Each is copied to a slot of its own.
+//! Variables for a debugger, with `-g` and no `-O`. Each has a slot of its own.
 
 use std::rc::Rc;
 
@@ -7,7 +7,6 @@ use super::globals::Globals;
 use super::printer::Printer;
 use crate::layout::debug_type::{DebugType, Encoding, Slot};
 use crate::lower::dump::quoted_bytes;
-use crate::lower::ir::Value;
 use crate::specialize::op::{Named, Place};
 
 fn type_record(ty: &Rc<DebugType>, globals: &mut Globals) -> usize {
@@ -65,9 +64,7 @@ impl Printer<'_> {
         self.scope = self.scopes[&scope];
     }
 
-    pub fn declare_variable(&mut self, named: &Named, value: Value, place: Place) {
-        let shape = self.shape(value).clone();
-        let slot = self.code.slot(shape.size);
+    pub fn declare_variable(&mut self, named: &Named, slot: &str, place: Place) {
         let file = file_record(self.build.program, self.function.place);
         let mut argument = String::new();
         if named.is_parameter {
@@ -79,9 +76,7 @@ impl Printer<'_> {
             self.scopes
                 .insert(named.scope, self.code.globals.record(&block));
         }
-        let operands = self.value(value);
-        self.code.store(&shape, &operands, &slot, 0);
-        let (slot, name) = (slot.text, quoted_bytes(named.name.as_bytes()));
+        let name = quoted_bytes(named.name.as_bytes());
         let place = format!(
             "line: {}, scope: !{}",
             place.line, self.scopes[&named.scope]

@@ -85,6 +85,9 @@ pub fn operation_head(op: &Op, symbol: impl Fn(FuncId) -> Name) -> String {
         Op::Static(symbol) => format!("static {symbol}"),
         Op::Declare(it) => format!("declare[{} {}] {}", it.scope, it.outer, it.name),
         Op::Annotate(annotation) => annotation.name(),
+        Op::Part(index) => format!("part[{index}]"),
+        Op::CResult(size) => format!("c-result[{size}]"),
+        Op::CStack(size) => format!("c-stack[{size}]"),
         Op::Scope(scope) => format!("scope[{scope}]"),
     }
 }
@@ -158,7 +161,7 @@ pub fn dump_function(program: &Program, lowered: &Lowered, function: &Function) 
 impl Dumper<'_> {
     fn block(&mut self, number: usize, lines: Vec<(Place, String)>) {
         for (index, (place, line)) in lines.into_iter().enumerate() {
-            if self.place.replace(place) != Some(place) {
+            if place.line > 0 && self.place.replace(place) != Some(place) {
                 let file = logical_file(&self.program.module(place.module).path);
                 self.text += &format!("      @ {file}:{}\n", place.line);
             }
@@ -208,7 +211,7 @@ impl Dumper<'_> {
         let (mut lines, otherwise) = match &exit.kind {
             ExitKind::Goto if args.is_empty() => return vec![goto(0)],
             ExitKind::Goto => return vec![format!("{}({args})", goto(0))],
-            ExitKind::Return => return vec![format!("return {args}")],
+            ExitKind::Return => return vec![format!("return {args}").trim().into()],
             ExitKind::TailCall(op) => {
                 return vec![format!("tail {}", self.operation(op, &exit.args))];
             }

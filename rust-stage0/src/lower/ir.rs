@@ -121,7 +121,8 @@ impl Body {
     }
 
     pub fn cost(&self) -> usize {
-        let is_free = |op: &Op| matches!(op, Op::Pack(_) | Op::Extract(_) | Op::Annotate(_));
+        use Op::{Annotate, Extract, Pack, Part};
+        let is_free = |op: &Op| matches!(op, Pack(_) | Extract(_) | Part(_) | Annotate(_));
         let costs = |op: &&Op| !op.is_constant() && !is_free(op);
         self.blocks.len() + self.ops().into_iter().filter(costs).count()
     }

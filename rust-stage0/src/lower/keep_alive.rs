@@ -18,7 +18,7 @@ struct Annotator {
 impl Annotator {
     fn annotate(&mut self, annotation: Annotation, args: Vec<Value>, place: Place) -> Value {
         let shape = match annotation {
-            Pin | AssumeReadable(_) => scalar_shape(Scalar::Pointer),
+            Pin | Header | AssumeReadable(_) => scalar_shape(Scalar::Pointer),
             _ => unit_shape(),
         };
         let value = self.body.add(place, Op::Annotate(annotation), shape, args);
@@ -49,6 +49,11 @@ impl Annotator {
             let operand = self.operand(self.body.value(value).args[index], place);
             self.body.values[value.0 as usize].args[index] = operand;
         }
+        if accesses_header(&self.body, self.body.value(value)) {
+            let address = self.body.values[value.0 as usize].args.pop();
+            let header = self.annotate(Header, Vec::from_iter(address), place);
+            self.body.values[value.0 as usize].args.push(header);
+        }
         self.statements.push(value);
         if let Some(address) = element {
             let deferred = defers.then_some(DeferKeepAlive(value.0));
@@ -57,6 +62,15 @@ impl Annotator {
         }
         self.assume_readable(value);
     }
+}
+
+fn accesses_header(body: &Body, it: &Statement) -> bool {
+    let (shape, address) = match it.op {
+        Op::Load(_) => (&it.shape, it.args[0]),
+        Op::Store(_) => (&body.value(it.args[0]).shape, it.args[1]),
+        _ => return false,
+    };
+    shape.is_header && !matches!(body.value(address).op, Op::Slot(_))
 }
 
 pub fn keep_alive(body: Body) -> Body {

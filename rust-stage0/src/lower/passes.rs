@@ -1,7 +1,5 @@
 //! The passes from the specialised tree to the lowered IR, in one table. The twin explains it.
 
-use std::ops::Range;
-
 use super::analyze::analyze_variables;
 use super::closure_convert::closure_convert;
 use super::compact::compact;
@@ -10,8 +8,10 @@ use super::inline::{CallGraph, inline_calls, inline_spread};
 use super::ir::{Body, Lowered};
 use super::keep_alive::keep_alive;
 use super::linearize::linearize;
+use super::split::split_values;
 use super::thread::thread_jumps;
 use super::verify::{Verdict, verify_closed, verify_linear};
+use crate::layout::targets::Target;
 use crate::model::program::Program;
 use crate::specialize::op::FuncId;
 use crate::specialize::tree::{Batch, Var};
@@ -29,12 +29,13 @@ pub enum Output {
     Captures,
     ClosedTree,
     Blocks,
+    Scalars,
 }
 
 enum Runner {
     Batch(fn(&mut Work)),
     EachBody(fn(Body) -> Body),
-    EachRemaining(fn(Body) -> Body),
+    EachRemaining(fn(&Target, Body) -> Body),
     BottomUp(fn(FuncId, &mut Lowered, &CallGraph) -> Body),
 }
 
@@ -72,9 +73,11 @@ const SPECIALIZE: &str = "specialize/expr specialize/builtin specialize/builtin_
     specialize/c_values specialize/functions specialize/callee specialize/symbol";
 const LINEARIZE: &str = "lower/linearize lower/fold lower/matching lower/builder";
 const INLINE: &str = "lower/inline lower/fold lower/builder lower/compact lower/escape";
+const KEEP_ALIVE: &str = "lower/keep_alive lower/no_gc_loops";
+const SPLIT: &str = "lower/split lower/splitter lower/demand lower/c_call layout/c_convention";
 
 #[rustfmt::skip]
-pub const PASSES: [Pass; 10] = [
+pub const PASSES: [Pass; 11] = [
     Pass::new("specialize", SPECIALIZE, Runner::Batch(|_| {})).giving(Output::Tree),
     Pass::new("analyze", "lower/analyze", Runner::Batch(analyze_all)).giving(Output::Captures),
     Pass::new("closure-convert", "lower/closure_convert", Runner::Batch(convert_all))
@@ -85,8 +88,8 @@ pub const PASSES: [Pass; 10] = [
     Pass::new("inline", INLINE, Runner::BottomUp(inline_calls)).optimizing(),
     Pass::new("thread", "lower/thread lower/analyses", Runner::BottomUp(thread_one)).optimizing(),
     Pass::new("spread", "lower/spread lower/inline", Runner::BottomUp(inline_spread)).optimizing(),
-    Pass::new("keep-alive", "lower/keep_alive lower/no_gc_loops", Runner::EachRemaining(keep_alive))
-        .optimizing(),
+    Pass::new("keep-alive", KEEP_ALIVE, Runner::EachRemaining(|_, it| keep_alive(it))).optimizing(),
+    Pass::new("split", SPLIT, Runner::EachRemaining(split_values)).giving(Output::Scalars),
 ];
 
 fn analyze_all(work: &mut Work) {
@@ -111,6 +114,7 @@ fn thread_one(id: FuncId, lowered: &mut Lowered, _: &CallGraph) -> Body {
 
 #[derive(Clone, Copy)]
 pub struct Plan {
+    pub target: &'static Target,
     pub optimize: bool,
     pub verify: bool,
     pub shows_inlined: bool,
@@ -130,26 +134,20 @@ pub fn run_passes<'a>(
         captures: Vec::new(),
         lowered,
     };
-    let (first, mut is_bottom_up_done) = (work.batch.first as usize, false);
+    let mut is_bottom_up_done = false;
     for pass in PASSES.iter().filter(|it| plan.optimize || !it.optimizes) {
         match pass.runner {
-            Runner::Batch(run) => run(&mut work),
-            Runner::EachBody(run) => {
-                for function in &mut work.lowered.functions[first..] {
-                    function.body = run(std::mem::take(&mut function.body));
-                }
+            Runner::Batch(run) => {
+                run(&mut work);
+                end_pass(pass, &all_functions(&work), &work, plan);
             }
+            Runner::EachBody(run) => run_each(pass, &all_functions(&work), run, &mut work, plan),
             Runner::EachRemaining(run) => {
-                for id in remaining_functions(&work, plan) {
-                    let function = &mut work.lowered.functions[id.0 as usize];
-                    function.body = run(std::mem::take(&mut function.body));
-                }
+                let remaining = remaining_functions(&work, plan);
+                run_each(pass, &remaining, |it| run(plan.target, it), &mut work, plan);
             }
             Runner::BottomUp(_) if std::mem::replace(&mut is_bottom_up_done, true) => {}
             Runner::BottomUp(_) => run_bottom_up(&mut work, plan),
-        }
-        if !matches!(pass.runner, Runner::BottomUp(_)) {
-            end_pass(pass, first..work.lowered.functions.len(), &work, plan);
         }
         if plan.last == Some(pass.name) {
             break;
@@ -158,11 +156,22 @@ pub fn run_passes<'a>(
     work
 }
 
+fn run_each(pass: &Pass, ids: &[FuncId], run: impl Fn(Body) -> Body, work: &mut Work, plan: Plan) {
+    for id in ids {
+        let function = &mut work.lowered.functions[id.0 as usize];
+        function.body = run(std::mem::take(&mut function.body));
+    }
+    end_pass(pass, ids, work, plan);
+}
+
+fn all_functions(work: &Work) -> Vec<FuncId> {
+    Vec::from_iter((work.batch.first..work.lowered.functions.len() as u32).map(FuncId))
+}
+
 fn remaining_functions(work: &Work, plan: Plan) -> Vec<FuncId> {
-    let (first, end) = (work.batch.first, work.lowered.functions.len() as u32);
-    match plan.shows_inlined {
-        true => (first..end).map(FuncId).collect(),
-        false => CallGraph::new(work.lowered, FuncId(first)).order,
+    match plan.shows_inlined || !plan.optimize {
+        true => all_functions(work),
+        false => CallGraph::new(work.lowered, FuncId(work.batch.first)).order,
     }
 }
 
@@ -176,7 +185,7 @@ fn run_bottom_up(work: &mut Work, plan: Plan) {
                 let body = run(id, work.lowered, &graph);
                 shown.extend((plan.last == Some(pass.name)).then(|| (index, body.clone())));
                 work.lowered.functions[index].body = body;
-                end_pass(pass, index..index + 1, work, plan);
+                end_pass(pass, &[id], work, plan);
             }
         }
         graph.finish(id, &work.lowered.function(id).body);
@@ -186,7 +195,7 @@ fn run_bottom_up(work: &mut Work, plan: Plan) {
     }
 }
 
-fn end_pass(pass: &Pass, changed: Range<usize>, work: &Work, plan: Plan) {
+fn end_pass(pass: &Pass, changed: &[FuncId], work: &Work, plan: Plan) {
     (plan.after)(pass.name);
     if !plan.verify {
         return;
@@ -203,9 +212,10 @@ fn end_pass(pass: &Pass, changed: Range<usize>, work: &Work, plan: Plan) {
                 insist(verify_closed(function), &function.symbol);
             }
         }
-        Output::Blocks => {
-            for function in &work.lowered.functions[changed] {
-                insist(verify_linear(work.lowered, function), &function.symbol);
+        Output::Blocks | Output::Scalars => {
+            for function in changed.iter().map(|&id| work.lowered.function(id)) {
+                let verdict = verify_linear(work.lowered, pass.output == Output::Scalars, function);
+                insist(verdict, &function.symbol);
             }
         }
     }

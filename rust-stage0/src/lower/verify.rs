@@ -45,7 +45,7 @@ pub fn verify_closed(function: &tree::Function) -> Verdict {
     require(is_closed(&function.body, &mut bound), "a variable is free")
 }
 
-pub fn verify_linear(lowered: &Lowered, function: &Function) -> Verdict {
+pub fn verify_linear(lowered: &Lowered, split: bool, function: &Function) -> Verdict {
     let body = &function.body;
     let mut defined = vec![false; body.values.len()];
     for block in &body.blocks {
@@ -57,10 +57,13 @@ pub fn verify_linear(lowered: &Lowered, function: &Function) -> Verdict {
         let are_parameters = block.params.iter().all(is_parameter);
         require(are_parameters, "a parameter is made by an operation")?;
         for it in body.statements(block) {
-            let is_fitting = fits(lowered, &it.op, &shapes_of(body, &it.args), &it.shape);
+            let args = shapes_of(body, &it.args);
+            let is_split = !split || is_on_scalars(&it.op, &args, &it.shape);
+            require(is_split, "a value has not been split")?;
+            let is_fitting = fits(lowered, split, &it.op, &args, &it.shape);
             require(is_fitting, "an operation does not fit its operands")?;
         }
-        verify_exit(lowered, body, &block.exit, &function.result)?;
+        verify_exit(lowered, split, body, &block.exit, &function.result)?;
     }
     let (cfg, mut children) = (Cfg::new(body), vec![Vec::new(); body.blocks.len()]);
     for &label in &cfg.order[1..] {
@@ -74,15 +77,35 @@ fn shapes_of(body: &Body, values: &[Value]) -> Vec<Shape> {
     Vec::from_iter(values.iter().map(|&value| body.value(value).shape.clone()))
 }
 
-fn verify_exit(lowered: &Lowered, body: &Body, exit: &Exit, result: &Shape) -> Verdict {
+fn is_on_scalars(op: &Op, args: &[Shape], result: &Shape) -> bool {
+    let are_plain = args.iter().all(|arg| arg.is_plain());
+    match op {
+        Op::Pack(_) | Op::Extract(_) => false,
+        Op::Part(_) => true,
+        Op::Call(_) | Op::CallClosure | Op::Runtime(_) | Op::CallC(_) | Op::CallCAddress => {
+            are_plain
+        }
+        _ => are_plain && (result.is_plain() || *result == unit_shape()),
+    }
+}
+
+fn passed_as<'a>(shapes: impl IntoIterator<Item = &'a Shape>, split: bool) -> Vec<Shape> {
+    let shapes = shapes.into_iter();
+    match split {
+        true => Vec::from_iter(shapes.flat_map(|it| it.registers()).map(scalar_shape)),
+        false => shapes.cloned().collect(),
+    }
+}
+
+fn verify_exit(all: &Lowered, split: bool, body: &Body, exit: &Exit, result: &Shape) -> Verdict {
     let args = shapes_of(body, &exit.args);
     let (target_count, is_fitting) = match &exit.kind {
-        ExitKind::Goto => (1, true),
+        ExitKind::Goto => (1, args == passed_as(&args, split)),
         ExitKind::Branch => (2, args == [scalar_shape(Scalar::I8)]),
         ExitKind::Switch(cases) => (cases.len() + 1, args.len() == 1 && is_integer(&args[0])),
-        ExitKind::Return => (0, args == [result.clone()]),
+        ExitKind::Return => (0, args == passed_as([result], split)),
         ExitKind::TailCall(op @ (Op::Call(_) | Op::CallClosure)) => {
-            (0, fits(lowered, op, &args, result))
+            (0, fits(all, split, op, &args, result))
         }
         ExitKind::TailCall(_) => (0, false),
         ExitKind::Unreachable => (0, args.is_empty()),
@@ -126,10 +149,10 @@ fn is_float(shape: &Shape) -> bool {
     shape.scalar().is_some_and(Scalar::is_float)
 }
 
-fn fits(lowered: &Lowered, op: &Op, args: &[Shape], result: &Shape) -> bool {
+fn fits(lowered: &Lowered, split: bool, op: &Op, args: &[Shape], result: &Shape) -> bool {
     let scalars = [Scalar::Pointer, Scalar::I64, Scalar::I32, Scalar::I8].map(scalar_shape);
     let ([address, word, int, boolean], text, unit) = (&scalars, &slice_shape(), &unit_shape());
-    let is = |params: &[&Shape], to: &Shape| params.iter().copied().eq(args) && result == to;
+    let is = |it: &[&Shape], to: &Shape| result == to && passed_as(it.to_vec(), split) == args;
     let are_inside = |offsets: &[u64], size| {
         let mut fields = offsets.iter().zip(args);
         offsets.len() == args.len() && fields.all(|(offset, field)| offset + field.size <= size)
@@ -138,7 +161,7 @@ fn fits(lowered: &Lowered, op: &Op, args: &[Shape], result: &Shape) -> bool {
     match (op, args) {
         (Op::Bits(_), []) => result.scalar().is_some() || result.size == 0,
         (Op::Text(_), []) => result == text || result == address,
-        (Op::Quote(_) | Op::Static(_), []) => result == address,
+        (Op::Quote(_) | Op::Static(_) | Op::CResult(_) | Op::CStack(_), []) => result == address,
         (Op::Arithmetic(_), _) if !is(&[result, result], result) => false,
         (Op::Arithmetic(it), _) if it.name().ends_with(".f") => is_float(result),
         (Op::Arithmetic(_), _) => is_integer(result),
@@ -170,18 +193,21 @@ fn fits(lowered: &Lowered, op: &Op, args: &[Shape], result: &Shape) -> bool {
             Routine::StringGenid => is(&[], text),
         },
         (Op::Call(id), _) => {
-            parameters(lowered.function(*id)) == args && lowered.function(*id).result == *result
+            let callee = lowered.function(*id);
+            passed_as(&parameters(callee), split) == args && callee.result == *result
         }
+        (Op::Closure(_), _) if split => is(&[], address),
         (Op::Closure(id), _) => {
             let callee = lowered.function(*id);
             parameters(callee)[..callee.captures] == *args && *result == closure_shape()
         }
-        (Op::CallClosure, [.., closure]) => *closure == closure_shape(),
+        (Op::CallClosure, _) => args.ends_with(&passed_as([&closure_shape()], split)),
+        (Op::Part(index), [_]) => passed_as(args, true).get(*index) == Some(result),
         (Op::Declare(_), [_]) | (Op::Scope(_), []) => result == unit,
         (Op::Annotate(KeepAlive | DeferKeepAlive(_)), _) => is(&[address], unit),
         (Op::Annotate(Pin), _) => is(&[address, address], address),
         (Op::Annotate(KeepDeferred(_)), _) => is(&[], unit),
-        (Op::Annotate(AssumeReadable(_)), _) => is(&[address], address),
+        (Op::Annotate(Header | AssumeReadable(_)), _) => is(&[address], address),
         _ => false,
     }
 }

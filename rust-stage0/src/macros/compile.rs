@@ -47,6 +47,7 @@ impl MacroCompiler {
         let batch = self.specializer.macro_call(program, id)?;
         let root = FuncId(batch.first);
         let plan = Plan {
+            target: HOST_TARGET,
             optimize: false,
             verify: self.verify,
             shows_inlined: false,

@@ -80,6 +80,7 @@ pub struct Named {
 pub enum Annotation {
     KeepAlive,
     Pin,
+    Header,
     DeferKeepAlive(u32),
     KeepDeferred(u32),
     AssumeReadable(u64),
@@ -90,6 +91,7 @@ impl Annotation {
         match self {
             Self::KeepAlive => "keep-alive".into(),
             Self::Pin => "pin".into(),
+            Self::Header => "header".into(),
             Self::DeferKeepAlive(number) => format!("defer-keep-alive[{number}]"),
             Self::KeepDeferred(number) => format!("keep-deferred[{number}]"),
             Self::AssumeReadable(size) => format!("assume-readable[{size}]"),
@@ -127,6 +129,9 @@ pub enum Op {
     Declare(Rc<Named>),
     Scope(u32),
     Annotate(Annotation),
+    Part(usize),
+    CResult(u64),
+    CStack(u64),
 }
 
 impl Op {

@@ -1,17 +1,20 @@
-//! Finds the words of each value that are read, so that a load of a record can leave out the rest.
-//! The twin has the reasons.
+//! Finds the words of each value that are read. The twin has the reasons.
 
-use crate::lower::ir::Body;
+use super::ir::Body;
+use crate::layout::shape::Part;
 use crate::specialize::op::Op;
 
 pub type Words = u64;
 
-pub fn words(offset: u64, size: u64) -> Words {
+fn words(offset: u64, size: u64) -> Words {
     let bit = |byte: u64| (byte / 8).min(63);
     (Words::MAX << bit(offset)) & (Words::MAX >> (63 - bit(offset + size.max(1) - 1)))
 }
 
-/// By value.
+pub fn has(demanded: Words, part: &Part) -> bool {
+    demanded & words(part.offset, 1) != 0
+}
+
 pub fn demanded_words(body: &Body) -> Vec<Words> {
     let mut demanded = vec![0; body.values.len()];
     for block in &body.blocks {
