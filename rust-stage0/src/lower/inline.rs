@@ -55,6 +55,12 @@ fn postorder(lowered: &Lowered, id: FuncId, mentions: &mut [u32], order: &mut Ve
     }
 }
 
+fn holds_slot(value: Value, body: &Body) -> bool {
+    let statement = body.value(value);
+    let is_slot = |&field: &Value| matches!(body.value(field).op, Op::Slot(_));
+    matches!(statement.op, Op::Pack(_)) && statement.args.iter().any(is_slot)
+}
+
 fn summarize(id: FuncId, body: &Body) -> Summary {
     let gives_closure = body.blocks.iter().any(|block| {
         matches!(block.exit.kind, ExitKind::Return)
@@ -233,7 +239,10 @@ impl Inliner<'_> {
             0
         } else if is_new && self.graph.mentions[id.0 as usize] == 1 {
             UNSHARED
-        } else if summary.gives_closure || takes(|op| matches!(op, Op::Closure(_))) {
+        } else if summary.gives_closure
+            || takes(|op| matches!(op, Op::Closure(_)))
+            || args.iter().any(|&arg| holds_slot(arg, body))
+        {
             REVEALING
         } else if takes(|op| matches!(op, Op::Slot(_))) {
             LOOPED
