@@ -22,7 +22,7 @@ pub mod verify;
 
 pub use support::{
     case, difference, files, generate, judge, lsp_client, parallel, process, progress, reduce,
-    snapshot, tree, twins,
+    snapshot, target, tree, twins,
 };
 
 /// The verdict of a command, in both of the forms that it can be printed in.

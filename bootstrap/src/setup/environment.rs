@@ -174,6 +174,11 @@ impl Environment {
         process::first_line(rustc.args(arguments).current_dir(CARGO_WORKING_FOLDER))
     }
 
+    pub fn ask_rustup(&self, arguments: &[&str]) -> Option<String> {
+        let mut rustup = self.command("rustup");
+        process::first_line(rustup.args(arguments).current_dir(CARGO_WORKING_FOLDER))
+    }
+
     /// The words that run the C compiler.
     pub fn cc(&self) -> Result<Vec<String>> {
         let text = self.get("CC").map_or(Some("cc"), OsStr::to_str);

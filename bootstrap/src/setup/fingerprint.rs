@@ -3,6 +3,7 @@
 use super::environment::Environment;
 use super::survey::{ask_llvm, libgc_archive};
 use crate::files;
+use crate::target::Target;
 use anyhow::Result;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -35,7 +36,7 @@ const LISTED: [&str; 5] = [
 /// A part's role, and its file if this toolchain has one.
 type Found = (&'static str, Option<PathBuf>);
 
-fn rust_files(environment: &Environment) -> Vec<Found> {
+fn rust_files(environment: &Environment, target: Target) -> Vec<Found> {
     let starting = |folder: &Path, start: &str, extension: &str| {
         let paths = folder.read_dir().ok()?.flatten().map(|entry| entry.path());
         let matches = |path: &PathBuf| {
@@ -44,7 +45,8 @@ fn rust_files(environment: &Environment) -> Vec<Found> {
         };
         paths.filter(matches).min()
     };
-    let folder = |what| environment.ask_rustc(&["--print", what]);
+    let triple = target.rust_triple();
+    let folder = |what| environment.ask_rustc(&["--print", what, "--target", &triple]);
     let (Some(root), Some(libraries)) = (folder("sysroot"), folder("target-libdir")) else {
         return Vec::new();
     };
@@ -60,8 +62,16 @@ fn rust_files(environment: &Environment) -> Vec<Found> {
     ]
 }
 
-fn c_files(environment: &Environment) -> Result<Vec<Found>> {
-    let helper = |name| environment.find(&environment.ask_cc(&format!("-print-prog-name={name}"))?);
+fn c_files(environment: &Environment, target: Target) -> Result<Vec<Found>> {
+    let (cc, prefix) = match target.is_host() {
+        true => (environment.cc()?, String::new()),
+        false => (vec![target.cc()], target.gnu_triple() + "-"),
+    };
+    let ask_cc = |question: &str| {
+        let words = cc[1..].iter().map(String::as_str).chain([question]);
+        environment.ask(&cc[0], &Vec::from_iter(words))
+    };
+    let helper = |name| environment.find(&ask_cc(&format!("-print-prog-name={name}"))?);
     let linker = helper("ld");
     // Debian keeps most of the linker in this library.
     let libraries = linker
@@ -69,15 +79,15 @@ fn c_files(environment: &Environment) -> Result<Vec<Found>> {
         .flat_map(|it| loaded_libraries(environment, it));
     let bfd = { libraries }.find(|file| file.to_string_lossy().contains("/libbfd"));
     let mut found = vec![
-        ("cc", environment.find(&environment.cc()?[0])),
+        ("cc", environment.find(&cc[0])),
         ("collect2", helper("collect2")),
-        ("ar", environment.find("ar")),
-        ("nm", environment.find("nm")),
+        ("ar", environment.find(&format!("{prefix}ar"))),
+        ("nm", environment.find(&format!("{prefix}nm"))),
         ("libbfd", bfd),
         ("ld", linker),
     ];
     for name in LINKED.into_iter().chain(LISTED) {
-        let answer = environment.ask_cc(&format!("-print-file-name={name}"));
+        let answer = ask_cc(&format!("-print-file-name={name}"));
         let file = answer.map(PathBuf::from);
         found.push((name, file.filter(|file| file.is_absolute())));
     }
@@ -97,9 +107,18 @@ pub fn loaded_libraries(environment: &Environment, program: &Path) -> Vec<PathBu
 
 pub fn hashes(environment: &Environment) -> Result<BTreeMap<String, String>> {
     let llvm = ask_llvm(environment, "--libdir").map(|it| Path::new(&it).join("libLLVM-22.so"));
-    let mut found = vec![("libLLVM", llvm), ("libgc.a", libgc_archive(environment))];
-    found.extend(rust_files(environment));
-    found.extend(c_files(environment)?);
+    let mut hashes = hashes_for(environment, Target::HOST)?;
+    if let Some(llvm) = llvm.filter(|file| file.is_file()) {
+        hashes.insert("libLLVM".into(), files::sha256_of_file(&llvm)?);
+    }
+    Ok(hashes)
+}
+
+/// Those of the files that each target has of its own.
+pub fn hashes_for(environment: &Environment, target: Target) -> Result<BTreeMap<String, String>> {
+    let mut found = vec![("libgc.a", libgc_archive(environment))];
+    found.extend(rust_files(environment, target));
+    found.extend(c_files(environment, target)?);
     let mut hashes = BTreeMap::new();
     for (role, file) in found {
         if let Some(file) = file.filter(|file| file.is_file()) {

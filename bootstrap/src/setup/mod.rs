@@ -4,6 +4,7 @@ mod apt;
 mod cargo;
 mod cargo_settings;
 mod crates;
+mod cross;
 mod environment;
 mod fingerprint;
 mod lock;
@@ -11,6 +12,7 @@ mod pinned;
 mod registry;
 mod survey;
 
+use crate::target::Target;
 use crate::tree::Tree;
 use crate::{Outcome, files};
 use anyhow::{Context, Result, ensure};
@@ -52,6 +54,10 @@ pub struct Toolchain {
     environment: Environment,
     /// The folder of the pinned libraries.
     libraries: Option<PathBuf>,
+    may_install: bool,
+    /// What it builds for.
+    pub target: Target,
+    emulation: Option<cross::Emulation>,
 }
 
 #[derive(Clone, Copy)]
@@ -83,7 +89,8 @@ impl Toolchain {
             survey::build_tools,
             may_install && !has_pinned,
         ) {
-            Ok(parts) => Toolchain::of_machine(tree, environment, parts),
+            Ok(parts) => Toolchain::of_machine(tree, environment, parts, may_install),
+            Err(error) if Target::HOST != pinned::HOST => Err(error),
             Err(error) if has_pinned || (may_install && micromamba_version().is_some()) => {
                 eprintln!("{error:#}\nusing the pinned toolchain instead");
                 Toolchain::pinned(tree, may_install)
@@ -95,7 +102,12 @@ impl Toolchain {
         }
     }
 
-    fn of_machine(tree: &Tree, mut environment: Environment, parts: Vec<Part>) -> Result<Self> {
+    fn of_machine(
+        tree: &Tree,
+        mut environment: Environment,
+        parts: Vec<Part>,
+        may_install: bool,
+    ) -> Result<Self> {
         let identity = Identity {
             pinned: false,
             versions: versions_of(parts),
@@ -107,10 +119,20 @@ impl Toolchain {
             identity,
             environment,
             libraries: None,
+            may_install,
+            target: Target::HOST,
+            emulation: None,
         })
     }
 
     fn pinned(tree: &Tree, may_install: bool) -> Result<Toolchain> {
+        ensure!(
+            Target::HOST == pinned::HOST,
+            "the pinned toolchain is for {} only, and this machine is {}; \
+             leave out --pinned to use the machine's own",
+            pinned::HOST,
+            Target::HOST
+        );
         let pinned = Pinned::of(tree)?;
         pinned.provide(may_install)?;
         let (environment, lock) = (pinned.environment()?, &pinned.lock);
@@ -132,6 +154,9 @@ impl Toolchain {
             },
             environment,
             libraries: Some(pinned.prefix().join("lib")),
+            may_install,
+            target: Target::HOST,
+            emulation: None,
         })
     }
 
@@ -142,6 +167,9 @@ impl Toolchain {
 
     /// All that cargo builds for the stages lies here. Each toolchain keeps its own dependencies.
     pub fn cargo_folder(&self, tree: &Tree) -> PathBuf {
+        if !self.target.is_host() {
+            return tree.path(format!("target/bootstrap/{}/cargo", self.target));
+        }
         tree.path(match self.identity.pinned {
             true => "target/pinned/cargo",
             false => "target/bootstrap/cargo",
@@ -306,7 +334,9 @@ pub fn doctor() -> Result<Outcome> {
     let missing = missing_packages(&parts);
     if !missing.is_empty() {
         text += &format!("\nTo install: apt-get install {}\n", missing.join(" "));
-        text += "Or, on any Linux, give --pinned to take the toolchain from conda-forge.\n";
+        if Target::HOST == pinned::HOST {
+            text += "Or, on any Linux, give --pinned to take the toolchain from conda-forge.\n";
+        }
     }
     let [Part { version, .. }] = micromamba;
     if version.is_none() {

@@ -4,6 +4,7 @@ use super::crates;
 use super::environment::{Environment, LLVM_PREFIX};
 use super::lock::Lock;
 use crate::progress::Progress;
+use crate::target::Target;
 use crate::tree::Tree;
 use crate::{files, process};
 use anyhow::{Context, Result, ensure};
@@ -17,6 +18,8 @@ pub const HOW_TO_GET_MICROMAMBA: &str = "micromamba is one file, and needs no ro
 /// Where a pinned compiler looks for LLVM first. No path of this machine may get into it.
 pub const RUN_PATH: &str = "$ORIGIN/../lib/llrl";
 
+/// The one system that the lock has packages for.
+pub const HOST: Target = Target::X86_64;
 const TARGET: &str = "x86_64-conda-linux-gnu";
 const COLLECTOR: &str = "bootstrap/src/setup/collector.c";
 
@@ -36,6 +39,39 @@ pub struct Pinned<'a> {
 
 pub fn micromamba_version() -> Option<String> {
     process::first_line(Command::new("micromamba").arg("--version"))
+}
+
+/// Makes `prefix` an empty environment, and gives the command that installs packages in it.
+/// They are unpacked into `cache`, and linked from there. micromamba's own files go in `folder`.
+pub fn installer(folder: &Path, prefix: &Path, cache: &Path) -> Result<Command> {
+    ensure!(
+        micromamba_version().is_some(),
+        "the pinned toolchain is installed by micromamba, which is missing.\n\
+         help: {HOW_TO_GET_MICROMAMBA}"
+    );
+    // `micromamba create` would list the environment in the user's ~/.conda/environments.txt.
+    files::create_folder(&prefix.join("conda-meta"))?;
+    let mut command = Command::new("micromamba");
+    // With `--quiet` it would not say why it fails.
+    command
+        .args(["install", "--yes", "--prefix"])
+        .arg(prefix)
+        // The user's settings may ask for symbolic links, but `cache` does not last.
+        .args(["--no-always-softlink", "--no-allow-softlinks"])
+        .args(["--override-channels", "--channel", "conda-forge"])
+        .env("MAMBA_ROOT_PREFIX", folder.join("micromamba"))
+        .env("CONDA_PKGS_DIRS", cache);
+    Ok(command)
+}
+
+/// The folders that may hold packages. New ones go to the first.
+pub fn downloads(folder: &Path) -> Vec<PathBuf> {
+    let shared = std::env::var("CONDA_PKGS_DIRS").unwrap_or_default();
+    let shared = shared.split(',').filter(|folder| !folder.is_empty());
+    shared
+        .map(PathBuf::from)
+        .chain([folder.join("downloads")])
+        .collect()
 }
 
 impl<'a> Pinned<'a> {
@@ -90,50 +126,18 @@ impl<'a> Pinned<'a> {
         files::write_atomically(&self.prefix().join("stamp"), &self.stamp()?, 0o644)
     }
 
-    /// Makes `prefix` an empty environment, and gives the command that installs packages in it.
-    /// They are unpacked into `cache`, and linked from there.
-    fn installer(&self, prefix: &Path, cache: &Path) -> Result<Command> {
-        ensure!(
-            micromamba_version().is_some(),
-            "the pinned toolchain is installed by micromamba, which is missing.\n\
-             help: {HOW_TO_GET_MICROMAMBA}"
-        );
-        // `micromamba create` would list the environment in the user's ~/.conda/environments.txt.
-        files::create_folder(&prefix.join("conda-meta"))?;
-        let mut command = Command::new("micromamba");
-        // With `--quiet` it would not say why it fails.
-        command
-            .args(["install", "--yes", "--prefix"])
-            .arg(prefix)
-            // The user's settings may ask for symbolic links, but `cache` does not last.
-            .args(["--no-always-softlink", "--no-allow-softlinks"])
-            .args(["--override-channels", "--channel", "conda-forge"])
-            .env("MAMBA_ROOT_PREFIX", self.folder.join("micromamba"))
-            .env("CONDA_PKGS_DIRS", cache);
-        Ok(command)
-    }
-
-    /// The folders that may hold packages. New ones go to the first.
-    fn downloads(&self) -> Vec<PathBuf> {
-        let shared = std::env::var("CONDA_PKGS_DIRS").unwrap_or_default();
-        let shared = shared.split(',').filter(|folder| !folder.is_empty());
-        shared
-            .map(PathBuf::from)
-            .chain([self.folder.join("downloads")])
-            .collect()
-    }
-
     /// Only files that have the lock's hashes are installed, and they are unpacked anew. If all are
     /// at hand, this needs no network.
     fn install_packages(&self) -> Result<()> {
-        let (packages, downloads) = (&self.lock.packages, self.downloads());
+        let (packages, downloads) = (&self.lock.packages, downloads(&self.folder));
         let unpacked = tempfile::tempdir_in(&self.folder)?;
         let missing: Vec<String> = (packages.iter())
             .filter(|it| it.checked_file(&downloads).is_err())
             .map(|it| format!("{}=={}={}", it.name, it.version, it.build))
             .collect();
         if !missing.is_empty() {
-            let mut download = self.installer(&unpacked.path().join("unused"), &downloads[0])?;
+            let mut download =
+                installer(&self.folder, &unpacked.path().join("unused"), &downloads[0])?;
             process::succeed(
                 download
                     .args(["--no-deps", "--download-only"])
@@ -141,7 +145,7 @@ impl<'a> Pinned<'a> {
             )
             .with_context(|| format!("cannot download {}", missing.join(", ")))?;
         }
-        let mut install = self.installer(&self.prefix(), unpacked.path())?;
+        let mut install = installer(&self.folder, &self.prefix(), unpacked.path())?;
         install.arg("--offline");
         for package in packages {
             install.arg(package.checked_file(&downloads)?);
@@ -188,7 +192,11 @@ impl<'a> Pinned<'a> {
     pub fn install_test_tools(&self) -> Result<()> {
         let _progress = Progress::start("installing the tools for tests in target/pinned");
         files::remove(&self.test_tools())?;
-        let mut install = self.installer(&self.test_tools(), &self.downloads()[0])?;
+        let mut install = installer(
+            &self.folder,
+            &self.test_tools(),
+            &downloads(&self.folder)[0],
+        )?;
         let packages = "make nvim git gdb openssh libsqlite binutils elfutils";
         process::succeed(install.args(packages.split(' ')))?;
         let header = self.test_tools().join("include/dwarf.h");

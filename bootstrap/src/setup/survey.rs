@@ -1,6 +1,7 @@
 //! Which parts of the toolchain are there, and in which versions.
 
 use super::environment::{Environment, LLVM_PREFIX};
+use crate::target::Target;
 use serde::Serialize;
 use std::path::PathBuf;
 
@@ -82,6 +83,23 @@ pub fn build_tools(environment: &Environment) -> Vec<Part> {
         part("libgc", libgc_version(environment), Some("libgc-dev")),
     ]);
     parts
+}
+
+/// What links the programs of another target.
+pub fn cross_tools(environment: &Environment, target: Target) -> Vec<Part> {
+    let ask = |question| environment.ask(target.cc(), &[question]);
+    // For a file that it cannot find, `cc` repeats the bare name.
+    let libc = ask("-print-file-name=crt1.o").filter(|path| path.contains('/'));
+    let libc = libc.map(|_| "present".into());
+    vec![
+        part("cross cc", ask("--version"), Some(target.gcc_package())),
+        part("cross libc", libc, Some(target.libc_package())),
+    ]
+}
+
+pub fn emulator(environment: &Environment, target: Target) -> Vec<Part> {
+    let version = environment.ask(target.emulator(), &["--version"]);
+    vec![part("emulator", version, Some("qemu-user"))]
 }
 
 /// What only `test` needs.

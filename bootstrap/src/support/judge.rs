@@ -2,6 +2,7 @@
 
 use crate::case::Case;
 use crate::difference::Difference;
+use crate::target::Target;
 use crate::{files, process};
 use anyhow::{Context, Result, bail, ensure};
 use std::path::{Path, PathBuf};
@@ -36,6 +37,13 @@ impl Copy {
         Ok(Copy(folder))
     }
 
+    /// Undoes what a run has done to the files.
+    fn refresh(&self, case: &Case) -> Result<()> {
+        let work = self.0.path().join("work");
+        files::remove(&work)?;
+        copy_files(case, &work)
+    }
+
     fn program(&self) -> PathBuf {
         self.0.path().join("program")
     }
@@ -58,6 +66,17 @@ pub fn check_both_builds(case: &Case, twins: &[Twin], cache: &Path) -> Result<()
 /// of LLVM's executable, so one run of the program stands for all. Without `-O`, the last twin also
 /// builds it with its default back end, and that program runs too.
 pub fn check(case: &Case, twins: &[Twin], optimize: bool, cache: &Path) -> Result<()> {
+    check_for(Target::HOST, case, twins, optimize, cache)
+}
+
+/// The same for any target. Under the emulator, each program runs with two sizes of page.
+pub fn check_for(
+    target: Target,
+    case: &Case,
+    twins: &[Twin],
+    optimize: bool,
+    cache: &Path,
+) -> Result<()> {
     case.check_directives()?;
     let expects = |key| !case.all(key).is_empty();
     let has_expectation = ["out", "error", "exit"].into_iter().any(expects);
@@ -82,6 +101,7 @@ pub fn check(case: &Case, twins: &[Twin], optimize: bool, cache: &Path) -> Resul
             .env("LLRL_CACHE", cache)
             // Stage 0 looks for no warnings.
             .args(["-b", backend, "--no-warnings"])
+            .args(target.flags())
             .args(&flags)
             .args(["-o", "../program", &case.entry_name()]);
         let output = process::capture(&mut command, b"", TIME_LIMIT)?;
@@ -117,9 +137,18 @@ pub fn check(case: &Case, twins: &[Twin], optimize: bool, cache: &Path) -> Resul
         if expects("error") {
             return Ok(());
         }
-        let mut command = scratch.command(&scratch.program());
-        command.args(case.words("args")?);
-        judge_run(case, &process::capture(&mut command, &input, TIME_LIMIT)?)
+        let run_with = |page_size: Option<&str>| {
+            let mut command = target.command(scratch.program(), |it| scratch.command(it.as_ref()));
+            command.envs(page_size.map(|size| ("QEMU_PAGESIZE", size)));
+            command.args(case.words("args")?);
+            judge_run(case, &process::capture(&mut command, &input, TIME_LIMIT)?)
+        };
+        run_with(None)?;
+        if !target.is_host() {
+            scratch.refresh(case)?;
+            run_with(Some("65536")).context("with pages of 64 KiB")?;
+        }
+        anyhow::Ok(())
     };
     run(scratch)?;
     match twins.last().filter(|_| !flags.iter().any(|it| it == "-O")) {

@@ -11,5 +11,6 @@ pub mod process;
 pub mod progress;
 pub mod reduce;
 pub mod snapshot;
+pub mod target;
 pub mod tree;
 pub mod twins;

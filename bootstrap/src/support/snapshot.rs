@@ -55,6 +55,8 @@ fn take(case: &Case, kind: &str, twin: &Twin, cache: &Path) -> Result<Vec<u8>> {
         None if is_dump => ["--emit", kind],
         None => ["-o", "../program"],
     });
+    // So that a dump is the same on every host. A case's own `--target` comes later, and wins.
+    command.args(is_dump.then_some("--target=x86_64-linux"));
     command.args(case.words("flags")?).arg(case.entry_name());
     let output = process::capture(&mut command, b"", TIME_LIMIT)?;
     let errors = String::from_utf8_lossy(&output.stderr);

@@ -9,6 +9,8 @@ use std::path::{Path, PathBuf};
 
 pub const STAGE0: &str = "target/release/llrl0";
 pub const RUNTIME: &str = "target/bootstrap/runtime/libllrt.a";
+/// The compiler of another target, as the host's stage 2 builds it.
+pub const FROM_HOST: &str = "target/bootstrap/from-host/llrl";
 pub const MANIFEST: &str = "target/bootstrap/manifest.json";
 pub const COMPILER_ENTRY: &str = "llrl-src/compiler/main.llrl";
 
