@@ -1,97 +1,48 @@
 //! The bootstrap: build the stages, compare their hashes, check the default path, and write the
 //! manifest.
 
-use crate::default_path::{self, Checks};
+use crate::default_path::Checks;
 use crate::progress::Progress;
-use crate::release::list::{self, Release};
-use crate::stages::manifest::{DefaultPath, Fixpoint, Manifest, Stage};
+use crate::stages::manifest::{Fixpoint, Stage};
 use crate::stages::{BuildFailure, Builder, Options, cargo};
-use crate::{Outcome, dev, explain, files, tree, twins};
+use crate::verdict::{CHECKING, Verdict, check_default_path, conclude};
+use crate::{Outcome, cross, dev, explain, files, tree, twins};
 use anyhow::{Result, ensure};
 
-const CHECKING: &str = "default path: checking chibi, the linker and std";
-
-/// A result, and the words for it.
-struct Verdict {
-    fixpoint: Fixpoint,
-    words: String,
-}
-
-impl Verdict {
-    fn new(fixpoint: Fixpoint, words: impl Into<String>) -> Verdict {
-        let words = words.into();
-        Verdict { fixpoint, words }
-    }
-}
-
+/// With `--target`, `builder` ends as that target's, unless the host's stages are not verified.
 pub fn bootstrap(builder: &mut Builder) -> Result<Outcome> {
-    let release = list::release_of(builder.tree)?;
-    let mut verdict = match build_and_judge(builder) {
-        Ok(verdict) => verdict,
-        Err(error) => Verdict::new(
-            Fixpoint::Failed,
-            error.downcast::<BuildFailure>()?.to_string(),
-        ),
+    let Some(target) = builder.options.target.filter(|target| !target.is_host()) else {
+        return bootstrap_host(builder);
     };
-    let mut report = builder.manifest.table() + "\n";
-    let mut matched = None;
-    if verdict.fixpoint.is_verified() {
-        report += "default path: chibi's compiler builds itself and stage 2's code, std \
-                   type-checks, and programs run as with LLVM\n";
-        match release.map(|release| (compare_with(&release, &builder.manifest), release)) {
-            Some((Ok(line), release)) => {
-                report += &line;
-                matched = Some(release.version);
-            }
-            Some((Err(cause), _)) => {
-                verdict = Verdict::new(Fixpoint::Failed, format!("{}, but {cause}", verdict.words));
-            }
-            None => {}
-        }
+    ensure!(
+        !builder.toolchain.identity.pinned,
+        "no toolchain is pinned for {target}; --target needs Debian's packages, and no --pinned"
+    );
+    let mut other = builder.for_target(target)?;
+    let no_emulator = other.toolchain.add_emulator(builder.tree)?;
+    files::remove(&builder.tree.path(other.place(tree::MANIFEST)))?;
+    let mut outcome = bootstrap_host(builder)?;
+    if !builder.manifest.is_verified() {
+        eprintln!("nothing is built for {target}: the host's compiler is not verified");
+        outcome.success = false;
+        return Ok(outcome);
     }
-    if verdict.fixpoint.is_verified() {
+    eprintln!("the host's compiler is verified; now for {target}");
+    let host = std::mem::replace(builder, other).manifest;
+    conclude(builder, |builder| {
+        cross::build_and_judge(builder, &host, no_emulator)
+    })
+}
+
+fn bootstrap_host(builder: &mut Builder) -> Result<Outcome> {
+    let outcome = conclude(builder, build_and_judge)?;
+    if builder.manifest.is_verified() {
         dev::keep_verified(builder)?;
     }
-    let Verdict { fixpoint, words } = verdict;
-    let (manifest, words) = (&mut builder.manifest, words.trim_end());
-    manifest.fixpoint = fixpoint;
-    manifest.reason = (fixpoint == Fixpoint::Unverified).then(|| words.to_owned());
-    let verdict = match fixpoint {
-        Fixpoint::Identical => format!("fixpoint verified: {words}"),
-        Fixpoint::Converged => format!("converged: {words}"),
-        Fixpoint::Unverified => format!("unverified: {words}"),
-        Fixpoint::Failed => format!("failed: {words}"),
-    };
-    let path = builder.tree.path(tree::MANIFEST);
-    files::write_atomically(&path, manifest.to_json().as_bytes(), 0o644)?;
-    if fixpoint == Fixpoint::Identical && builder.options.stage0.is_none() {
+    if builder.manifest.fixpoint == Fixpoint::Identical && builder.options.stage0.is_none() {
         twins::note_in_step(builder.tree)?;
     }
-    let mut json = serde_json::to_value(&manifest)?;
-    json["verdict"] = verdict.as_str().into();
-    json["release"] = matched.into();
-    Ok(Outcome {
-        success: fixpoint != Fixpoint::Failed,
-        text: format!("{report}{verdict}\n"),
-        json,
-    })
-}
-
-/// The line that says how a build of a release's sources matches it, or else how it does not.
-fn compare_with(release: &Release, built: &Manifest) -> Result<String, String> {
-    let (version, differences) = (&release.version, release.differences(built));
-    if !differences.is_empty() {
-        return Err(format!(
-            "these are the sources of release {version}, and the build does not match it\n\
-             {differences}"
-        ));
-    }
-    Ok(match built.identity.pinned {
-        true => format!("matches release {version}: its sources, its code and its files\n"),
-        false => format!(
-            "matches release {version}: its sources and its code; --pinned compares files too\n"
-        ),
-    })
+    Ok(outcome)
 }
 
 fn build_and_judge(builder: &mut Builder) -> Result<Verdict> {
@@ -170,19 +121,7 @@ fn build_and_judge(builder: &mut Builder) -> Result<Verdict> {
         let _progress = Progress::start(CHECKING);
         checks.run(&stage2)
     });
-    match checked.and_then(|checked| confirm(builder, checked, &stage2)) {
-        Ok(()) => Ok(verdict),
-        Err(error) => {
-            let cause = format!("{error:#}");
-            let words = format!(
-                "{}, but the default path is broken: {}\nhelp: the files of this check are in {}",
-                verdict.words,
-                cause.trim_end(),
-                default_path::FOLDER
-            );
-            Ok(Verdict::new(Fixpoint::Failed, words))
-        }
-    }
+    check_default_path(builder, verdict, &stage2, checked)
 }
 
 /// Whether a second core may be used, and the result can be a verified one.
@@ -191,19 +130,6 @@ fn is_worth_checking_early(builder: &Builder) -> bool {
         jobs, keep_stage, ..
     } = builder.options;
     jobs != Some(1) && keep_stage.is_none() && builder.without_cargo.is_none()
-}
-
-/// Ties the checks of the default path to stage 2, and records them.
-fn confirm(builder: &mut Builder, checked: DefaultPath, stage2: &Stage) -> Result<()> {
-    let expected = stage2.code_sha256.as_deref().unwrap_or("(none)");
-    ensure!(
-        checked.code_sha256 == expected,
-        "the compiler that chibi built generates other code than stage 2 has\n  \
-         code.ll: {}\n  stage 2: {expected}",
-        checked.code_sha256
-    );
-    builder.manifest.default_path = Some(checked);
-    Ok(())
 }
 
 /// A given compiler can put something into each compiler that it builds, and so reach a fixpoint

@@ -8,6 +8,7 @@ pub mod bisect;
 pub mod bootstrap;
 pub mod commits;
 pub mod compare;
+mod cross;
 pub mod default_path;
 pub mod dev;
 pub mod explain;
@@ -18,6 +19,7 @@ pub mod setup;
 pub mod stages;
 mod support;
 pub mod test;
+mod verdict;
 pub mod verify;
 
 pub use support::{

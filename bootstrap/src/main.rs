@@ -8,6 +8,7 @@ use llrl_bootstrap::bootstrap::bootstrap;
 use llrl_bootstrap::parity::coverage::Counting;
 use llrl_bootstrap::setup::{self, Toolchain, Wishes};
 use llrl_bootstrap::stages::{BuildFailure, Builder, Options};
+use llrl_bootstrap::target::Target;
 use llrl_bootstrap::tree::Tree;
 use llrl_bootstrap::{
     Outcome, bisect, compare, dev, explain, parity, release, repro, test, verify,
@@ -47,7 +48,11 @@ enum Command {
     /// Build target/dev/llrl with a kept compiler, run cases on it, and list what is left to port
     Dev(dev::Options),
     /// Set up, lint, bootstrap, and run every test on both compilers
-    Test,
+    Test {
+        /// Instead, bootstrap this system's compiler, and run the tests of its programs under QEMU
+        #[arg(long, value_name = "NAME")]
+        target: Option<Target>,
+    },
     /// Say what is installed and what is missing
     Doctor,
     /// Compare the dumps and diagnostics of the two compilers
@@ -111,6 +116,9 @@ enum Command {
         /// The compiler goes to DIR/bin/llrl
         #[arg(long, value_name = "DIR")]
         prefix: PathBuf,
+        /// Also install the runtime that `llrl --target NAME` needs
+        #[arg(long, value_name = "NAME")]
+        with_target: Vec<Target>,
         #[command(flatten)]
         options: Options,
     },
@@ -225,7 +233,10 @@ fn run(arguments: &Arguments) -> Result<Outcome> {
                 false => dev::dev(tree, &toolchain, options),
             }
         }
-        Command::Test => {
+        Command::Test {
+            target: Some(target),
+        } if !target.is_host() => test::test_target(tree, exported(prepare()?), *target),
+        Command::Test { .. } => {
             let mut toolchain = prepare()?;
             toolchain.add_test_tools(tree, wishes.may_install)?;
             test::test(tree, exported(toolchain))
@@ -307,7 +318,11 @@ fn run(arguments: &Arguments) -> Result<Outcome> {
                 &afresh,
             )?)
         }
-        Command::Install { prefix, options } => release::install(builder(options)?, prefix),
+        Command::Install {
+            prefix,
+            with_target,
+            options,
+        } => release::install(builder(options)?, prefix, with_target),
     }
 }
 

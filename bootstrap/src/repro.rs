@@ -4,10 +4,11 @@ use crate::bootstrap::bootstrap;
 use crate::setup::Toolchain;
 use crate::stages::manifest::{FORMAT, Manifest, Stage};
 use crate::stages::{Builder, Options};
+use crate::target::Target;
 use crate::tree::{self, Tree};
 use crate::verify::compare::{Difference, differences};
 use crate::{Outcome, explain, files};
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use std::fs::File;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
@@ -15,6 +16,10 @@ use std::process::Command;
 use std::time::{Duration, SystemTime};
 
 pub fn repro(tree: &Tree, toolchain: Toolchain, options: &Options) -> Result<Outcome> {
+    ensure!(
+        options.target.is_none_or(Target::is_host),
+        "`repro` takes no other target; `verify` rebuilds one from its manifest"
+    );
     let mut builder = Builder::new(tree, toolchain, options)?;
     let first = bootstrap(&mut builder)?;
     if !builder.manifest.is_verified() {

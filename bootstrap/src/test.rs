@@ -5,6 +5,7 @@ use crate::bootstrap::bootstrap;
 use crate::parity::{self, Subject};
 use crate::setup::Toolchain;
 use crate::stages::{Builder, Options};
+use crate::target::Target;
 use crate::tree::{self, Tree};
 use anyhow::{Context, Result};
 use serde::Serialize;
@@ -14,6 +15,18 @@ use std::time::Instant;
 
 /// The case tests compare whole executables and diagnostics, so dumps are compared on these alone.
 const PARITY_PATHS: [&str; 2] = ["llrl-src", "examples"];
+
+/// It names the target that the integration tests build for.
+pub const TARGET_VARIABLE: &str = "LLRL_TEST_TARGET";
+
+/// The integration tests that follow that variable.
+const TARGET_TESTS: [(&str, &str); 5] = [
+    ("headers", "--test system_headers"),
+    ("guarantees", "--test targets"),
+    ("C signatures", "--test chibi random_signatures"),
+    ("generated programs", "--test generated"),
+    ("cases", "--test cases"),
+];
 
 #[derive(Default, Serialize)]
 struct Tally {
@@ -43,6 +56,20 @@ impl Tally {
         self.failed += failed;
         self.failed_steps.extend((failed > 0).then_some(name));
         Ok(failed == 0)
+    }
+
+    fn outcome(self) -> Result<Outcome> {
+        let mut text: String = self
+            .failed_steps
+            .iter()
+            .map(|step| format!("failed: {step}\n"))
+            .collect();
+        text += &format!("{} passed, {} failed\n", self.passed, self.failed);
+        Ok(Outcome {
+            success: self.failed == 0,
+            text,
+            json: serde_json::to_value(self)?,
+        })
     }
 }
 
@@ -80,7 +107,7 @@ pub fn test(tree: &Tree, toolchain: Toolchain) -> Result<Outcome> {
             Ok(one(check.stdout(io::stderr()).status()?.success()))
         })?;
         tally.step("unit tests in llrl", || llrl_test(tree))?;
-        tally.step("tests", || cargo_test(tree))?;
+        tally.step("tests", || count_tests(cargo_test(tree, "--workspace")))?;
         tally.step("parity", || {
             let twins = [tree.path(tree::STAGE0), tree.path(tree::stage_path(2))];
             let paths = PARITY_PATHS.map(|path| tree.path(path));
@@ -96,17 +123,41 @@ pub fn test(tree: &Tree, toolchain: Toolchain) -> Result<Outcome> {
             .map(shown)
         })?;
     }
-    let mut text: String = tally
-        .failed_steps
-        .iter()
-        .map(|step| format!("failed: {step}\n"))
-        .collect();
-    text += &format!("{} passed, {} failed\n", tally.passed, tally.failed);
-    Ok(Outcome {
-        success: tally.failed == 0,
-        text,
-        json: serde_json::to_value(tally)?,
-    })
+    tally.outcome()
+}
+
+/// The tests that build and run programs of another target.
+pub fn test_target(tree: &Tree, toolchain: Toolchain, target: Target) -> Result<Outcome> {
+    let options = Options {
+        target: Some(target),
+        ..Options::default()
+    };
+    let (mut tally, mut builder) = (Tally::default(), Builder::new(tree, toolchain, &options)?);
+    tally.step("bootstrap", || {
+        eprint!("{}", bootstrap(&mut builder)?.text);
+        Ok(one(builder.manifest.is_verified()))
+    })?;
+    if builder.manifest.target == target && builder.manifest.stage(2).is_some() {
+        let unit_tests = |words: &str| {
+            let words = format!("test --no-cache --root llrl-src {words}");
+            count_tests(stage2(tree, &words))
+        };
+        // The encoders are compared with LLVM's disassembler, which the host has.
+        tally.step("unit tests of the compiler", || {
+            unit_tests("llrl-src/tests/compiler")
+        })?;
+        tally.step("unit tests of std", || {
+            unit_tests(&format!("--target {target} llrl-src/tests/std"))
+        })?;
+        for (name, words) in TARGET_TESTS {
+            tally.step(name, || {
+                let mut command = cargo_test(tree, &format!("--package llrl-tests {words}"));
+                command.env(TARGET_VARIABLE, target.to_string());
+                count_tests(command)
+            })?;
+        }
+    }
+    tally.outcome()
 }
 
 fn cargo(tree: &Tree, words: &str) -> Command {
@@ -145,13 +196,14 @@ fn llrl_test(tree: &Tree) -> Result<Count> {
     ))
 }
 
-fn cargo_test(tree: &Tree) -> Result<Count> {
-    let mut command = cargo(tree, "test --quiet --workspace --no-fail-fast");
+fn cargo_test(tree: &Tree, words: &str) -> Command {
+    let mut command = cargo(tree, &format!("test --quiet --no-fail-fast {words}"));
     // These would narrow the tests to other compilers, or make the snapshots pass.
     command
         .env_remove("LLRL_TEST_COMPILERS")
+        .env_remove(TARGET_VARIABLE)
         .env_remove("LLRL_BLESS");
-    count_tests(command)
+    command
 }
 
 /// Shows the output of a test runner, and adds up its summaries.

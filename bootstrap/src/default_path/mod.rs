@@ -12,7 +12,7 @@ use crate::{files, process};
 use anyhow::{Context, Result, anyhow, ensure};
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
-use std::process::Output;
+use std::process::{Command, Output};
 use std::time::{Duration, Instant};
 
 /// All that the checks write. It stays, so that a failure can be looked into.
@@ -25,6 +25,8 @@ const TIME_LIMIT: Duration = Duration::from_secs(300);
 pub struct Checks<'a> {
     tree: &'a Tree,
     toolchain: Toolchain,
+    /// [`FOLDER`], or its counterpart for another target.
+    folder: String,
     /// The words that make a compiler build the tree's, less the output.
     words: Vec<String>,
     /// For what the stages were built from.
@@ -47,15 +49,16 @@ impl<'a> Checks<'a> {
         Ok(Checks {
             tree: builder.tree,
             toolchain: builder.toolchain.clone(),
+            folder: builder.place(FOLDER),
             words,
             manifest: builder.manifest.clone(),
             force: builder.options.force,
         })
     }
 
-    /// Checks the compiler that `stage` is. An error says what does not hold.
+    /// Checks `stage`, a compiler of the host, for the target. An error says what does not hold.
     pub fn run(&self, stage: &Stage) -> Result<DefaultPath> {
-        let (start, folder) = (Instant::now(), self.tree.path(FOLDER));
+        let (start, folder) = (Instant::now(), self.tree.path(&self.folder));
         let operations = programs::operations_of(self.tree)?;
         let Manifest {
             source_sha256,
@@ -111,24 +114,26 @@ impl<'a> Checks<'a> {
     /// Has chibi and our linker build the compiler, and that build itself. Gives its hash, and the
     /// code hash that it generates.
     fn rebuild(&self, runner: &Runner, stage: &Path) -> Result<[String; 2]> {
-        let build = |builder: &Path, flags: &[&str], name: &str| {
-            let output = format!("{FOLDER}/{name}");
+        let build = |builder: Command, flags: &[&str], name: &str| {
+            let output = format!("{}/{name}", self.folder);
             let mut words = [flags, &["--no-warnings", "-o", &output]].concat();
             words.extend(self.words.iter().map(String::as_str));
             runner.build(builder, &words)?;
             files::sha256_of_file(&self.tree.path(output))
         };
-        let first = build(stage, &[], "llrl").context("chibi cannot build the compiler")?;
+        let first = build(self.toolchain.command(stage), &[], "llrl")
+            .context("chibi cannot build the compiler")?;
         // Its entries in the cache are its own, since their keys include the executable.
-        let built = self.tree.path(FOLDER).join("llrl");
+        let built = self.tree.path(&self.folder).join("llrl");
+        let built = || self.toolchain.command_on_target(&built);
         let fails = "the compiler that chibi built does not work";
-        let second = build(&built, &[], "llrl-again").context(fails)?;
+        let second = build(built()?, &[], "llrl-again").context(fails)?;
         ensure!(
             first == second,
             "the compiler that chibi built does not build itself to the same bytes\n  \
              llrl:       {first}\n  llrl-again: {second}"
         );
-        let code = build(&built, &["-O", "--emit", "llvm-ir"], "code.ll").context(fails)?;
+        let code = build(built()?, &["-O", "--emit", "llvm-ir"], "code.ll").context(fails)?;
         Ok([first, code])
     }
 }
@@ -150,8 +155,7 @@ struct Runner<'a> {
 }
 
 impl Runner<'_> {
-    fn run(&self, program: &Path, words: &[&str]) -> Result<Output> {
-        let mut command = self.toolchain.command(program);
+    fn run(&self, mut command: Command, words: &[&str]) -> Result<Output> {
         command.args(words).current_dir(&self.folder);
         command
             .env("LLRL_CACHE", &self.cache)
@@ -160,12 +164,14 @@ impl Runner<'_> {
     }
 
     /// Runs a compiler, which has to succeed.
-    fn build(&self, compiler: &Path, words: &[&str]) -> Result<()> {
+    fn build(&self, compiler: Command, words: &[&str]) -> Result<()> {
+        let given = compiler.get_args().map(|it| it.display().to_string());
+        let all = Vec::from_iter(given.chain(words.iter().map(|&it| it.to_owned())));
         let output = self.run(compiler, words)?;
         if output.status.success() {
             return Ok(());
         }
-        let (words, status) = (words.join(" "), output.status);
+        let (words, status) = (all.join(" "), output.status);
         let log = [output.stdout, output.stderr].concat();
         let log = String::from_utf8_lossy(&log);
         Err(anyhow!("`llrl {words}` ended with {status}\n{log}"))

@@ -7,7 +7,7 @@ use crate::parity::source_files;
 use crate::tree::Tree;
 use anyhow::{Context, Result, bail, ensure};
 use std::path::Path;
-use std::process::Output;
+use std::process::{Command, Output};
 
 /// Each has its output and its status in comments, as a test case does.
 pub const SMALL: [(&str, &str); 2] = [
@@ -44,6 +44,14 @@ struct Behaviour {
 }
 
 impl User<'_> {
+    /// The compiler, for the toolchain's target. `tool` is a subcommand, if any.
+    fn compiler(&self, tool: Option<&str>) -> Command {
+        let toolchain = self.runner.toolchain;
+        let mut command = toolchain.command(self.compiler);
+        command.args(tool).args(toolchain.target.flags());
+        command
+    }
+
     fn write(&self, name: &str, source: &str) -> Result<String> {
         let file = format!("{name}.llrl");
         files::write_atomically(&self.runner.folder.join(&file), source.as_bytes(), 0o644)?;
@@ -57,7 +65,7 @@ impl User<'_> {
             source += &format!("(import {:?})\n", module.display().to_string());
         }
         let file = self.write("all-of-std", &source)?;
-        self.runner.build(self.compiler, &["--check", &file])
+        self.runner.build(self.compiler(None), &["--check", &file])
     }
 
     fn build_and_run(&self, file: &str, flags: &[&str]) -> Result<Behaviour> {
@@ -68,10 +76,10 @@ impl User<'_> {
             .expect("there is always another number");
         let words = [flags, &["-o", &program, file]].concat();
         let made_by = format!("llrl {}", words.join(" "));
-        self.runner.build(self.compiler, &words)?;
-        let output = self
-            .runner
-            .run(&self.runner.folder.join(program), &ARGUMENTS);
+        self.runner.build(self.compiler(None), &words)?;
+        let program = self.runner.folder.join(program);
+        let command = self.runner.toolchain.command_on_target(&program)?;
+        let output = self.runner.run(command, &ARGUMENTS);
         let output = output.with_context(|| format!("the program of `{made_by}` does not run"))?;
         Ok(Behaviour { made_by, output })
     }
@@ -81,7 +89,7 @@ impl User<'_> {
         let words = [&[&file, "--"][..], &ARGUMENTS].concat();
         let at_once = Behaviour {
             made_by: format!("llrl {file}"),
-            output: self.runner.run(self.compiler, &words)?,
+            output: self.runner.run(self.compiler(None), &words)?,
         };
         at_once.expect_as_in(source)?;
         self.build_and_run(&file, &["-O"])?.expect_as_in(source)?;
@@ -97,13 +105,14 @@ impl User<'_> {
     }
 
     fn try_package(&self) -> Result<()> {
-        self.runner.build(self.compiler, &["new", "package"])?;
+        let compiler = self.runner.toolchain.command(self.compiler);
+        self.runner.build(compiler, &["new", "package"])?;
         let inside = Runner {
             folder: self.runner.folder.join("package"),
             ..self.runner.clone()
         };
-        inside.build(self.compiler, &["run"])?;
-        inside.build(self.compiler, &["test"])
+        inside.build(self.compiler(Some("run")), &[])?;
+        inside.build(self.compiler(Some("test")), &[])
     }
 
     fn try_operations(&self, source: &str) -> Result<()> {

@@ -3,6 +3,7 @@
 use super::verified_compiler;
 use crate::stages::Builder;
 use crate::stages::manifest::{DefaultPath, Manifest, Stage};
+use crate::target::Target;
 use crate::tree;
 use anyhow::{Result, ensure};
 use flate2::{Compression, read::GzDecoder, write::GzEncoder};
@@ -11,7 +12,6 @@ use std::ffi::OsStr;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-pub const TOP: &str = concat!("llrl-", env!("CARGO_PKG_VERSION"), "-x86_64-linux");
 pub const COMPILER: &str = "bin/llrl";
 pub const MANIFEST: &str = "manifest.json";
 
@@ -22,6 +22,11 @@ const LARGEST: u64 = 1 << 30;
 
 /// The files, by their paths below the top folder.
 pub type Contents = BTreeMap<PathBuf, Vec<u8>>;
+
+/// The name of the top folder, and of the archive.
+pub fn top(target: Target) -> String {
+    format!("llrl-{}-{target}", env!("CARGO_PKG_VERSION"))
+}
 
 pub fn contents(builder: &Builder) -> Result<Contents> {
     let tree = builder.tree;
@@ -49,7 +54,7 @@ fn add_crates(builder: &Builder, contents: &mut Contents) -> Result<()> {
 }
 
 /// No time, owner or permission of the tree's files reaches the archive.
-pub fn pack(contents: &Contents) -> Result<Vec<u8>> {
+pub fn pack(contents: &Contents, target: Target) -> Result<Vec<u8>> {
     let mut archive = tar::Builder::new(GzEncoder::new(Vec::new(), Compression::default()));
     for (path, bytes) in contents {
         let runs = path == Path::new(COMPILER) || bytes.starts_with(b"#!/");
@@ -59,7 +64,7 @@ pub fn pack(contents: &Contents) -> Result<Vec<u8>> {
         header.set_uid(0);
         header.set_gid(0);
         header.set_mtime(TIME);
-        archive.append_data(&mut header, Path::new(TOP).join(path), &bytes[..])?;
+        archive.append_data(&mut header, Path::new(&top(target)).join(path), &bytes[..])?;
     }
     Ok(archive.into_inner()?.finish()?)
 }
@@ -96,7 +101,7 @@ pub fn unpack(bytes: &[u8]) -> Result<Contents> {
 
 /// Drops what varies between two runs: times, memory, job counts and stage 0.
 fn without_measurements(manifest: &Manifest) -> Manifest {
-    let stages = manifest.llrl_stages().map(|stage| {
+    let plain = |stage: &Stage| {
         let mut stage = Stage {
             seconds: 0.0,
             peak_rss_bytes: 0,
@@ -105,14 +110,15 @@ fn without_measurements(manifest: &Manifest) -> Manifest {
         };
         stage.command.retain(|word| !word.starts_with("-j"));
         stage
-    });
+    };
     let default_path = manifest.default_path.clone().map(|checks| DefaultPath {
         seconds: 0.0,
         reused: false,
         ..checks
     });
     Manifest {
-        stages: stages.collect(),
+        stages: manifest.llrl_stages().map(plain).collect(),
+        from_host: manifest.from_host.as_ref().map(plain),
         default_path,
         ..manifest.clone()
     }

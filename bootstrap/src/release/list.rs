@@ -2,9 +2,11 @@
 
 use crate::files;
 use crate::stages::manifest::{Manifest, is_hash, parse_json};
+use crate::target::Target;
 use crate::tree::Tree;
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 
 /// The list is no hashed source: if it were, adding an entry would change the hash in that entry.
 pub const PATH: &str = "bootstrap/releases.json";
@@ -22,8 +24,18 @@ pub struct Release {
     /// It says which files the hash of the sources covers.
     manifest_format: u64,
     pub source_sha256: String,
+    /// This and `pinned` are of x86_64-linux.
     code_sha256: String,
     pinned: Pinned,
+    /// The other targets that the release has.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    targets: BTreeMap<Target, OtherTarget>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct OtherTarget {
+    pub code_sha256: String,
 }
 
 /// The hashes that the pinned toolchain gives.
@@ -68,7 +80,13 @@ pub fn release_of(tree: &Tree) -> Result<Option<Release>> {
 }
 
 /// Adds the entry for a verified, pinned bootstrap.
-pub fn add(tree: &Tree, version: &str, commit: Option<String>, built: &Manifest) -> Result<()> {
+pub fn add(
+    tree: &Tree,
+    version: &str,
+    commit: Option<String>,
+    built: &Manifest,
+    targets: BTreeMap<Target, OtherTarget>,
+) -> Result<()> {
     let entry = || {
         Some(Release {
             version: version.to_owned(),
@@ -81,6 +99,7 @@ pub fn add(tree: &Tree, version: &str, commit: Option<String>, built: &Manifest)
                 runtime_sha256: built.runtime_sha256.clone()?,
                 default_path_sha256: Some(built.default_path.as_ref()?.sha256.clone()),
             },
+            targets,
         })
     };
     let entry = entry().filter(|_| built.is_verified() && built.identity.pinned);
@@ -98,9 +117,21 @@ impl Release {
         }
     }
 
+    fn code_sha256_of(&self, target: Target) -> Option<&String> {
+        match target {
+            Target::X86_64 => Some(&self.code_sha256),
+            other => Some(&self.targets.get(&other)?.code_sha256),
+        }
+    }
+
+    pub fn covers(&self, target: Target) -> bool {
+        self.code_sha256_of(target).is_some()
+    }
+
     /// Each hash of a bootstrap of these sources that is not the listed one.
     pub fn differences(&self, built: &Manifest) -> String {
-        let mut pairs = vec![("the code hash", built.code_sha256(), &self.code_sha256)];
+        let listed = self.code_sha256_of(built.target);
+        let mut pairs = Vec::from_iter(listed.map(|it| ("the code hash", built.code_sha256(), it)));
         if built.identity.pinned {
             let (pinned, runtime) = (&self.pinned, built.runtime_sha256.as_deref());
             let compiler = built.stage(2).map(|it| it.sha256.as_str());

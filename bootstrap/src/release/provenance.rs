@@ -1,11 +1,12 @@
 //! An in-toto statement with SLSA v1 provenance. It holds only what the driver saw, and names no
 //! host, repository or time.
 
-use super::archive::TOP;
+use super::archive;
 use crate::process;
 use crate::setup::Identity;
 use crate::stages::Builder;
 use crate::stages::manifest::{Fixpoint, Manifest};
+use crate::target::Target;
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet};
@@ -42,7 +43,7 @@ pub fn clean_commit(builder: &Builder) -> Option<String> {
 
 pub fn statement(manifest: &Manifest, archive_sha256: &str, commit: Option<&str>) -> Result<Value> {
     let compiler = manifest.stage(2).context("a release has a stage 2")?;
-    let identity = &manifest.identity;
+    let (identity, top) = (&manifest.identity, archive::top(manifest.target));
     let mut dependencies = vec![resource(SOURCES, &manifest.source_sha256)];
     if let Some(commit) = commit {
         dependencies[0]["digest"]["gitCommit"] = commit.into();
@@ -61,14 +62,15 @@ pub fn statement(manifest: &Manifest, archive_sha256: &str, commit: Option<&str>
     Ok(json!({
         "_type": TYPE,
         "subject": [
-            resource(&format!("{TOP}.tar.gz"), archive_sha256),
-            resource(&format!("{TOP}/bin/llrl"), &compiler.sha256),
+            resource(&format!("{top}.tar.gz"), archive_sha256),
+            resource(&format!("{top}/bin/llrl"), &compiler.sha256),
         ],
         "predicateType": "https://slsa.dev/provenance/v1",
         "predicate": {
             "buildDefinition": {
                 "buildType": BUILD_TYPE,
                 "externalParameters": {
+                    "target": manifest.target,
                     "pinned": identity.pinned,
                     "environment": identity.settings,
                 },
@@ -98,6 +100,7 @@ pub fn is_statement(json: &Value) -> bool {
 pub struct Recipe {
     /// That of the manifest.
     pub format: u64,
+    pub target: Target,
     pub source_sha256: String,
     pub commit: Option<String>,
     pub identity: Identity,
@@ -110,6 +113,7 @@ impl Recipe {
     pub fn of_manifest(manifest: &Manifest) -> Recipe {
         Recipe {
             format: manifest.format,
+            target: manifest.target,
             source_sha256: manifest.source_sha256.clone(),
             commit: None,
             identity: manifest.identity.clone(),
@@ -132,9 +136,11 @@ impl Recipe {
         let byproducts = hashes_in(&statement["predicate"]["runDetails"]["byproducts"]);
         let mut byproducts = byproducts.context("it has no list of byproducts")?;
         let commit = dependencies[0]["digest"]["gitCommit"].as_str();
+        let target: Option<Target> = serde_json::from_value(external["target"].clone())?;
         Ok(Recipe {
             // Statements began with format 2, and did not name it then.
             format: internal["format"].as_u64().unwrap_or(2),
+            target: target.unwrap_or_default(),
             source_sha256: files.remove(SOURCES).context("it names no sources")?,
             commit: commit.map(str::to_owned),
             identity: serde_json::from_value(json!({

@@ -66,8 +66,14 @@ fn cargo_words(verb: &str, crates: &[&str]) -> Vec<String> {
 }
 
 impl Builder<'_> {
+    fn cargo_target(&self) -> Option<String> {
+        let target = self.toolchain.target;
+        (!target.is_host()).then(|| format!("--target={}", target.rust_triple()))
+    }
+
     pub fn cargo_build_words(&self, product: &Product) -> Vec<String> {
         let mut words = cargo_words("build", &[product.package]);
+        words.extend(self.cargo_target());
         words.extend(self.options.jobs.map(|jobs| format!("-j{jobs}")));
         words
     }
@@ -82,7 +88,7 @@ impl Builder<'_> {
 
     /// Cargo goes by file times, and knows neither `cc` nor libgc. So hashes decide what is reused.
     pub fn build_with_cargo(&self, product: &Product) -> Result<Stage> {
-        let job = self.job(product.title, product.folder)?;
+        let job = self.job(product.title, &self.place(product.folder))?;
         let sources = (product.source_sha256)(self.tree)?;
         let setup = (self.tree.cargo_setup_sha256()?, &self.toolchain.identity);
         let setup_sha256 = files::sha256(&serde_json::to_vec(&setup)?);
@@ -91,17 +97,26 @@ impl Builder<'_> {
             .filter(|record| record.inputs_sha256 == inputs_sha256 && !self.options.force_stage0);
         if current.is_some() {
             let words = self.cargo_build_words(product);
-            return describe(self.tree, 0, product.path, "cargo", words, None);
+            return describe(
+                self.tree,
+                0,
+                &self.place(product.path),
+                "cargo",
+                words,
+                None,
+            );
         }
         let _progress = Progress::start(&format!("{}: building with cargo", product.title));
-        files::remove(&self.tree.path(tree::MANIFEST))?;
+        files::remove(&self.tree.path(self.place(tree::MANIFEST)))?;
         Record::remove(&job.folder)?;
         self.drop_stale_dependencies(&setup_sha256)?;
         let cargo = self.toolchain.cargo(self.tree)?;
-        job.run(
-            &mut cargo.command(&cargo_words("clean", product.crates)[1..]),
-            None,
-        )?;
+        let mut clean = cargo.command(&cargo_words("clean", product.crates)[1..]);
+        job.run(&mut clean, None)?;
+        // For another target, the scripts of the build and their results are in separate folders.
+        if let Some(target) = self.cargo_target() {
+            job.run(clean.arg(target), None)?;
+        }
         let stage = self.run_cargo_build(&cargo, &job, product)?;
         if (product.source_sha256)(self.tree)? != sources {
             return Err(job.failure("the sources changed during its build"));
@@ -131,7 +146,8 @@ impl Builder<'_> {
         let usage = job.run(&mut command, Some(&report))?;
         let built = reported(product, &process::contents(report)?)
             .ok_or_else(|| job.failure("cargo's report does not name it"))?;
-        files::write_atomically(&self.tree.path(product.path), &files::read(&built)?, 0o755)?;
-        describe(self.tree, 0, product.path, "cargo", words, Some(usage))
+        let path = self.place(product.path);
+        files::write_atomically(&self.tree.path(&path), &files::read(&built)?, 0o755)?;
+        describe(self.tree, 0, &path, "cargo", words, Some(usage))
     }
 }

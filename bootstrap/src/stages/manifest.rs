@@ -2,6 +2,7 @@
 
 use crate::files;
 use crate::setup::Identity;
+use crate::target::Target;
 use anyhow::{Context, Result, ensure};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -79,6 +80,8 @@ pub struct DefaultPath {
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Manifest {
     pub format: u64,
+    #[serde(default)]
+    pub target: Target,
     pub fixpoint: Fixpoint,
     /// Why the result is `unverified`.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -91,6 +94,9 @@ pub struct Manifest {
     /// The stages that the tree's own stage 0 led to, when another was given.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub witnesses: Vec<Stage>,
+    /// In a bootstrap from another host: the compiler as that host's stage 2 builds it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub from_host: Option<Stage>,
     /// From format 3 on, every verified bootstrap has this.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub default_path: Option<DefaultPath>,
@@ -148,6 +154,8 @@ impl Manifest {
             previous = Some(stage);
         }
         let needed = match self.fixpoint {
+            Fixpoint::Unverified if self.from_host.is_some() => 1,
+            Fixpoint::Converged if self.from_host.is_some() => 2,
             Fixpoint::Identical | Fixpoint::Unverified => 2,
             Fixpoint::Converged => 3,
             Fixpoint::Failed => 0,
@@ -187,6 +195,8 @@ impl Manifest {
         };
         let fixpoint = serde_json::json!(self.fixpoint).to_string();
         add("the fixpoint".into(), Some(&fixpoint));
+        let from_host = self.from_host.as_ref().map(|it| &it.sha256);
+        add("the host's build".into(), from_host);
         add("the runtime".into(), self.runtime_sha256.as_ref());
         for stage in self.llrl_stages() {
             let name = format!("stage {}", stage.stage);
@@ -215,7 +225,9 @@ impl Manifest {
             format!("{stage:<5}  {built_by:<8}  {time:>7}  {memory:>11}  {sha256}\n")
         };
         let mut text = row("stage", "built by", "time", "peak memory", "SHA-256");
-        for stage in &self.stages {
+        let numbered = self.stages.iter().map(|it| (it.stage.to_string(), it));
+        let from_host = self.from_host.iter().map(|it| ("host".to_owned(), it));
+        for (name, stage) in numbered.chain(from_host) {
             let (time, memory) = if stage.command.is_empty() {
                 ("-".to_owned(), "-".to_owned())
             } else if stage.reused {
@@ -229,13 +241,7 @@ impl Manifest {
                 (0, false) => "cargo".to_owned(),
                 (number, _) => format!("stage {}", number - 1),
             };
-            text += &row(
-                &stage.stage.to_string(),
-                &built_by,
-                &time,
-                &memory,
-                &stage.sha256,
-            );
+            text += &row(&name, &built_by, &time, &memory, &stage.sha256);
         }
         if let Some(checks) = &self.default_path {
             let time = match checks.reused {

@@ -9,6 +9,7 @@ use crate::files;
 use crate::process::Usage;
 use crate::progress::Progress;
 use crate::setup::Toolchain;
+use crate::target::Target;
 use crate::tree::{self, Tree};
 use anyhow::{Result, bail, ensure};
 use job::Job;
@@ -40,6 +41,9 @@ pub struct Options {
     /// Workers for each build; never changes a hash
     #[arg(short, long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     pub jobs: Option<u32>,
+    /// After the host's compiler, build and verify that of this system
+    #[arg(long, value_name = "NAME")]
+    pub target: Option<Target>,
     /// Rebuild the runtime and stage 0 even if their inputs have not changed
     #[arg(skip)]
     pub force_stage0: bool,
@@ -66,8 +70,24 @@ impl<'a> Builder<'a> {
         }
         let lock = tree.lock()?;
         toolchain.lend_libraries(&tree.path("target/bootstrap"))?;
+        Builder::with_lock(tree, toolchain, options, lock)
+    }
+
+    /// A builder in the same run, with the toolchain of another target.
+    pub fn for_target(&self, target: Target) -> Result<Builder<'a>> {
+        let toolchain = self.toolchain.for_target(self.tree, target)?;
+        Builder::with_lock(self.tree, toolchain, &self.options, self.lock.try_clone()?)
+    }
+
+    fn with_lock(
+        tree: &'a Tree,
+        toolchain: Toolchain,
+        options: &Options,
+        lock: File,
+    ) -> Result<Self> {
         let manifest = Manifest {
             format: FORMAT,
+            target: toolchain.target,
             fixpoint: Fixpoint::Failed,
             reason: None,
             source_sha256: tree.source_sha256()?,
@@ -75,6 +95,7 @@ impl<'a> Builder<'a> {
             identity: toolchain.identity.clone(),
             stages: Vec::new(),
             witnesses: Vec::new(),
+            from_host: None,
             default_path: None,
         };
         Ok(Builder {
@@ -85,6 +106,14 @@ impl<'a> Builder<'a> {
             without_cargo: None,
             lock,
         })
+    }
+
+    /// Where this builder keeps what the host has at `path`, in `target/bootstrap`.
+    pub fn place(&self, path: &str) -> String {
+        match self.toolchain.target {
+            target if target.is_host() => path.to_owned(),
+            target => path.replacen("bootstrap/", &format!("bootstrap/{target}/"), 1),
+        }
     }
 
     fn job(&self, title: &str, folder: &str) -> Result<Job<'_>> {
@@ -143,7 +172,7 @@ impl<'a> Builder<'a> {
         let stage = self.build(
             builder,
             &format!("stage {number}"),
-            &tree::stage_path(number),
+            &self.place(&tree::stage_path(number)),
         )?;
         self.manifest.stages.push(stage.clone());
         Ok(stage)
@@ -158,13 +187,22 @@ impl<'a> Builder<'a> {
         Ok(stage)
     }
 
+    /// Has the host's last stage build the compiler of this builder's target.
+    pub fn build_from_host(&mut self, builder: &Stage) -> Result<Stage> {
+        let stage = self.build(builder, "the host's build", &self.place(tree::FROM_HOST))?;
+        self.manifest.from_host = Some(stage.clone());
+        Ok(stage)
+    }
+
     /// The arguments that keep a compiler to the tree's sources, std and runtime.
     pub fn source_arguments(&self) -> Vec<String> {
         let mut words = vec!["--root", "llrl-src", "--std", "llrl-src"];
+        let runtime = self.place(tree::RUNTIME);
         if self.without_cargo.is_none() {
-            words.extend(["--runtime", tree::RUNTIME]);
+            words.extend(["--runtime", &runtime]);
         }
-        words.into_iter().map(str::to_owned).collect()
+        let words = words.into_iter().map(str::to_owned);
+        words.chain(self.toolchain.target.flags()).collect()
     }
 
     /// The arguments that make a compiler build the tree's, from nothing but the tree.
@@ -210,13 +248,17 @@ impl<'a> Builder<'a> {
             None if keep => bail!("cannot keep {title}: {path} is missing or damaged"),
             _ => {}
         }
-        files::remove(&self.tree.path(tree::MANIFEST))?;
+        files::remove(&self.tree.path(self.place(tree::MANIFEST)))?;
         files::remove(&job.folder)?;
         files::create_folder(&job.folder)?;
         let _progress = Progress::start(&format!("{title}: building with {}", builder.path));
         // With a shared or warm cache, equal hashes would prove nothing.
         let cache = tempfile::tempdir_in(&job.folder)?;
-        let mut command = self.toolchain.command(self.tree.path(&builder.path));
+        let program = self.tree.path(&builder.path);
+        let mut command = match builder.path.starts_with(&self.place("target/bootstrap/")) {
+            true => self.toolchain.command_on_target(&program)?,
+            false => self.toolchain.command(program),
+        };
         command.args(&words[1..]).env("LLRL_CACHE", cache.path());
         let usage = job.run(&mut command, None).map_err(|error| {
             // A stage that cannot even start was built wrong.

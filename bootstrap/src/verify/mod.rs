@@ -12,6 +12,7 @@ use crate::release::{archive, list, signature, verified_compiler};
 use crate::setup::{RUN_PATH, Toolchain, Wishes};
 use crate::stages::manifest::{FORMAT, Fixpoint, Manifest, code_sha256_in, parse_json};
 use crate::stages::{Builder, Options};
+use crate::target::Target;
 use crate::tree::Tree;
 use crate::{Outcome, files};
 use anyhow::{Context, Result, anyhow, ensure};
@@ -127,7 +128,7 @@ impl<'a> Check<'a> {
         let recipe = Recipe::of_manifest(&Manifest::parse(&manifest, archive::MANIFEST.as_ref())?);
         self.repack_by(&recipe, |check, builder| {
             let ours = archive::contents(builder)?;
-            if archive::pack(&ours)? == bytes {
+            if archive::pack(&ours, recipe.target)? == bytes {
                 return Ok(check.report.verified("this tree gives the same archive"));
             }
             let found = differences(&hashes_of(&ours), &hashes_of(&theirs), FORMAT);
@@ -147,7 +148,8 @@ impl<'a> Check<'a> {
             recipe.format
         );
         self.repack_by(&recipe, |check, builder| {
-            let sha256 = files::sha256(&archive::pack(&archive::contents(builder)?)?);
+            let sha256 =
+                files::sha256(&archive::pack(&archive::contents(builder)?, recipe.target)?);
             // Only a clean checkout knows its commit. Any other tree has to take their word.
             let (claimed, known) = (recipe.commit.as_ref(), provenance::clean_commit(builder));
             let commit = claimed.map(|claimed| known.as_ref().unwrap_or(claimed).as_str());
@@ -173,6 +175,7 @@ impl<'a> Check<'a> {
         let pinned = memchr::memmem::find(theirs, RUN_PATH.as_bytes()).is_some();
         let options = Options {
             allow_drift: true,
+            target: Target::of_executable(theirs),
             ..Options::default()
         };
         let mut builder = self.builder(pinned, options)?;
@@ -259,11 +262,13 @@ impl<'a> Check<'a> {
         let options = Options {
             stages: recipe.has_stage3.then_some(3),
             allow_drift: recipe.fixpoint == Fixpoint::Converged,
+            target: Some(recipe.target),
             ..Options::default()
         };
         let mut builder = self.builder(recipe.identity.pinned, options)?;
         // Across toolchains only the code hash can be compared. Without one, a build would be wasted.
         if recipe.code_sha256.is_none()
+            && recipe.target.is_host()
             && let Some(evidence) = self.list_tools(recipe, &builder)
         {
             return Ok(self.report.another_toolchain(&evidence));

@@ -4,6 +4,7 @@
 mod bisect;
 mod bootstrap;
 mod compare;
+mod cross;
 mod default_path;
 mod dev;
 mod outside;
@@ -25,6 +26,10 @@ use tempfile::TempDir;
 
 const COMPILER: &str = include_str!("../fixtures/compiler.sh");
 const CARGO: &str = include_str!("../fixtures/cargo.sh");
+const TOP: &str = match cfg!(target_arch = "aarch64") {
+    true => concat!("llrl-", env!("CARGO_PKG_VERSION"), "-aarch64-linux"),
+    false => concat!("llrl-", env!("CARGO_PKG_VERSION"), "-x86_64-linux"),
+};
 const ENTRY: &str = "llrl-src/compiler/main.llrl";
 
 /// The stand-in compiler with another code generator.

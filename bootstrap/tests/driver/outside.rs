@@ -1,9 +1,9 @@
 //! Nothing gets in from outside the tree. These tests run the real cargo on a tiny workspace, whose
 //! runtime is a line that says what its build has seen.
 
+use crate::TOP;
 use crate::{COMPILER, Run, Sandbox};
 use flate2::{Compression, write::GzEncoder};
-use llrl_bootstrap::release::archive::TOP;
 use llrl_bootstrap::{files, tree};
 use std::process::Command;
 

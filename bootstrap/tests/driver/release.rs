@@ -1,8 +1,10 @@
 //! `install` and `dist`.
 
+use crate::TOP;
 use crate::{COMPILER, ENTRY, Run, Sandbox, drifting};
 use llrl_bootstrap::files;
-use llrl_bootstrap::release::archive::{self, TOP};
+use llrl_bootstrap::release::archive;
+use llrl_bootstrap::target::Target;
 use std::path::Path;
 use std::process::Command;
 
@@ -105,7 +107,8 @@ fn verify_accepts_only_the_very_archive() {
     for name in ["bin/llrl", "src/runtime/lib.rs", "src/added"] {
         let mut contents = archive::unpack(&bytes).unwrap();
         contents.insert(name.into(), b"#!/bin/sh\ntouch ran\n".into());
-        verify(&archive::pack(&contents).unwrap()).ends(1, &[&format!("but {name:?} differs\n")]);
+        verify(&archive::pack(&contents, Target::HOST).unwrap())
+            .ends(1, &[&format!("but {name:?} differs\n")]);
     }
     assert!(!tree.path("ran").exists());
 }

@@ -1,7 +1,7 @@
 //! What a stranger can compare a release with: the list of releases, signatures, and the commit.
 
+use crate::TOP;
 use crate::{COMPILER, ENTRY, Run, Sandbox, with_hook};
-use llrl_bootstrap::release::archive::TOP;
 use llrl_bootstrap::release::list;
 use llrl_bootstrap::stages::manifest::Manifest;
 use llrl_bootstrap::tree::{self, Tree};
@@ -23,9 +23,9 @@ fn add_to_list(sandbox: &Sandbox) -> (Tree, Manifest) {
         root: sandbox.path(""),
     };
     let mut built = Manifest::load(&tree.path(tree::MANIFEST)).unwrap();
-    assert!(list::add(&tree, "9.0.0", None, &built).is_err());
+    assert!(list::add(&tree, "9.0.0", None, &built, [].into()).is_err());
     built.identity.pinned = true;
-    list::add(&tree, "9.0.0", None, &built).unwrap();
+    list::add(&tree, "9.0.0", None, &built, [].into()).unwrap();
     (tree, built)
 }
 

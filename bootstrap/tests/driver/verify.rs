@@ -1,8 +1,10 @@
 //! `verify`.
 
+use crate::TOP;
 use crate::{COMPILER, ENTRY, Run, Sandbox, with_hook};
 use llrl_bootstrap::default_path::operations::TABLE;
-use llrl_bootstrap::release::archive::{self, TOP};
+use llrl_bootstrap::release::archive;
+use llrl_bootstrap::target::Target;
 use llrl_bootstrap::tree::Tree;
 use serde_json::{Value, json};
 use std::process::Command;
@@ -107,7 +109,11 @@ fn what_this_driver_cannot_repeat_is_left_to_the_tree_s_own() {
     let vendored = "\n[source.crates-io]\nreplace-with = \"vendored\"\n\n\
                     [source.vendored]\ndirectory = \"vendor\"\n";
     let manifest = theirs.to_string().into_bytes();
-    let packed = archive::pack(&[(archive::MANIFEST.into(), manifest.clone())].into()).unwrap();
+    let packed = archive::pack(
+        &[(archive::MANIFEST.into(), manifest.clone())].into(),
+        Target::HOST,
+    )
+    .unwrap();
     for (bytes, settings) in [(manifest, ""), (packed, vendored)] {
         tree.write(".cargo/config.toml", settings);
         std::fs::write(tree.path("theirs"), bytes).unwrap();

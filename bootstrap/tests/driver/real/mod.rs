@@ -1,5 +1,6 @@
 //! The driver with the real compilers and tools.
 
+mod cross;
 mod default_path;
 mod pinned;
 mod planted;

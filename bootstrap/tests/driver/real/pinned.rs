@@ -3,8 +3,8 @@
 use super::release::Verified;
 use super::{DRIVER, assert_stands_alone, command, copy, replace, run, scratch};
 use crate::Run;
+use crate::TOP;
 use llrl_bootstrap::files;
-use llrl_bootstrap::release::archive::TOP;
 use llrl_bootstrap::release::list;
 use llrl_bootstrap::stages::manifest::Manifest;
 use llrl_bootstrap::tree::{self, Tree};

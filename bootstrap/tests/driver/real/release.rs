@@ -4,8 +4,8 @@
 
 use super::{DRIVER, assert_stands_alone, build, command, copy, original, run, scratch, stage0};
 use crate::Run;
+use crate::TOP;
 use llrl_bootstrap::files;
-use llrl_bootstrap::release::archive::TOP;
 use llrl_bootstrap::stages::manifest::Manifest;
 use llrl_bootstrap::tree::{self, Tree};
 use serde_json::{Value, json};
