@@ -3,10 +3,9 @@
 
 use core::ffi::{c_char, c_int, c_void};
 
-pub type File = c_void;
+pub use crate::arch::{SYS_getrandom, Status};
 
-/// Other processors share the kernel's generic numbers and layouts.
-const IS_X86_64: bool = cfg!(target_arch = "x86_64");
+pub type File = c_void;
 
 pub const EINTR: c_int = 4;
 pub const EIO: c_int = 5;
@@ -40,8 +39,6 @@ pub const SEEK_END: c_int = 2;
 pub const RTLD_LAZY: c_int = 1;
 pub const RTLD_GLOBAL: c_int = 0x100;
 pub const AT_ENTRY: usize = 9;
-#[allow(non_upper_case_globals)]
-pub const SYS_getrandom: i64 = if IS_X86_64 { 318 } else { 278 };
 
 pub const SIGHUP: c_int = 1;
 pub const SIGINT: c_int = 2;
@@ -118,15 +115,6 @@ pub struct DirectoryEntry {
     length: u16,
     kind: u8,
     pub name: [c_char; 0],
-}
-
-#[repr(C)]
-pub struct Status {
-    pub device: u64,
-    pub inode: u64,
-    other_facts: [u64; 11],
-    pub changed: [u64; 2],
-    reserved: [u64; if IS_X86_64 { 3 } else { 1 }],
 }
 
 #[repr(C)]

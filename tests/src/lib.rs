@@ -2,6 +2,8 @@
 
 pub mod property;
 
+use llrl_bootstrap::target::Target;
+use llrl_bootstrap::test::TARGET_VARIABLE;
 use llrl_bootstrap::{files, process, tree};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
@@ -44,6 +46,15 @@ pub fn twins() -> Vec<Twin> {
 /// The compiler that has the cache and the tools: the last of the twins.
 pub fn llrl() -> Twin {
     twins().pop().expect("there is a compiler to test")
+}
+
+/// The host, or the target in `LLRL_TEST_TARGET`. Only the tests that ask follow it.
+pub fn target() -> Target {
+    let Ok(name) = std::env::var(TARGET_VARIABLE) else {
+        return Target::HOST;
+    };
+    let known = Target::ALL.into_iter().find(|it| it.to_string() == name);
+    known.unwrap_or_else(|| panic!("{TARGET_VARIABLE} is {name}, which is no target"))
 }
 
 /// A temporary working directory, with a cache of its own beside it.
@@ -96,6 +107,20 @@ impl Scratch {
 
     pub fn compile(&self, twin: &Twin, arguments: &[&str]) -> Run {
         Run::of(self.command(&twin.path).args(arguments))
+    }
+
+    /// The same for the [`target`] under test.
+    pub fn compile_for_target(&self, twin: &Twin, arguments: &[&str]) -> Run {
+        Run::of(
+            self.command(&twin.path)
+                .args(target().flags())
+                .args(arguments),
+        )
+    }
+
+    /// A command that runs a program of this folder, which was built for the [`target`].
+    pub fn on_target(&self, program: &str) -> Command {
+        target().command(self.path(program), |it| self.command(it))
     }
 
     /// Runs a program of this folder.

@@ -1,7 +1,7 @@
 //! Every case, benchmark program and example, on both twins, with and without `-O`.
 
 use llrl_bootstrap::case::Case;
-use llrl_tests::{judge, root, run_trials, trial, twins};
+use llrl_tests::{judge, root, run_trials, target, trial, twins};
 use std::process::ExitCode;
 use std::sync::Arc;
 
@@ -17,7 +17,7 @@ fn main() -> anyhow::Result<ExitCode> {
                 let name = format!("{}::{mode}", case.path.strip_prefix(root())?.display());
                 let (case, cache) = (case.clone(), cache.path().to_owned());
                 trials.push(trial(name, move || {
-                    judge::check(&case, &twins(), optimize, &cache)
+                    judge::check_for(target(), &case, &twins(), optimize, &cache)
                 }));
             }
         }

@@ -5,7 +5,7 @@ use anyhow::ensure;
 use fastrand::Rng;
 use llrl_bootstrap::{files, tree};
 use llrl_tests::property::{for_each_seed, pick};
-use llrl_tests::{Run, Scratch, llrl, root, twins};
+use llrl_tests::{Run, Scratch, llrl, root, target, twins};
 use std::path::Path;
 use std::process::Command;
 
@@ -229,7 +229,12 @@ impl Pair {
         self.types += 1;
         let name = format!("S{}", self.types);
         let count = *pick(random, &[1, 2, 2, 3, 3, 4, 6, 16]);
-        let fields: Vec<_> = (0..count).map(|_| *pick(random, &SCALARS)).collect();
+        // AArch64 passes a struct of floats of one type in a register each.
+        let choices = *pick(
+            random,
+            &[&SCALARS[..], &SCALARS, &SCALARS[6..7], &SCALARS[7..]],
+        );
+        let fields: Vec<_> = (0..count).map(|_| *pick(random, choices)).collect();
         let declare = |(index, field): (usize, &(_, &str))| format!("{} m{index}; ", field.1);
         let members: String = fields.iter().enumerate().map(declare).collect();
         self.c += &format!("typedef struct {{ {members}}} {name};\n");
@@ -316,10 +321,10 @@ fn c_gets_and_gives_the_values_of_random_signatures() {
         (0..20).for_each(|index| pair.add_callback(&format!("g{index}"), random));
         scratch.write("main.llrl", &pair.llrl);
         scratch.write("f.c", format!("#include <stdio.h>\n{}", pair.c));
-        Run::of(scratch.command("cc").args(["-O1", "-c", "f.c"])).succeeds();
+        Run::of(scratch.command(target().cc()).args(["-O1", "-c", "f.c"])).succeeds();
         let optimized = [(llrl(), "-O")];
         for (twin, flag) in twins().into_iter().map(|it| (it, "-r")).chain(optimized) {
-            let run = scratch.compile(&twin, &[flag, "-cf.o", "main.llrl"]);
+            let run = scratch.compile_for_target(&twin, &[flag, "-cf.o", "main.llrl"]);
             ensure!(run.stdout == pair.expected, "{}: {}", twin.name, run.stderr);
         }
         Ok(())

@@ -162,7 +162,17 @@ fn a_loop_over_vectors_is_vectorised_for_the_processor() {
               (println! (debug to)))"#;
         scratch.write("loop.llrl", source);
         let product = |cpu: &str| {
-            let run = scratch.compile(twin, &["-O", "--target-cpu", cpu, "--emit=asm", "loop"]);
+            let run = scratch.compile(
+                twin,
+                &[
+                    "-O",
+                    "--target=x86_64-linux",
+                    "--target-cpu",
+                    cpu,
+                    "--emit=asm",
+                    "loop",
+                ],
+            );
             let line = run.succeeds().lines().find(|line| line.contains("mulps"));
             line.unwrap().to_owned()
         };

@@ -4,13 +4,16 @@
 use anyhow::{Result, ensure};
 use llrl_bootstrap::{generate, process};
 use llrl_tests::property::{agreed, check_or_reduce, for_each_seed};
-use llrl_tests::{Run, Scratch, TIME_LIMIT, Twin, judge, llrl, twins};
+use llrl_tests::{Run, Scratch, TIME_LIMIT, Twin, judge, llrl, target, twins};
 use std::time::Duration;
 
 fn output(scratch: &Scratch, twin: &Twin, words: &[&str], limit: Duration) -> Result<String> {
     let mut command = scratch.command(&twin.path);
     let run = Run::from(process::capture(
-        command.arg("--no-warnings").args(words),
+        command
+            .arg("--no-warnings")
+            .args(target().flags())
+            .args(words),
         b"",
         limit,
     )?);
@@ -25,9 +28,9 @@ fn output(scratch: &Scratch, twin: &Twin, words: &[&str], limit: Duration) -> Re
 }
 
 fn check_meaning(scratch: &Scratch, limit: Duration) -> Result<()> {
-    let mut outputs = Vec::new();
+    let (mut outputs, flag) = (Vec::new(), format!("--target={}", target()));
     for words in [&["main"][..], &["main", "-O"], &["main", "-O", "-fstress"]] {
-        let dump = agreed(scratch, &[words, &["--emit", "llvm-ir"]].concat())?;
+        let dump = agreed(scratch, &[words, &[&flag, "--emit", "llvm-ir"]].concat())?;
         ensure!(dump.status == Some(0), "{:.2000}", dump.stderr);
         outputs.push(output(scratch, &twins()[0], words, limit)?);
     }

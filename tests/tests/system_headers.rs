@@ -1,16 +1,30 @@
 //! What the runtime and `std/internal/os` assume of the C library, and what the linker assumes of
-//! ELF and DWARF, checked by the C compiler.
+//! ELF and DWARF, checked by the C compiler of the target under test.
 
-#[allow(dead_code, unsafe_op_in_unsafe_fn)]
+#[allow(dead_code, unsafe_op_in_unsafe_fn, unused_imports)]
 #[path = "../../runtime/src/libc.rs"]
 mod runtime;
 
 #[allow(dead_code, unsafe_op_in_unsafe_fn)]
-#[path = "../../runtime/src/arch/x86_64/context.rs"]
-mod context;
+#[path = "../../runtime/src/arch/aarch64"]
+mod aarch64 {
+    pub mod context;
+    pub mod system;
+}
+
+#[allow(dead_code, unsafe_op_in_unsafe_fn)]
+#[path = "../../runtime/src/arch/x86_64"]
+mod x86_64 {
+    pub mod context;
+    pub mod system;
+}
+
+// `runtime` takes two names from here, which are checked for each processor.
+use x86_64::system as arch;
 
 use llrl_bootstrap::files;
-use llrl_tests::{Run, Scratch, root};
+use llrl_bootstrap::target::Target;
+use llrl_tests::{Run, Scratch, root, target};
 use std::collections::HashMap;
 use std::mem::offset_of;
 
@@ -42,8 +56,8 @@ fn false_claims_by(headers: &str, claims: &[Claim]) -> Vec<String> {
     }
     let scratch = Scratch::with(&[("main.c", &(source + "}\n"))]);
     let words = ["-Werror=implicit-function-declaration", "main.c"];
-    Run::of(scratch.command("cc").args(words)).succeeds();
-    let run = Run::of(&mut scratch.command(scratch.path("a.out")));
+    Run::of(scratch.command(target().cc()).args(words)).succeeds();
+    let run = Run::of(&mut scratch.on_target("a.out"));
     run.succeeds().lines().map(str::to_owned).collect()
 }
 
@@ -103,6 +117,17 @@ fn claims_of_line(line: &str) -> Vec<Claim> {
             );
             vec![claim(format!("sizeof({call})"), size_of_llrl(result))]
         }
+        // Only its low half is read on x86-64, which is little-endian.
+        ["function", "stat.st_nlink", "{(Member U32)}", value] => vec![
+            (
+                "offsetof(struct stat, st_nlink)".into(),
+                items(value)[1].to_owned(),
+            ),
+            claim(
+                "sizeof(nlink_t)".into(),
+                if target() == Target::X86_64 { 8 } else { 4 },
+            ),
+        ],
         ["function", name, scheme, value] => match name.split_once('.') {
             None => vec![(name.to_owned(), c_number(value))],
             Some(("sizeof", ty)) => vec![(format!("sizeof({})", c_type(ty)), value.to_owned())],
@@ -121,14 +146,19 @@ fn claims_of_line(line: &str) -> Vec<Claim> {
     }
 }
 
-/// Replaces each `(target-fact "NAME")` by the number that follows the name in a table of targets.
+/// Replaces each `(target-fact "NAME")` by the number that follows the name in the target's row.
 fn with_facts(source: &str, table: &str) -> String {
+    let processor = format!("\"{}", target()).replace("-linux", "");
+    let mut rows = table
+        .split("-linux\"")
+        .skip_while(|it| !it.ends_with(&processor));
+    let row = rows.nth(1).unwrap();
     let mut pieces = source.split("(target-fact ");
     let mut text = pieces.next().unwrap().to_owned();
     for piece in pieces {
         let (name, rest) = piece.split_once(')').unwrap();
-        let rows: Vec<_> = table.split(name).skip(1).collect();
-        assert_eq!(rows.len(), 1, "{name} should have one value, the host's");
+        let rows: Vec<_> = row.split(name).skip(1).collect();
+        assert_eq!(rows.len(), 1, "{name} should have one value");
         let (value, _) = rows[0].split_once(')').unwrap();
         text += value.trim_start_matches([',', ' ']);
         text += rest;
@@ -238,7 +268,6 @@ fn a_wrong_constant_or_field_of_a_format_is_found() {
 
 #[test]
 fn the_runtime_agrees_with_the_headers() {
-    use context::Context;
     use runtime::*;
     let constant = |line: &str| {
         let (name, rest) = line.strip_prefix("pub const ")?.split_once(':')?;
@@ -263,15 +292,28 @@ fn the_runtime_agrees_with_the_headers() {
     layout!(whole SignalStack "stack_t": start "ss_sp", flags "ss_flags", size "ss_size");
     layout!(whole Time "timeval": seconds "tv_sec", microseconds "tv_usec");
     layout!(whole Timer "itimerval": interval "it_interval", first "it_value");
-    layout!(whole Status "stat": device "st_dev", inode "st_ino", changed "st_ctim");
     layout!(whole Watch "pollfd": descriptor "fd", events "events", seen "revents");
     layout!(whole StreamFunctions "cookie_io_functions_t": read "read", write "write", close "close");
     layout!(SignalInfo "siginfo_t": code "si_code", address "si_addr", address "si_pid");
     layout!(DirectoryEntry "dirent": name "d_name");
-    layout!(Context "ucontext_t":
-        first_argument "uc_mcontext.gregs[REG_RDI]",
-        stack_pointer "uc_mcontext.gregs[REG_RSP]",
-        instruction_pointer "uc_mcontext.gregs[REG_RIP]");
+    macro_rules! of_processor {
+        ($arch:ident: $($field:ident $member:literal),*) => {{
+            use $arch::{context::Context, system::*};
+            claims.push(("SYS_getrandom".into(), SYS_getrandom.to_string()));
+            layout!(whole Status "stat": device "st_dev", inode "st_ino", changed "st_ctim");
+            layout!(Context "ucontext_t": $($field $member),*);
+        }};
+    }
+    match target() {
+        Target::X86_64 => of_processor!(x86_64:
+            first_argument "uc_mcontext.gregs[REG_RDI]",
+            stack_pointer "uc_mcontext.gregs[REG_RSP]",
+            instruction_pointer "uc_mcontext.gregs[REG_RIP]"),
+        Target::Aarch64 => of_processor!(aarch64:
+            link_register "uc_mcontext.regs[30]",
+            stack_pointer "uc_mcontext.sp",
+            instruction_pointer "uc_mcontext.pc"),
+    }
     assert_eq!(false_claims(&claims), [""; 0]);
 }
 
@@ -305,7 +347,7 @@ fn glibc_symbols() -> HashMap<String, bool> {
     for library in ["libc.so.6", "libm.so.6"] {
         let path = Run::of(
             scratch
-                .command("cc")
+                .command(target().cc())
                 .arg(format!("-print-file-name={library}")),
         );
         let words = ["-DP", "--defined-only", "--with-symbol-versions"];

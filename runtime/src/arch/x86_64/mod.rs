@@ -3,6 +3,7 @@
 mod context;
 mod jumps;
 mod stack;
+mod system;
 mod thunks;
 
 use super::*;
@@ -11,6 +12,7 @@ pub use context::Context;
 pub(crate) use jumps::{attempt, call_closure, enter_macro, leave_macro, resume};
 pub use stack::llrt_wipe_stack;
 pub(crate) use stack::{switch_stack, touch_stack_below};
+pub use system::{SYS_getrandom, Status};
 pub(crate) use thunks::{Frame, THUNK, enter_callback, thunk_code};
 
 /// The largest page that the kernel may use. What `madvise` gets must be a multiple of it.
