@@ -46,7 +46,7 @@ unsafe fn set_limit(limit: &Global<Option<usize>>, bytes: Option<usize>) {
 }
 
 /// What the collector compares with its limit: it counts the pages that it has given back, too.
-unsafe fn whole_heap_size() -> usize {
+pub(crate) unsafe fn whole_heap_size() -> usize {
     gc::GC_get_heap_size() + gc::GC_get_unmapped_bytes()
 }
 
@@ -56,6 +56,21 @@ pub(crate) unsafe fn limit_growth(bytes: Option<usize>) {
     const SLACK: usize = 64 << 20;
     let limit = bytes.map(|bytes| whole_heap_size() + bytes + SLACK);
     set_limit(&MACRO_LIMIT, limit);
+}
+
+/// Grows the heap ahead of need, unless that would use much of the address space that is left.
+///
+/// Mappings go downwards, so while a filler is mapped, the new section ends at an aligned address.
+pub(crate) unsafe fn grow_aligned(bytes: usize, alignment: usize) {
+    if can_map(4 * bytes + ROOM_TO_GO_ON)
+        && let Some(start) = map(bytes + alignment)
+    {
+        let end = start + bytes + alignment;
+        let filler = (end - 1) / alignment * alignment;
+        libc::munmap(start, filler - start);
+        gc::GC_expand_hp(bytes);
+        libc::munmap(filler, end - filler);
+    }
 }
 
 /// Call it after each growth of the heap.

@@ -34,6 +34,8 @@ pub const MAP_ANONYMOUS: c_int = 0x20;
 pub const MAP_NORESERVE: c_int = 0x4000;
 pub const MADV_HUGEPAGE: c_int = 14;
 pub const MADV_DONTNEED: c_int = 4;
+pub const MREMAP_MAYMOVE: c_int = 1;
+pub const CLOCK_THREAD_CPUTIME_ID: c_int = 3;
 pub const ITIMER_PROF: c_int = 2;
 pub const SEEK_END: c_int = 2;
 pub const RTLD_LAZY: c_int = 1;
@@ -103,6 +105,13 @@ pub struct Time {
 }
 
 #[repr(C)]
+#[derive(Default)]
+pub struct PreciseTime {
+    pub seconds: i64,
+    pub nanoseconds: i64,
+}
+
+#[repr(C)]
 pub struct Timer {
     pub interval: Time,
     pub first: Time,
@@ -147,6 +156,7 @@ unsafe extern "C" {
     -> isize;
     pub fn mprotect(at: usize, size: usize, access: c_int) -> c_int;
     pub fn madvise(address: usize, length: usize, advice: c_int) -> c_int;
+    pub fn mremap(at: usize, size: usize, new_size: usize, flags: c_int, ...) -> isize;
     pub fn munmap(at: usize, size: usize) -> c_int;
 
     pub fn fopen(path: *const c_char, mode: *const c_char) -> *mut File;
@@ -204,6 +214,7 @@ unsafe extern "C" {
     pub fn __libc_current_sigrtmax() -> c_int;
     pub fn sigaltstack(new: *const SignalStack, old: *mut SignalStack) -> c_int;
     pub fn setitimer(which: c_int, new: *const Timer, old: *mut Timer) -> c_int;
+    pub fn clock_gettime(clock: c_int, time: *mut PreciseTime) -> c_int;
     pub fn gettimeofday(time: *mut Time, zone: *mut c_void) -> c_int;
     pub fn syscall(number: i64, ...) -> i64;
     pub fn getenv(name: *const c_char) -> *const c_char;

@@ -291,6 +291,7 @@ fn the_runtime_agrees_with_the_headers() {
     layout!(whole SignalAction "sigaction": handler "sa_handler", mask "sa_mask", flags "sa_flags");
     layout!(whole SignalStack "stack_t": start "ss_sp", flags "ss_flags", size "ss_size");
     layout!(whole Time "timeval": seconds "tv_sec", microseconds "tv_usec");
+    layout!(whole PreciseTime "timespec": seconds "tv_sec", nanoseconds "tv_nsec");
     layout!(whole Timer "itimerval": interval "it_interval", first "it_value");
     layout!(whole Watch "pollfd": descriptor "fd", events "events", seen "revents");
     layout!(whole StreamFunctions "cookie_io_functions_t": read "read", write "write", close "close");

@@ -10,6 +10,36 @@ pub const GC_DS_LENGTH: usize = 0;
 /// The kind of objects that hold no pointers.
 pub const GC_I_PTRFREE: c_int = 0;
 
+/// A mark descriptor that names a mark procedure, and an environment to call it with.
+#[allow(non_snake_case)]
+pub const fn GC_MAKE_PROC(procedure: usize, environment: usize) -> usize {
+    environment << ENVIRONMENT_SHIFT | procedure << GC_DS_TAG_BITS | GC_DS_PROC
+}
+pub const ENVIRONMENT_SHIFT: usize = GC_LOG_MAX_MARK_PROCS + GC_DS_TAG_BITS;
+const GC_DS_PROC: usize = 2;
+const GC_DS_TAG_BITS: usize = 2;
+const GC_LOG_MAX_MARK_PROCS: usize = 6;
+
+pub const GC_EVENT_START: c_int = 0;
+pub const GC_EVENT_END: c_int = 5;
+
+/// An entry of a mark stack: an object and its mark descriptor. The public headers keep it opaque.
+/// The fields are those in `private/gc_pmark.h` of 8.2, and in `private/gc_priv.h` of 8.3.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct GC_ms_entry {
+    pub mse_start: *const usize,
+    pub mse_descr: usize,
+}
+
+#[allow(non_camel_case_types)]
+pub type GC_mark_proc = unsafe extern "C" fn(
+    *const usize,
+    *mut GC_ms_entry,
+    *mut GC_ms_entry,
+    usize,
+) -> *mut GC_ms_entry;
+
 #[repr(C)]
 pub struct GC_stack_base {
     pub mem_base: *mut c_void,
@@ -21,12 +51,14 @@ unsafe extern "C" {
 
     pub fn GC_init();
     pub fn GC_set_handle_fork(enabled: c_int);
+    pub fn GC_set_markers_count(count: c_uint);
     pub fn GC_set_suspend_signal(signal: c_int);
     pub fn GC_set_thr_restart_signal(signal: c_int);
     pub fn GC_set_all_interior_pointers(enabled: c_int);
     pub fn GC_set_warn_proc(handler: unsafe extern "C" fn(*mut c_char, usize));
     pub fn GC_ignore_warn_proc(format: *mut c_char, argument: usize);
     pub fn GC_set_on_heap_resize(handler: unsafe extern "C" fn(usize));
+    pub fn GC_set_on_collection_event(handler: unsafe extern "C" fn(c_int));
     pub fn GC_expand_hp(bytes: usize) -> c_int;
     pub fn GC_set_max_heap_size(bytes: usize);
     pub fn GC_set_min_bytes_allocd(bytes: usize);
@@ -34,6 +66,7 @@ unsafe extern "C" {
 
     pub fn GC_malloc(bytes: usize) -> *mut c_void;
     pub fn GC_malloc_atomic(bytes: usize) -> *mut c_void;
+    pub fn GC_malloc_kind(bytes: usize, kind: c_int) -> *mut c_void;
     pub fn GC_malloc_uncollectable(bytes: usize) -> *mut c_void;
     pub fn GC_free(object: *mut c_void);
     pub fn GC_base(pointer: *mut c_void) -> *mut c_void;
@@ -48,6 +81,13 @@ unsafe extern "C" {
         add_size_to_descriptor: c_int,
         clear_new_objects: c_int,
     ) -> c_uint;
+    pub fn GC_new_proc(procedure: GC_mark_proc) -> c_uint;
+    pub fn GC_mark_and_push(
+        object: usize,
+        top: *mut GC_ms_entry,
+        limit: *mut GC_ms_entry,
+        source: *const usize,
+    ) -> *mut GC_ms_entry;
     pub fn GC_generic_malloc_many(bytes: usize, kind: c_int, list: *mut *mut c_void);
 
     pub fn GC_gcollect();

@@ -11,7 +11,7 @@ use crate::escape::{self, Failure};
 use crate::libc::{self, SignalInfo};
 use crate::panic::{fail, write_error};
 use crate::string::Str;
-use crate::{Global, callback, fault, signal};
+use crate::{Global, callback, fault, heap, signal};
 
 const STACK_SIZE: usize = 1 << 30;
 const GUARD_SIZE: usize = 1 << 20;
@@ -50,7 +50,7 @@ pub unsafe extern "C" fn llrt_run_compiler(
         signal::handle(number, on_fault);
     }
     cleanup::handle_interrupts();
-    gc::GC_set_min_bytes_allocd(BETWEEN_COLLECTIONS);
+    heap::collect_seldom(BETWEEN_COLLECTIONS);
     // Asked for 0 bytes, the collector still adds a mapping, and the REPL comes here for each input.
     let size = gc::GC_get_heap_size() + gc::GC_get_unmapped_bytes();
     if size < FIRST_HEAP {

@@ -17,3 +17,9 @@ pub(crate) use thunks::{Frame, THUNK, enter_callback, thunk_code};
 
 /// The largest page that the kernel may use. What `madvise` gets must be a multiple of it.
 pub(crate) const PAGE: usize = 64 << 10;
+
+/// Starts to load the memory at `address` into the cache. It never faults.
+#[inline(always)]
+pub(crate) unsafe fn prefetch(address: *const usize) {
+    core::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(nostack, readonly));
+}

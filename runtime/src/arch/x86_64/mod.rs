@@ -17,3 +17,10 @@ pub(crate) use thunks::{Frame, THUNK, enter_callback, thunk_code};
 
 /// The largest page that the kernel may use. What `madvise` gets must be a multiple of it.
 pub(crate) const PAGE: usize = 4096;
+
+/// Starts to load the memory at `address` into the cache. It never faults.
+#[inline(always)]
+pub(crate) unsafe fn prefetch(address: *const usize) {
+    use core::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+    _mm_prefetch::<_MM_HINT_T0>(address.cast());
+}

@@ -1,0 +1,63 @@
+//! Allocates the elements of arrays.
+
+use boehm_gc_sys as gc;
+
+use super::cells::{Contents, HUGE_ARRAY, LARGEST_LISTED, alloc_padded, llrt_alloc};
+use super::{GRANULE, pages};
+use crate::Global;
+use crate::panic::fail;
+
+/// What Linux gives a process on x86-64. No array is as large, so adding its padding cannot wrap.
+const ADDRESS_SPACE: usize = 1 << 47;
+
+/// Where all empty arrays are.
+static NO_ELEMENTS: Global<u128> = Global::new(0);
+
+fn array_size(count: usize, element_size: usize) -> usize {
+    match count.checked_mul(element_size) {
+        Some(size) if size < ADDRESS_SPACE => size,
+        _ => fail("out of memory"),
+    }
+}
+
+/// Zeroed elements that may hold pointers.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn llrt_alloc_array(count: usize, element_size: usize) -> *mut u8 {
+    let size = array_size(count, element_size);
+    if size == 0 {
+        NO_ELEMENTS.0.as_ptr().cast()
+    } else if size < LARGEST_LISTED {
+        llrt_alloc((size + 1).next_multiple_of(GRANULE))
+    } else {
+        alloc_padded(size, Contents::Scanned)
+    }
+}
+
+/// Zeroed elements that hold no pointers.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn llrt_alloc_plain_array(count: usize, element_size: usize) -> *mut u8 {
+    let size = array_size(count, element_size);
+    if size == 0 {
+        return llrt_alloc_array(count, element_size);
+    }
+    if size >= pages::LARGE_ARRAY {
+        return alloc_large_plain_array(size);
+    }
+    let elements = alloc_padded(size, Contents::Plain);
+    elements.write_bytes(0, size);
+    elements
+}
+
+/// A vector may never use half of its storage, so fresh pages are left untouched. Pages that were
+/// in use before are quicker to zero than to fault in again.
+#[inline(never)]
+unsafe fn alloc_large_plain_array(size: usize) -> *mut u8 {
+    let heap_size = gc::GC_get_heap_size();
+    let elements = alloc_padded(size, Contents::Plain);
+    if size >= HUGE_ARRAY || gc::GC_get_heap_size() > heap_size {
+        pages::zero_lazily(elements, size);
+    } else {
+        elements.write_bytes(0, size);
+    }
+    elements
+}

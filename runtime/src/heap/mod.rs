@@ -1,0 +1,25 @@
+//! Allocation on the collected heap.
+
+mod arrays;
+mod cells;
+mod collector;
+mod marking;
+mod pacing;
+mod pages;
+mod root;
+
+pub use arrays::{llrt_alloc_array, llrt_alloc_plain_array};
+pub(crate) use cells::{Contents, abandon_collector, alloc_padded, keep_reserve, new_cell};
+pub use cells::{
+    FREE_LISTS, llrt_alloc, llrt_allocated_bytes, llrt_fail_allocation, llrt_stress_collector,
+};
+pub(crate) use collector::start_collector;
+pub(crate) use pacing::collect_seldom;
+pub use root::Root;
+
+/// The collector's unit of size and alignment.
+const GRANULE: usize = 16;
+/// The collector's unit of memory. A block holds small objects of one size, or part of a large one.
+const BLOCK: usize = 4096;
+/// Huge pages save most page faults and misses of the TLB.
+const HUGE_PAGE: usize = 2 << 20;

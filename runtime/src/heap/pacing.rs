@@ -1,0 +1,119 @@
+//! Decides how much a program allocates between two collections: its *budget*.
+//!
+//! A larger budget costs memory, and saves time only where collections take much of it. So each
+//! collection is timed, and the budget is what would make them a fixed share of the time. Limits
+//! that follow the live data keep the heap in proportion to it.
+
+use core::ffi::c_int;
+
+use boehm_gc_sys as gc;
+
+use super::HUGE_PAGE;
+use super::marking::take_traced_bytes;
+use crate::{Global, ceiling, libc};
+
+/// The aim: the program runs this many times as long as its collections.
+const RUNNING_PER_COLLECTING: u64 = 4;
+/// The first heap. It fits in a processor's second cache.
+const FIRST_HEAP: usize = 512 << 10;
+/// The budget may always reach this, since a deep stack or a large library takes time to scan too.
+const ALWAYS_AFFORDABLE: usize = 8 << 20;
+/// From this budget on, it is no larger than the live data.
+const LARGE_BUDGET: usize = 96 << 20;
+
+static LEAST_BUDGET: Global<usize> = Global::new(FIRST_HEAP * 3 / 4);
+static BUDGET: Global<usize> = Global::new(0);
+/// What the latest collection traced. Objects without pointers are not counted.
+static LIVE: Global<usize> = Global::new(0);
+static IS_GROWTH_DUE: Global<bool> = Global::new(false);
+/// The budget that the previous collection asked for.
+static LAST_WISH: Global<usize> = Global::new(usize::MAX);
+
+/// The time at which the latest collection started, and at which it ended.
+static STARTED: Global<u64> = Global::new(0);
+static ENDED: Global<u64> = Global::new(0);
+/// What was allocated before the running collection, since the one before it.
+static ALLOCATED: Global<usize> = Global::new(0);
+
+pub(super) unsafe fn start_pacing() {
+    gc::GC_expand_hp(FIRST_HEAP);
+    // The heap grows by this fraction of its size. The collector also allows twice this fraction
+    // of the live data, which is our lower limit.
+    gc::GC_set_free_space_divisor(8);
+    gc::GC_set_on_collection_event(on_collection_event);
+    set_budget(0);
+}
+
+/// For a program that prefers speed: the budget is at least `bytes`, and at least the live data.
+pub(crate) unsafe fn collect_seldom(bytes: usize) {
+    LEAST_BUDGET.set(bytes);
+    gc::GC_set_free_space_divisor(2);
+    set_budget(0);
+}
+
+pub(super) fn budget() -> usize {
+    BUDGET.get()
+}
+
+/// Call it when the heap may have become too small for the budget. The collector's lock may be held.
+pub(super) fn note_growth_due() {
+    IS_GROWTH_DUE.set(true);
+}
+
+/// Makes room for the budget at once. The collector would grow the heap in many small mappings,
+/// and the ends of a mapping get no huge pages.
+pub(super) unsafe fn grow_if_due() {
+    if IS_GROWTH_DUE.get() {
+        let missing = (LIVE.get() + BUDGET.get()).saturating_sub(ceiling::whole_heap_size());
+        let huge_pages = (missing + HUGE_PAGE / 2) / HUGE_PAGE;
+        if huge_pages > 0 {
+            ceiling::grow_aligned(huge_pages * HUGE_PAGE, HUGE_PAGE);
+        }
+        IS_GROWTH_DUE.set(false);
+    }
+}
+
+unsafe fn set_budget(bytes: usize) {
+    BUDGET.set(bytes.max(LEAST_BUDGET.get()));
+    gc::GC_set_min_bytes_allocd(BUDGET.get());
+}
+
+unsafe extern "C" fn on_collection_event(event: c_int) {
+    match event {
+        gc::GC_EVENT_START => {
+            STARTED.set(processor_time());
+            ALLOCATED.set(gc::GC_get_bytes_since_gc());
+        }
+        gc::GC_EVENT_END => {
+            let now = processor_time();
+            // The clock starts again in the child of a fork.
+            let running = STARTED.get().saturating_sub(ENDED.0.replace(now));
+            LIVE.set(take_traced_bytes());
+            let wish = wished_budget(ALLOCATED.get(), running, now - STARTED.get());
+            let wish = wish.min(most_budget(LIVE.get()));
+            // One costly collection may be chance, and the heap would never shrink again.
+            set_budget(wish.min(LAST_WISH.0.replace(wish)));
+            note_growth_due();
+        }
+        _ => {}
+    }
+}
+
+/// The budget that meets the aim, if the program goes on as it did.
+fn wished_budget(allocated: usize, running: u64, collecting: u64) -> usize {
+    let wished_running = collecting * RUNNING_PER_COLLECTING;
+    (allocated as f64 * wished_running as f64 / running.max(1) as f64) as usize
+}
+
+fn most_budget(live: usize) -> usize {
+    (live * 5 / 2)
+        .clamp(ALWAYS_AFFORDABLE, LARGE_BUDGET)
+        .max(live)
+}
+
+/// In nanoseconds. Unlike the time of day, it does not depend on other processes.
+unsafe fn processor_time() -> u64 {
+    let mut time = libc::PreciseTime::default();
+    libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &mut time);
+    time.seconds as u64 * 1_000_000_000 + time.nanoseconds as u64
+}
