@@ -7,6 +7,13 @@ use super::tree::EntityId;
 pub enum WellKnown {
     Header,
     RevealsLayout,
+    Option,
+}
+
+/// Whether it is of std or `builtin`.
+pub fn in_library(program: &Program, id: EntityId) -> bool {
+    let path = &*program.module(id.module).path;
+    path == "builtin" || path.starts_with("std/")
 }
 
 pub fn well_known(program: &Program, id: EntityId) -> Option<WellKnown> {
@@ -16,6 +23,7 @@ pub fn well_known(program: &Program, id: EntityId) -> Option<WellKnown> {
         ("std/array", "array/bytearray") => Some(WellKnown::RevealsLayout),
         ("std/array", "array/unsafe-temporary-bytearray") => Some(WellKnown::RevealsLayout),
         ("std/memory", _) => Some(WellKnown::RevealsLayout),
+        ("builtin", "Option") => Some(WellKnown::Option),
         _ => None,
     }
 }

@@ -14,6 +14,7 @@ use super::tree::{Form, Node, Var};
 use crate::base::diagnostic::{Code, Diagnostic, Fallible};
 use crate::base::span::Span;
 use crate::layout::shape::{Scalar, Shape, scalar_shape, slice_shape, unit_shape};
+use crate::layout::variants::reference_shape;
 use crate::model::tree::{TypeCon, TypeForm};
 
 pub struct Call<'a> {
@@ -253,9 +254,12 @@ impl Context<'_> {
                 Node::sequence(place, steps)
             }
             Recipe::FieldStore(index) => {
-                let offset = self
-                    .field_offset(call, index)?
-                    .ok_or_else(|| call.mismatch())?;
+                let field = self.find_field(call, index)?;
+                let (offset, packed) = field.ok_or_else(|| call.mismatch())?;
+                if packed {
+                    let value = self.pack(operands.remove(0), call.place);
+                    operands.insert(0, value);
+                }
                 call.give(Op::Store(offset), operands)
             }
             Recipe::CallC => {
@@ -285,8 +289,8 @@ impl Context<'_> {
         }
     }
 
-    /// `None` unless the second operand points to a field at `index` that is like the first.
-    fn field_offset(&mut self, call: &Call, index: usize) -> Fallible<Option<u64>> {
+    /// The offset of a field, and whether it is packed.
+    fn find_field(&mut self, call: &Call, index: usize) -> Fallible<Option<(u64, bool)>> {
         let is_data = |id| type_declaration(self.program, id).form == TypeForm::Data;
         if !matches!(self.tables.terms.get(call.types[1]).head, TypeCon::Declared(id) if is_data(id))
         {
@@ -294,7 +298,27 @@ impl Context<'_> {
         }
         let layout = self.layout(call.types[1], call.span)?;
         let fields = &layout.variants[0];
-        Ok((fields.shapes.get(index) == Some(&call.shapes[0])).then(|| fields.offsets[index]))
+        let Some(&packed) = fields.packed.get(index) else {
+            return Ok(None);
+        };
+        let shape = match packed {
+            true => &reference_shape(2),
+            false => &fields.shapes[index],
+        };
+        Ok((*shape == call.shapes[0]).then_some((fields.offsets[index], packed)))
+    }
+
+    /// A tag and a pointer as one word.
+    pub fn pack(&mut self, operand: Node, place: Place) -> Node {
+        let var = self.fresh_variable("operand".into(), reference_shape(2));
+        let apply = |op, scalar, operands| Node::apply(place, op, scalar_shape(scalar), operands);
+        let part = |at, scalar| apply(Op::Extract(at), scalar, vec![Node::variable(place, var)]);
+        let widen = Op::Convert(Conversion::ZeroExtend);
+        let tag = apply(widen, Scalar::I64, vec![part(0, Scalar::I8)]);
+        let join = Op::Arithmetic(Arithmetic::Or);
+        let word = apply(join, Scalar::I64, vec![part(8, Scalar::I64), tag]);
+        let bind = Node::new(place, Form::Bind(var), vec![operand]);
+        Node::sequence(place, vec![bind, word])
     }
 
     /// Evaluates an operand now, for use later.

@@ -5,13 +5,12 @@ use super::callback::CCall;
 use super::callee::Implementation;
 use super::context::Context;
 use super::op::{Contents, Op, Place};
-use super::operators::{Arithmetic, Conversion};
 use super::term::TermId;
-use super::tree::{Form, Node};
+use super::tree::Node;
 use crate::base::diagnostic::{Code, Diagnostic, Fallible};
 use crate::base::span::Span;
 use crate::layout::shape::{Scalar, scalar_shape};
-use crate::layout::variants::{Layout, reference_shape};
+use crate::layout::variants::Layout;
 use crate::model::tree::EntityKind;
 
 pub fn construct(layout: &Layout, tag: u32, mut operands: Vec<Node>, place: Place) -> Node {
@@ -46,19 +45,6 @@ pub fn construct(layout: &Layout, tag: u32, mut operands: Vec<Node>, place: Plac
 }
 
 impl<'p> Context<'p> {
-    /// A tag and a pointer as one word.
-    fn pack(&mut self, operand: Node, place: Place) -> Node {
-        let var = self.fresh_variable("operand".into(), reference_shape(2));
-        let apply = |op, scalar, operands| Node::apply(place, op, scalar_shape(scalar), operands);
-        let part = |at, scalar| apply(Op::Extract(at), scalar, vec![Node::variable(place, var)]);
-        let widen = Op::Convert(Conversion::ZeroExtend);
-        let tag = apply(widen, Scalar::I64, vec![part(0, Scalar::I8)]);
-        let join = Op::Arithmetic(Arithmetic::Or);
-        let word = apply(join, Scalar::I64, vec![part(8, Scalar::I64), tag]);
-        let bind = Node::new(place, Form::Bind(var), vec![operand]);
-        Node::sequence(place, vec![bind, word])
-    }
-
     pub fn primitive(
         &mut self,
         callee: &Implementation<'p>,

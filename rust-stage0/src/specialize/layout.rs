@@ -12,7 +12,7 @@ use crate::layout::variants::{Layout, arrange, reference_shape};
 use crate::model::program::Program;
 use crate::model::tree::{Constructor, EntityId, EntityKind, TypeCon, TypeDecl, TypeForm};
 use crate::model::typing::{EntityType, Scheme, Type};
-use crate::model::well_known::{WellKnown, well_known};
+use crate::model::well_known::{WellKnown, in_library, well_known};
 
 const LARGEST_VALUE: u64 = 1 << 20;
 /// How often a type may hold a larger type of the same declaration before we call it infinite.
@@ -109,15 +109,30 @@ fn heap_shape(program: &Program, declaration: &TypeDecl) -> Option<Shape> {
     Some(reference_shape(declaration.constructors.len()))
 }
 
-/// The declaration, if the type is a tag and a pointer, and has at most that many constructors.
-fn tagged_reference(program: &Program, terms: &Terms, ty: TermId, most: u64) -> Option<EntityId> {
+/// The declaration and the number of its constructors, if the type keeps its fields in a cell that
+/// may take part in packing.
+fn cell_type(program: &Program, terms: &Terms, ty: TermId) -> Option<(EntityId, u64)> {
     let TypeCon::Declared(id) = terms.get(ty).head else {
         return None;
     };
     let declaration = type_declaration(program, id);
-    heap_shape(program, declaration)?;
     let count = declaration.constructors.len() as u64;
-    (2..=most).contains(&count).then_some(id)
+    heap_shape(program, declaration)?;
+    (count > 1 || !in_library(program, id)).then_some((id, count))
+}
+
+/// If the type is a small tag and the address of a cell, the declaration of that cell's type.
+fn tagged_cell(program: &Program, terms: &Terms, ty: TermId) -> Option<EntityId> {
+    let TypeCon::Declared(id) = terms.get(ty).head else {
+        return None;
+    };
+    if well_known(program, id) == Some(WellKnown::Option) {
+        let (record, count) = cell_type(program, terms, terms.get(ty).args[0])?;
+        (count == 1).then_some(record)
+    } else {
+        let (_, count) = cell_type(program, terms, ty)?;
+        (2..=MOST_TAGS).contains(&count).then_some(id)
+    }
 }
 
 impl Layouts {
@@ -202,7 +217,7 @@ impl Layouts {
         let args = terms.get(ty).args.clone();
         let mut fields = Vec::new();
         let (mut heap, mut is_header) = (None, false);
-        let owner = tagged_reference(program, terms, ty, u64::MAX);
+        let owner = cell_type(program, terms, ty).map(|(id, _)| id);
         if let TypeCon::Declared(id) = terms.get(ty).head {
             is_header = well_known(program, id) == Some(WellKnown::Header);
             let declaration = type_declaration(program, id);
@@ -214,7 +229,7 @@ impl Layouts {
                 for field in split_scheme(scheme).0.unwrap_or_default() {
                     let field = terms.ground_type(program, &bindings, field, span)?;
                     let shape = self.shape(program, terms, field, span)?;
-                    let pair = owner.zip(tagged_reference(program, terms, field, MOST_TAGS));
+                    let pair = owner.zip(tagged_cell(program, terms, field));
                     let packed =
                         pair.is_some_and(|(outer, inner)| self.packing.packs(outer, inner));
                     shapes.push((shape, packed));

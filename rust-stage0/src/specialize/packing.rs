@@ -45,7 +45,7 @@ impl Packing {
         })
     }
 
-    /// Both are `data` types with several constructors. Notes a yes.
+    /// Whether a cell of the type `owner` packs a pointer to one of the type `field`. Notes a yes.
     pub fn packs(&mut self, owner: EntityId, field: EntityId) -> bool {
         if !self.enabled || self.exposed.contains(&owner) || self.exposed.contains(&field) {
             return false;
