@@ -82,9 +82,8 @@ impl Entries {
         let mut chains = false;
         for block in &lowered.function(id).body.blocks {
             if let ExitKind::TailCall(op) = &block.exit.kind {
-                chains |= op
-                    .function()
-                    .is_none_or(|callee| self.find_chains(lowered, callee));
+                let callee = op.function();
+                chains |= callee.is_none_or(|callee| self.find_chains(lowered, callee));
             }
         }
         self.states[id.0 as usize].chains = Some(chains);

@@ -11,6 +11,7 @@ pub enum CLocation {
     Reference(Box<CLocation>),
 }
 
+#[derive(Default)]
 pub struct CLocations {
     pub arguments: Vec<CLocation>,
     pub result: Option<InRegisters>,
@@ -21,18 +22,14 @@ pub struct CLocations {
 struct Usage {
     limits: [u64; 2],
     used: [u64; 2],
-    stack_size: u64,
 }
 
 const FLOAT_REGISTERS: u64 = 8;
 
 impl Usage {
     fn new(integer_limit: u64) -> Self {
-        Self {
-            limits: [integer_limit, FLOAT_REGISTERS],
-            used: [0, 0],
-            stack_size: 0,
-        }
+        let (limits, used) = ([integer_limit, FLOAT_REGISTERS], [0, 0]);
+        Self { limits, used }
     }
 
     fn take_registers(&mut self, parts: &[Part]) -> Option<InRegisters> {
@@ -45,19 +42,12 @@ impl Usage {
         (counts[0] <= self.limits[0] && counts[1] <= self.limits[1]).then(|| self.used = counts)?;
         Some(taken)
     }
+}
 
+impl CLocations {
     fn take_stack(&mut self, shape: &Shape) -> CLocation {
         let end = self.stack_size + round_up(shape.size, 8);
         CLocation::Stack(std::mem::replace(&mut self.stack_size, end))
-    }
-
-    fn finish(self, arguments: Vec<CLocation>, result: Option<InRegisters>) -> CLocations {
-        let stack_size = self.stack_size;
-        CLocations {
-            arguments,
-            result,
-            stack_size,
-        }
     }
 }
 
@@ -77,14 +67,15 @@ fn eightbytes(shape: &Shape) -> Option<Vec<Part>> {
 
 pub fn system_v_locations(params: &[Shape], result: &Shape) -> CLocations {
     let registers = |shape, usage: &mut Usage| usage.take_registers(&eightbytes(shape)?);
-    let (result, mut usage) = (registers(result, &mut Usage::new(2)), Usage::new(6));
-    usage.used[0] = result.is_none().into();
+    let (mut it, mut usage) = (CLocations::default(), Usage::new(6));
+    it.result = registers(result, &mut Usage::new(2));
+    usage.used[0] = it.result.is_none().into();
     let locate = |shape| match registers(shape, &mut usage) {
         Some(registers) => CLocation::Registers(registers),
-        None => usage.take_stack(shape),
+        None => it.take_stack(shape),
     };
-    let arguments = params.iter().map(locate).collect();
-    usage.finish(arguments, result)
+    it.arguments = params.iter().map(locate).collect();
+    it
 }
 
 fn aapcs64_parts(shape: &Shape) -> Option<Vec<Part>> {
@@ -100,20 +91,22 @@ fn aapcs64_parts(shape: &Shape) -> Option<Vec<Part>> {
 }
 
 pub fn aapcs64_locations(params: &[Shape], result: &Shape) -> CLocations {
-    let mut usage = Usage::new(8);
-    let arguments = Vec::from_iter(params.iter().map(|shape| aapcs64_locate(shape, &mut usage)));
-    let result = aapcs64_parts(result).and_then(|parts| Usage::new(8).take_registers(&parts));
-    usage.finish(arguments, result)
+    let (mut it, mut usage) = (CLocations::default(), Usage::new(8));
+    let locate = |shape| aapcs64_locate(shape, &mut usage, &mut it);
+    it.arguments = params.iter().map(locate).collect();
+    it.result = aapcs64_parts(result).and_then(|parts| Usage::new(8).take_registers(&parts));
+    it
 }
 
-fn aapcs64_locate(shape: &Shape, usage: &mut Usage) -> CLocation {
+fn aapcs64_locate(shape: &Shape, usage: &mut Usage, all: &mut CLocations) -> CLocation {
     let Some(parts) = aapcs64_parts(shape) else {
-        return CLocation::Reference(aapcs64_locate(&scalar_shape(Scalar::Pointer), usage).into());
+        let address = aapcs64_locate(&scalar_shape(Scalar::Pointer), usage, all);
+        return CLocation::Reference(address.into());
     };
     if let Some(registers) = usage.take_registers(&parts) {
         return CLocation::Registers(registers);
     }
     let class = usize::from(parts[0].scalar.is_float());
     usage.used[class] = usage.limits[class];
-    usage.take_stack(shape)
+    all.take_stack(shape)
 }

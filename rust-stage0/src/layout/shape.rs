@@ -159,9 +159,7 @@ fn aggregate(members: &[Shape], end: u64, mut parts: Vec<Part>) -> Shape {
 }
 
 pub fn struct_shape(fields: &[Shape]) -> (Shape, Vec<u64>) {
-    let mut offsets = Vec::new();
-    let mut parts = Vec::new();
-    let mut end = 0;
+    let (mut offsets, mut parts, mut end) = (Vec::new(), Vec::new(), 0);
     for field in fields {
         let start = round_up(end, field.align);
         offsets.push(start);
@@ -203,11 +201,8 @@ fn add_union_part(parts: &mut Vec<Part>, mut new: Part) {
 }
 
 pub fn environment_parts(scalars: &[Scalar]) -> Vec<Part> {
-    let part = |(index, &scalar)| Part {
-        offset: 8 * index as u64,
-        scalar,
-    };
-    scalars.iter().enumerate().map(part).collect()
+    let part = |(offset, &scalar)| Part { offset, scalar };
+    (0..).step_by(8).zip(scalars).map(part).collect()
 }
 
 pub fn is_own_environment(scalars: &[Scalar]) -> bool {

@@ -10,19 +10,16 @@ use crate::layout::shape::{Scalar, Shape, environment_parts, is_own_environment}
 use crate::lower::ir::Statement;
 use crate::specialize::op::Op;
 
-struct PartialCall {
-    address: Operand,
-    environment: Option<Operand>,
-    is_tail_callable: bool,
-}
+/// The keyword of the callee's convention, and the call's text from the callee on.
+type Invocation = (&'static str, String);
 
 impl Printer<'_> {
     pub fn captures(&mut self, environment: Operand, scalars: &[Scalar]) -> Vec<Operand> {
         if is_own_environment(scalars) {
             return vec![environment];
         }
-        self.code
-            .load_parts(&environment_parts(scalars), &environment)
+        let parts = environment_parts(scalars);
+        self.code.load_parts(&parts, &environment)
     }
 
     pub fn address(&mut self, entry: Entry) -> Operand {
@@ -34,30 +31,15 @@ impl Printer<'_> {
         Operand::new(Scalar::Pointer, global_name(&symbol))
     }
 
-    fn partial_call(&mut self, op: &Op, args: &mut Vec<Operand>) -> PartialCall {
-        let Some(id) = op.function() else {
-            let environment = args.pop();
-            return PartialCall {
-                address: args.pop().expect("a closure is two scalars"),
-                environment,
-                is_tail_callable: true,
-            };
+    fn invocation(&mut self, op: &Op, out: Option<Operand>, mut args: Vec<Operand>) -> Invocation {
+        let entries = self.build.entries;
+        let (address, environment, is_tail_callable) = match op.function().map(Entry::direct) {
+            Some(entry) => (self.address(entry), None, entries.is_tail_callable(entry)),
+            None => (args.remove(args.len() - 2), args.pop(), true),
         };
-        PartialCall {
-            address: self.address(Entry::direct(id)),
-            environment: None,
-            is_tail_callable: self.build.entries.is_tail_callable(Entry::direct(id)),
-        }
-    }
-
-    fn invocation(callee: PartialCall, out: Option<Operand>, args: Vec<Operand>) -> String {
-        let all: Vec<Operand> = callee
-            .environment
-            .into_iter()
-            .chain(out)
-            .chain(args)
-            .collect();
-        format!("{}({})", callee.address.text, operand_list(&all))
+        let all = Vec::from_iter(environment.into_iter().chain(out).chain(args));
+        let text = format!("{}({})", address.text, operand_list(&all));
+        (convention_keyword(is_tail_callable), text)
     }
 
     pub fn wipe_before(&mut self, op: &Op, result: &Shape) {
@@ -75,17 +57,15 @@ impl Printer<'_> {
         }
     }
 
-    pub fn call(&mut self, op: &Op, result: &Shape, mut args: Vec<Operand>) -> Vec<Operand> {
-        let callee = self.partial_call(op, &mut args);
-        let keywords = format!("call {}", convention_keyword(callee.is_tail_callable));
-        if let Some(scalars) = self.result_registers(result) {
-            let rest = Self::invocation(callee, None, args);
-            return self.code.call(&keywords, &scalars, &rest);
+    pub fn call(&mut self, op: &Op, result: &Shape, args: Vec<Operand>) -> Vec<Operand> {
+        let registers = self.result_registers(result);
+        let out = Operand::new(Scalar::Pointer, "%scratch");
+        let (keyword, rest) = self.invocation(op, registers.is_none().then(|| out.clone()), args);
+        if let Some(scalars) = registers {
+            return self.code.call(&format!("call {keyword}"), &scalars, &rest);
         }
         self.scratch_size = self.scratch_size.max(result.size);
-        let out = Operand::new(Scalar::Pointer, "%scratch");
-        let rest = Self::invocation(callee, Some(out.clone()), args);
-        self.code.call(&keywords, &[], &rest);
+        self.code.call(&format!("call {keyword}"), &[], &rest);
         let value = self.code.load_parts(&result.parts, &out);
         for part in (result.parts.iter()).filter(|it| it.scalar == Scalar::Pointer) {
             self.code.clear_pointer(&out, part.offset);
@@ -122,13 +102,11 @@ impl Printer<'_> {
         self.code.call("call ", &call.shape.registers(), &rest)
     }
 
-    pub fn tail_call(&mut self, op: &Op, mut args: Vec<Operand>) {
-        let callee = self.partial_call(op, &mut args);
-        let keyword = convention_keyword(callee.is_tail_callable);
+    pub fn tail_call(&mut self, op: &Op, args: Vec<Operand>) {
+        let (keyword, rest) = self.invocation(op, self.out.clone(), args);
         let scalars = self.result_registers(&self.function.result);
         let scalars = scalars.unwrap_or_default();
         let ty = result_type(&scalars);
-        let rest = Self::invocation(callee, self.out.clone(), args);
         let is_marked = self.build.optimize || !keyword.is_empty();
         let marker = if is_marked { "tail " } else { "" };
         let instruction = format!("{marker}call {keyword}{ty} {rest}");
@@ -152,16 +130,12 @@ impl Printer<'_> {
             [] => self.code.run("ret void"),
             [only] => self.code.run(&format!("ret {}", only.typed())),
             _ => {
-                let mut whole = Operand::new(Scalar::Pointer, "poison");
+                let mut whole = Name::from("poison");
                 for (index, field) in value.iter().enumerate() {
-                    let text = format!(
-                        "insertvalue {ty} {}, {}, {index}",
-                        whole.text,
-                        field.typed()
-                    );
-                    whole = self.code.compute(field.scalar, &text);
+                    let text = format!("insertvalue {ty} {whole}, {}, {index}", field.typed());
+                    whole = self.code.compute(field.scalar, &text).text;
                 }
-                self.code.run(&format!("ret {ty} {}", whole.text));
+                self.code.run(&format!("ret {ty} {whole}"));
             }
         }
     }

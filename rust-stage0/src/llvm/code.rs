@@ -43,8 +43,7 @@ impl Operand {
 }
 
 pub fn operand_list(operands: &[Operand]) -> String {
-    let texts: Vec<String> = operands.iter().map(Operand::typed).collect();
-    texts.join(", ")
+    Vec::from_iter(operands.iter().map(Operand::typed)).join(", ")
 }
 
 /// What LLVM may assume of a routine's result, and of its call. The twin says why each holds.
@@ -102,31 +101,20 @@ impl<'a> Code<'a> {
         if scalars.len() == 1 {
             return vec![whole];
         }
-        let field = |(index, &scalar)| {
-            self.compute(
-                scalar,
-                &format!("extractvalue {ty} {}, {index}", whole.text),
-            )
-        };
+        let extraction = format!("extractvalue {ty} {}", whole.text);
+        let field = |(index, &scalar)| self.compute(scalar, &format!("{extraction}, {index}"));
         scalars.iter().enumerate().map(field).collect()
     }
 
-    pub fn call_routine(
-        &mut self,
-        routine: Routine,
-        results: &[Scalar],
-        args: &[Operand],
-    ) -> Vec<Operand> {
-        let symbol = routine.symbol();
+    pub fn call_routine(&mut self, it: Routine, outs: &[Scalar], args: &[Operand]) -> Vec<Operand> {
+        let symbol = it.symbol();
         if self.globals.introduce(symbol) {
-            let scalars: Vec<Scalar> = args.iter().map(|arg| arg.scalar).collect();
-            let (result, params) = (result_type(results), scalar_list(&scalars));
-            let (before, after) = routine_attributes(routine);
+            let params = scalar_list(&Vec::from_iter(args.iter().map(|arg| arg.scalar)));
+            let (result, (before, after)) = (result_type(outs), routine_attributes(it));
             self.globals.declarations +=
                 &format!("declare {before}{result} @{symbol}({params}) nounwind {after}\n");
         }
-        let rest = format!("@{symbol}({})", operand_list(args));
-        self.call("call ", results, &rest)
+        self.call("call ", outs, &format!("@{symbol}({})", operand_list(args)))
     }
 
     pub fn cast(&mut self, instruction: &str, operand: &Operand, to: Scalar) -> Operand {
@@ -177,18 +165,13 @@ impl<'a> Code<'a> {
     }
 
     pub fn keep_alive(&mut self, base: &Operand) {
-        self.run(&format!(
-            "call void asm sideeffect \"\", \"r\"({}) nounwind willreturn \
-             memory(inaccessiblemem: readwrite)",
-            base.typed()
-        ));
+        let call = format!("call void asm sideeffect \"\", \"r\"({})", base.typed());
+        self.run(&(call + " nounwind willreturn memory(inaccessiblemem: readwrite)"));
     }
 
-    pub fn pin(&mut self, address: &Operand, base: &Operand) -> Operand {
-        let (address, base) = (address.typed(), base.typed());
-        let text = format!(
-            "call ptr asm \"\", \"=r,0,r\"({address}, {base}) nounwind willreturn memory(none)"
-        );
+    pub fn pin(&mut self, operands: &[Operand]) -> Operand {
+        let call = format!("call ptr asm \"\", \"=r,0,r\"({})", operand_list(operands));
+        let text = call + " nounwind willreturn memory(none)";
         self.compute(Scalar::Pointer, &text)
     }
 

@@ -4,7 +4,7 @@
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
-use crate::abi::datum::{DatumNode, NODE_SIZE, Word, datum_nodes};
+use crate::abi::datum::{NODE_SIZE, Word, datum_nodes};
 use crate::base::Name;
 use crate::layout::debug_type::DebugType;
 use crate::lower::dump::quoted_bytes;
@@ -24,12 +24,8 @@ pub struct Globals {
 }
 
 pub fn global_name(symbol: &str) -> String {
-    let escape = if symbol.starts_with("llvm.") {
-        "\x01"
-    } else {
-        ""
-    };
-    format!("@{}", quoted_bytes(format!("{escape}{symbol}").as_bytes()))
+    let escape = "\x01".repeat(symbol.starts_with("llvm.").into());
+    format!("@{}", quoted_bytes((escape + symbol).as_bytes()))
 }
 
 impl Globals {
@@ -77,16 +73,10 @@ impl Globals {
             }
         }
         let mut rows = Vec::new();
-        for DatumNode {
-            location,
-            tag,
-            fields,
-        } in &nodes
-        {
-            let [first, second] = fields.each_ref().map(|field| self.word(field));
-            rows.push(format!(
-                "%node {{i64 {location}, i64 {tag}, ptr {first}, ptr {second}}}"
-            ));
+        for node in &nodes {
+            let [first, second] = node.fields.each_ref().map(|field| self.word(field));
+            let head = format!("i64 {}, i64 {}", node.location, node.tag);
+            rows.push(format!("%node {{{head}, ptr {first}, ptr {second}}}"));
         }
         let contents = format!("[{} x %node] [{}]", rows.len(), rows.join(", "));
         format!("@{}", self.define_constant(&contents, 8))

@@ -12,8 +12,7 @@ pub fn scalar_type(scalar: Scalar) -> &'static str {
 }
 
 pub fn scalar_list(scalars: &[Scalar]) -> String {
-    let names: Vec<&str> = scalars.iter().map(|scalar| scalar_type(*scalar)).collect();
-    names.join(", ")
+    Vec::from_iter(scalars.iter().copied().map(scalar_type)).join(", ")
 }
 
 pub fn result_type(scalars: &[Scalar]) -> String {

@@ -68,7 +68,7 @@ impl Printer<'_> {
                 return Vec::new();
             }
             Op::Declare(named) => {
-                self.declare_variable(named, &operands[0].text, it.place);
+                self.declare_variable(named, &operands[0].text, it.place.line);
                 return Vec::new();
             }
             Op::Scope(scope) => {
@@ -92,7 +92,7 @@ impl Printer<'_> {
         match annotation {
             Annotation::KeepAlive => code.keep_alive(&operands[0]),
             Annotation::Header => return operands.to_vec(),
-            Annotation::Pin => return vec![code.pin(&operands[0], &operands[1])],
+            Annotation::Pin => return vec![code.pin(operands)],
             Annotation::DeferKeepAlive(number) => {
                 code.frame += &format!("  %k{number} = alloca ptr\n");
                 code.run(&format!("store {}, ptr %k{number}", operands[0].typed()));

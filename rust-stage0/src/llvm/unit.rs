@@ -40,17 +40,12 @@ fn module_of(symbol: &str) -> &str {
 }
 
 fn partition(build: &Build, entries: &[Entry]) -> Vec<(Vec<Entry>, bool)> {
-    let mut groups = Vec::new();
-    let mut current = Vec::new();
-    let mut total = 0;
-    let mut previous = "";
+    let (mut groups, mut current) = (Vec::new(), Vec::new());
+    let (mut total, mut previous) = (0, "");
     for &entry in entries {
         let function = build.lowered.function(entry.id);
-        let cost = if build.entries.forwards(entry) {
-            1
-        } else {
-            function.body.cost()
-        };
+        let forwards = build.entries.forwards(entry);
+        let cost = if forwards { 1 } else { function.body.cost() };
         if cost > LARGEST_OPTIMISED {
             groups.push((vec![entry], false));
             continue;
@@ -88,8 +83,7 @@ pub fn print_unit(build: &Build, entries: &[Entry], root: Option<FuncId>) -> (St
         globals.introduce("llrt_start");
         main = main_function(&build.lowered.function(root).symbol);
     }
-    let mut functions = String::new();
-    let mut records = String::new();
+    let (mut functions, mut records) = (String::new(), String::new());
     for (index, &entry) in entries.iter().enumerate() {
         let scope = debug::FIRST_SCOPE + index;
         functions += &print_entry(build, &mut globals, entry, scope);
@@ -98,16 +92,12 @@ pub fn print_unit(build: &Build, entries: &[Entry], root: Option<FuncId>) -> (St
             records += &debug::function_record(build.program, function, scope);
         }
     }
-    let listed = if build.optimize && !main.is_empty() {
-        debug::users_modules(build.program)
-    } else {
-        Vec::new()
-    };
-    let unit_records = if build.debug_info {
-        debug::unit_records(&listed, build.program)
-    } else {
-        String::new()
-    };
+    if build.debug_info {
+        let has_list = build.optimize && !main.is_empty();
+        let listed = has_list.then(|| debug::users_modules(build.program));
+        records = debug::unit_records(&listed.unwrap_or_default(), build.program) + &records;
+    }
+    let frames = (!globals.records.is_empty()).then_some(" \"frame-pointer\"=\"all\"");
     let text = [
         &*unit_header(build.target),
         &globals.constants,
@@ -116,14 +106,9 @@ pub fn print_unit(build: &Build, entries: &[Entry], root: Option<FuncId>) -> (St
         &main,
         &globals.declarations,
         "\nattributes #0 = { nounwind uwtable \"probe-stack\"=\"inline-asm\"",
-        if globals.records.is_empty() {
-            ""
-        } else {
-            " \"frame-pointer\"=\"all\""
-        },
+        frames.unwrap_or_default(),
         " }\n",
         if build.optimize { ALIAS_RECORDS } else { "" },
-        &unit_records,
         &records,
         &globals.records,
     ];

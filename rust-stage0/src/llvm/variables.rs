@@ -7,7 +7,7 @@ use super::globals::Globals;
 use super::printer::Printer;
 use crate::layout::debug_type::{DebugType, Encoding, Slot};
 use crate::lower::dump::quoted_bytes;
-use crate::specialize::op::{Named, Place};
+use crate::specialize::op::Named;
 
 fn type_record(ty: &Rc<DebugType>, globals: &mut Globals) -> usize {
     if let Some(&known) = globals.types.get(ty) {
@@ -37,17 +37,11 @@ fn type_record(ty: &Rc<DebugType>, globals: &mut Globals) -> usize {
         DebugType::Struct(name, size, slots) => {
             let member = |slot: &Slot| {
                 let (name, ty) = (quoted(&slot.name), type_record(&slot.ty, globals));
-                let offset = 8 * slot.offset;
-                format!(
-                    "!DIDerivedType(tag: DW_TAG_member, name: {name}, baseType: !{ty}, offset: {offset})"
-                )
+                let rest = format!("baseType: !{ty}, offset: {}", 8 * slot.offset);
+                format!("!DIDerivedType(tag: DW_TAG_member, name: {name}, {rest})")
             };
-            composite(
-                "tag: DW_TAG_structure_type",
-                name,
-                *size,
-                slots.iter().map(member).collect(),
-            )
+            let members = slots.iter().map(member).collect();
+            composite("tag: DW_TAG_structure_type", name, *size, members)
         }
         DebugType::Pointer(target) => {
             let target = type_record(target, globals);
@@ -64,7 +58,7 @@ impl Printer<'_> {
         self.scope = self.scopes[&scope];
     }
 
-    pub fn declare_variable(&mut self, named: &Named, slot: &str, place: Place) {
+    pub fn declare_variable(&mut self, named: &Named, slot: &str, line: u32) {
         let file = file_record(self.build.program, self.function.place);
         let mut argument = String::new();
         if named.is_parameter {
@@ -77,10 +71,7 @@ impl Printer<'_> {
                 .insert(named.scope, self.code.globals.record(&block));
         }
         let name = quoted_bytes(named.name.as_bytes());
-        let place = format!(
-            "line: {}, scope: !{}",
-            place.line, self.scopes[&named.scope]
-        );
+        let place = format!("line: {line}, scope: !{}", self.scopes[&named.scope]);
         let ty = type_record(&named.ty, self.code.globals);
         self.code.text += &format!(
             "    #dbg_declare(ptr {slot}, !DILocalVariable(name: {name}{argument}, file: {file}, \

@@ -88,9 +88,8 @@ impl Builder {
     }
 
     pub fn name(&mut self, value: Value, name: &Name) {
-        self.body.values[value.0 as usize]
-            .name
-            .get_or_insert_with(|| name.clone());
+        let statement = &mut self.body.values[value.0 as usize];
+        statement.name.get_or_insert_with(|| name.clone());
     }
 
     pub fn parameters_like(&mut self, body: &Body) -> Vec<Value> {

@@ -3,7 +3,7 @@
 
 use std::collections::HashMap;
 
-use super::ir::{Exit, ExitKind, Function, Label, Lowered, Value};
+use super::ir::{Exit, ExitKind, Function, Label, Lowered, Statement, Value};
 use crate::base::Name;
 use crate::layout::shape::{Scalar, Shape};
 use crate::model::program::Program;
@@ -59,9 +59,7 @@ pub fn constant_text(op: &Op, shape: &Shape) -> Option<String> {
 pub fn operation_head(op: &Op, symbol: impl Fn(FuncId) -> Name) -> String {
     let list = |offsets: &[u64]| Vec::from_iter(offsets.iter().map(u64::to_string)).join(" ");
     match op {
-        Op::Parameter | Op::Bits(_) | Op::Text(_) | Op::Quote(_) => {
-            unreachable!("these are no statements")
-        }
+        Op::Parameter | Op::Bits(_) | Op::Text(_) | Op::Quote(_) => unreachable!("no statement"),
         Op::Arithmetic(operator) => operator.name().into(),
         Op::Compare(relation, domain) => format!("{}.{}", relation.name(), domain.suffix()),
         Op::Convert(operator) => operator.name().into(),
@@ -93,59 +91,47 @@ pub fn operation_head(op: &Op, symbol: impl Fn(FuncId) -> Name) -> String {
 }
 
 fn value_texts(function: &Function) -> Vec<String> {
-    let mut uses: HashMap<&str, u32> = HashMap::new();
-    let mut count = 0;
-    let mut texts = Vec::new();
-    for statement in &function.body.values {
-        let is_named = matches!(statement.op, Op::Parameter | Op::Slot(_));
-        let name = statement
-            .name
-            .as_deref()
-            .filter(|name| is_named && !name.starts_with(['@', '%']));
-        texts.push(
-            if let Some(text) = constant_text(&statement.op, &statement.shape) {
-                text
-            } else if let Some(name) = name {
-                let used = uses.entry(name).or_default();
-                *used += 1;
-                if *used == 1 {
-                    name.into()
-                } else {
-                    format!("{name}'{used}")
-                }
-            } else {
-                count += 1;
-                format!("%{count}")
-            },
-        );
-    }
-    texts
+    let (mut uses, mut count) = (HashMap::new(), 0);
+    let text = |it: &Statement| {
+        if let Some(text) = constant_text(&it.op, &it.shape) {
+            return text;
+        }
+        let is_named = matches!(it.op, Op::Parameter | Op::Slot(_));
+        let is_shown = |name: &Name| is_named && !name.starts_with(['@', '%']);
+        let Some(name) = it.name.clone().filter(is_shown) else {
+            count += 1;
+            return format!("%{count}");
+        };
+        match *uses
+            .entry(name.clone())
+            .and_modify(|n| *n += 1)
+            .or_insert(1)
+        {
+            1 => name.to_string(),
+            used => format!("{name}'{used}"),
+        }
+    };
+    function.body.values.iter().map(text).collect()
 }
 
 pub fn dump_function(program: &Program, lowered: &Lowered, function: &Function) -> String {
-    let texts = value_texts(function);
     let mut dumper = Dumper {
         program,
         lowered,
         function,
-        texts,
+        texts: value_texts(function),
         place: None,
         text: String::new(),
     };
     let body = &function.body;
     let params = dumper.parameters(&body.blocks[0].params);
-    dumper.text = format!(
-        "function {}({params}) -> {}\n",
-        function.symbol,
-        shape_text(&function.result)
-    );
+    let (symbol, result) = (&function.symbol, shape_text(&function.result));
+    dumper.text = format!("function {symbol}({params}) -> {result}\n");
     for (index, block) in body.blocks.iter().enumerate() {
         let mut lines = Vec::new();
         if index > 0 && !block.params.is_empty() {
-            lines.push((
-                body.value(block.params[0]).place,
-                format!("({})", dumper.parameters(&block.params)),
-            ));
+            let line = format!("({})", dumper.parameters(&block.params));
+            lines.push((body.value(block.params[0]).place, line));
         }
         let is_shown = |value: &&Value| !body.value(**value).op.is_constant();
         for &value in block.statements.iter().filter(is_shown) {
@@ -165,10 +151,9 @@ impl Dumper<'_> {
                 let file = logical_file(&self.program.module(place.module).path);
                 self.text += &format!("      @ {file}:{}\n", place.line);
             }
-            let margin = if index == 0 {
-                format!("{number:>3} ─")
-            } else {
-                "    │".into()
+            let margin = match index {
+                0 => format!("{number:>3} ─"),
+                _ => "    │".into(),
             };
             self.text += &format!("{margin} {line}\n");
         }
@@ -180,11 +165,8 @@ impl Dumper<'_> {
     }
 
     fn typed(&self, value: Value) -> String {
-        format!(
-            "{}::{}",
-            self.values(&[value]),
-            shape_text(&self.function.body.value(value).shape)
-        )
+        let shape = shape_text(&self.function.body.value(value).shape);
+        format!("{}::{shape}", self.values(&[value]))
     }
 
     fn parameters(&self, params: &[Value]) -> String {
@@ -193,11 +175,8 @@ impl Dumper<'_> {
 
     fn statement(&self, value: Value) -> String {
         let statement = self.function.body.value(value);
-        format!(
-            "{} = {}",
-            self.typed(value),
-            self.operation(&statement.op, &statement.args)
-        )
+        let operation = self.operation(&statement.op, &statement.args);
+        format!("{} = {operation}", self.typed(value))
     }
 
     fn operation(&self, op: &Op, args: &[Value]) -> String {
@@ -208,21 +187,17 @@ impl Dumper<'_> {
     fn exit(&self, exit: &Exit, next: Label) -> Vec<String> {
         let goto = |index: usize| format!("goto #{}", exit.targets[index].0 + 1);
         let args = self.values(&exit.args);
+        let operation = |op| self.operation(op, &exit.args);
         let (mut lines, otherwise) = match &exit.kind {
             ExitKind::Goto if args.is_empty() => return vec![goto(0)],
             ExitKind::Goto => return vec![format!("{}({args})", goto(0))],
             ExitKind::Return => return vec![format!("return {args}").trim().into()],
-            ExitKind::TailCall(op) => {
-                return vec![format!("tail {}", self.operation(op, &exit.args))];
-            }
+            ExitKind::TailCall(op) => return vec![format!("tail {}", operation(op))],
             ExitKind::Unreachable => return vec!["unreachable".into()],
             ExitKind::Branch => (vec![format!("{} if not {args}", goto(1))], 0),
             ExitKind::Switch(cases) => {
-                let lines = cases
-                    .iter()
-                    .enumerate()
-                    .map(|(index, case)| format!("{} if {args} is {case}", goto(index)));
-                (lines.collect(), cases.len())
+                let line = |(index, case)| format!("{} if {args} is {case}", goto(index));
+                (cases.iter().enumerate().map(line).collect(), cases.len())
             }
         };
         if exit.targets[otherwise] != next {

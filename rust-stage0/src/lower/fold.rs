@@ -15,9 +15,7 @@ pub fn known_value(body: &Body, op: &Op, shape: &Shape, args: &[Value]) -> Optio
                 return None;
             };
             let mut fields = offsets.iter().zip(&source.args);
-            fields
-                .find(|&(at, &field)| at == offset && has_shape(field))
-                .map(|(_, &field)| field)
+            fields.find_map(|(at, &field)| (at == offset && has_shape(field)).then_some(field))
         }
         _ => None,
     }

@@ -89,11 +89,8 @@ impl Linearizer<'_> {
     }
 
     fn operands(&mut self, op: &Op, node: &Node) -> Option<(Op, Vec<Value>)> {
-        let args = node
-            .children
-            .iter()
-            .map(|child| self.value(child))
-            .collect::<Option<_>>()?;
+        let values = node.children.iter().map(|child| self.value(child));
+        let args = values.collect::<Option<_>>()?;
         self.builder.place = node.place;
         Some(self.builder.resolve_call(op.clone(), args))
     }

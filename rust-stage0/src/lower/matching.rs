@@ -1,6 +1,5 @@
 //! Compiles `match` to tests, for `linearize`. The twin has the reasons.
 
-use crate::specialize::operators::{Domain, Relation};
 use std::collections::HashMap;
 
 use super::builder::{Destination, Join};
@@ -9,7 +8,7 @@ use super::linearize::Linearizer;
 use crate::layout::shape::{Scalar, scalar_shape};
 use crate::layout::variants::reference_shape;
 use crate::specialize::op::{Op, Place, Routine};
-use crate::specialize::operators::{Arithmetic, Conversion};
+use crate::specialize::operators::{Arithmetic, Conversion, Domain, Relation};
 use crate::specialize::packing::MOST_TAGS;
 use crate::specialize::tree::{Case, Form, Node, Pattern, Test, Var};
 
@@ -46,16 +45,13 @@ struct Outlet {
 }
 
 fn same_sort(first: Option<&Case>, second: Option<&Case>) -> bool {
-    match (first, second) {
-        (None, None) => true,
-        (Some(first), Some(second)) => match (&first.test, &second.test) {
-            (Test::Always, Test::Always) => {
-                first.fields.first().map(|field| field.offset)
-                    == second.fields.first().map(|field| field.offset)
-            }
-            (Test::Tag { .. }, Test::Tag { .. }) | (Test::NonNull(_), Test::NonNull(_)) => true,
-            _ => false,
-        },
+    let (Some(first), Some(second)) = (first, second) else {
+        return first.is_none() && second.is_none();
+    };
+    let start = |case: &Case| case.fields.first().map(|field| field.offset);
+    match (&first.test, &second.test) {
+        (Test::Always, Test::Always) => start(first) == start(second),
+        (Test::Tag { .. }, Test::Tag { .. }) | (Test::NonNull(_), Test::NonNull(_)) => true,
         _ => false,
     }
 }
@@ -76,13 +72,8 @@ fn may_fail(row: &Row) -> bool {
             Pattern::Case(_) | Pattern::Alternatives(_) => true,
         }
     }
-    matches!(
-        row.action,
-        Action::Body(Node {
-            form: Form::Guard,
-            ..
-        })
-    ) || row.patterns.iter().copied().any(tests)
+    matches!(row.action, Action::Body(body) if matches!(body.form, Form::Guard))
+        || row.patterns.iter().copied().any(tests)
 }
 
 impl Linearizer<'_> {
@@ -93,23 +84,13 @@ impl Linearizer<'_> {
         node: &Node,
         destination: Destination,
     ) {
-        let clauses = patterns.iter().zip(&node.children[1..]);
-        let rows = clauses
-            .map(|(pattern, body)| Row {
-                patterns: vec![pattern],
-                action: Action::Body(body),
-            })
-            .collect();
-        let never = self.builder.join();
-        self.match_rows(
-            rows,
-            vec![subject],
-            never,
-            Outlet {
-                place: node.place,
-                destination,
-            },
-        );
+        let row = |(pattern, body)| {
+            let (patterns, action) = (vec![pattern], Action::Body(body));
+            Row { patterns, action }
+        };
+        let rows = patterns.iter().zip(&node.children[1..]).map(row).collect();
+        let (place, never) = (node.place, self.builder.join());
+        self.match_rows(rows, vec![subject], never, Outlet { place, destination });
     }
 
     fn match_rows(&mut self, rows: Vec<Row>, mut columns: Vec<Value>, fail: Join, outlet: Outlet) {
@@ -120,20 +101,11 @@ impl Linearizer<'_> {
         let count = rows.len();
         for (index, row) in rows.into_iter().enumerate() {
             if self.take_head(row, subject, &mut section)
-                && section
-                    .remainders
-                    .last()
-                    .is_some_and(|last| may_fail(&last.row))
+                && matches!(section.remainders.last(), Some(last) if may_fail(&last.row))
                 && index + 1 < count
             {
-                let next = self.builder.join();
-                self.match_section(
-                    std::mem::take(&mut section),
-                    subject,
-                    &columns,
-                    next,
-                    outlet,
-                );
+                let (full, next) = (std::mem::take(&mut section), self.builder.join());
+                self.match_section(full, subject, &columns, next, outlet);
                 if self.builder.land(next).is_none() {
                     return;
                 }
@@ -159,23 +131,14 @@ impl Linearizer<'_> {
         self.builder.jump(fail, Vec::new());
     }
 
-    fn take_head<'a>(
-        &mut self,
-        mut row: Row<'a>,
-        subject: Value,
-        section: &mut Section<'a>,
-    ) -> bool {
-        match row
-            .patterns
-            .pop()
-            .expect("a row has a pattern for each column")
-        {
-            Pattern::Any => section.rows.push((None, row)),
-            Pattern::Case(case) => section.rows.push((Some(case), row)),
+    fn take_head<'a>(&mut self, mut row: Row<'a>, subject: Value, into: &mut Section<'a>) -> bool {
+        match row.patterns.pop().expect("each column has a pattern") {
+            Pattern::Any => into.rows.push((None, row)),
+            Pattern::Case(case) => into.rows.push((Some(case), row)),
             Pattern::Bind(var, inner) => {
                 self.bind(*var, subject);
                 row.patterns.push(inner);
-                return self.take_head(row, subject, section);
+                return self.take_head(row, subject, into);
             }
             Pattern::Alternatives(alternatives) => {
                 let join = self.builder.join();
@@ -183,10 +146,10 @@ impl Linearizer<'_> {
                     let mut patterns = vec![&Pattern::Any; row.patterns.len()];
                     patterns.push(pattern);
                     let action = Action::Jump(join, variables);
-                    self.take_head(Row { patterns, action }, subject, section);
+                    self.take_head(Row { patterns, action }, subject, into);
                 }
                 let variables = &alternatives[0].1;
-                section.remainders.push(Remainder {
+                into.remainders.push(Remainder {
                     join,
                     variables,
                     row,
@@ -285,35 +248,26 @@ impl Linearizer<'_> {
         fail: Join,
     ) {
         let shape = self.builder.body.value(subject).shape.clone();
-        let boolean = scalar_shape(Scalar::I8);
+        let (boolean, builder) = (scalar_shape(Scalar::I8), &mut self.builder);
         let (selector, count) = match test {
-            Test::Always => return self.builder.jump(joins[0], Vec::new()),
-            Test::Tag { scalar, count, .. } => (
-                self.builder
-                    .emit(Op::Extract(0), scalar_shape(*scalar), vec![subject]),
-                *count,
-            ),
+            Test::Always => return builder.jump(joins[0], Vec::new()),
+            Test::Tag { scalar, count, .. } => {
+                let tag = builder.emit(Op::Extract(0), scalar_shape(*scalar), vec![subject]);
+                (tag, *count)
+            }
             Test::NonNull(_) => {
-                let null = self.builder.emit(Op::Bits(0), shape, Vec::new());
-                (
-                    self.builder.emit(
-                        Op::Compare(Relation::Ne, Domain::Unsigned),
-                        boolean,
-                        vec![subject, null],
-                    ),
-                    2,
-                )
+                let null = builder.emit(Op::Bits(0), shape, Vec::new());
+                let differs = Op::Compare(Relation::Ne, Domain::Unsigned);
+                (builder.emit(differs, boolean, vec![subject, null]), 2)
             }
             Test::Equals(constant) => {
                 let op = match constant {
                     Op::Text(_) => Op::Runtime(Routine::StringEq),
                     _ => Op::Compare(Relation::Eq, Domain::Float),
                 };
-                let constant = self.builder.emit(constant.clone(), shape, Vec::new());
-                let equal = self.builder.emit(op, boolean, vec![subject, constant]);
-                return self
-                    .builder
-                    .fork(ExitKind::Branch, equal, &[joins[0], fail]);
+                let constant = builder.emit(constant.clone(), shape, Vec::new());
+                let equal = builder.emit(op, boolean, vec![subject, constant]);
+                return builder.fork(ExitKind::Branch, equal, &[joins[0], fail]);
             }
         };
         if keys.len() == count {
@@ -334,45 +288,24 @@ impl Linearizer<'_> {
     ) {
         self.builder.place = outlet.place;
         let first = group[0].0;
-        let is_wanted = |index: usize| {
-            group
-                .iter()
-                .any(|(case, _)| !matches!(case.fields[index].pattern, Pattern::Any))
-        };
-        let wanted: Vec<usize> = (0..first.fields.len())
-            .filter(|&index| is_wanted(index))
-            .collect();
-        let source = match first.pointer {
-            Some(offset) => self.builder.emit(
-                Op::Extract(offset),
-                scalar_shape(Scalar::Pointer),
-                vec![subject],
-            ),
-            None => subject,
+        let is_any = |case: &Case, index: usize| matches!(case.fields[index].pattern, Pattern::Any);
+        let is_wanted = |&index: &usize| group.iter().any(|(case, _)| !is_any(case, index));
+        let wanted = Vec::from_iter((0..first.fields.len()).filter(is_wanted));
+        let address = scalar_shape(Scalar::Pointer);
+        let (source, read): (_, fn(u64) -> Op) = match first.pointer.map(Op::Extract) {
+            Some(op) => (self.builder.emit(op, address, vec![subject]), Op::Load),
+            None => (subject, Op::Extract),
         };
         let mut values = Vec::new();
-        for &index in &wanted {
-            let field = &first.fields[index];
-            let op = if first.pointer.is_some() {
-                Op::Load(field.offset)
-            } else {
-                Op::Extract(field.offset)
-            };
-            let value = self.builder.emit(op, field.shape.clone(), vec![source]);
-            values.push(if field.packed {
-                self.unpack(value)
-            } else {
-                value
-            });
+        for field in wanted.iter().map(|&index| &first.fields[index]) {
+            let (op, shape) = (read(field.offset), field.shape.clone());
+            let it = self.builder.emit(op, shape, vec![source]);
+            values.push(if field.packed { self.unpack(it) } else { it });
         }
         columns.extend(values.into_iter().rev());
         for (case, row) in &mut group {
-            row.patterns.extend(
-                wanted
-                    .iter()
-                    .rev()
-                    .map(|&index| &case.fields[index].pattern),
-            );
+            let pattern = |&index: &usize| &case.fields[index].pattern;
+            row.patterns.extend(wanted.iter().rev().map(pattern));
         }
         let rows = group.into_iter().map(|(_, row)| row).collect();
         self.match_rows(rows, columns, fail, outlet);

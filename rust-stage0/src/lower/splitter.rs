@@ -59,7 +59,7 @@ impl Splitter<'_> {
     fn gather_part(&mut self, start: u64, scalar: Scalar, pieces: &[(Part, Value)]) -> Value {
         let (end, mut sum) = (start + scalar.size(), None);
         for &(part, mut value) in pieces {
-            if part.offset < end && start < part.offset + part.scalar.size() {
+            if part.offset < end && start < part.end() {
                 if part.offset < start {
                     value = self.shift(Arithmetic::UnsignedShiftRight, value, start - part.offset);
                 } else if part.offset > start {

@@ -23,13 +23,8 @@ pub fn verify_closed(function: &tree::Function) -> Verdict {
                 bound.insert(*var);
                 bind_all(inner, bound);
             }
-            Pattern::Case(case) => case
-                .fields
-                .iter()
-                .for_each(|field| bind_all(&field.pattern, bound)),
-            Pattern::Alternatives(alternatives) => alternatives
-                .iter()
-                .for_each(|(inner, _)| bind_all(inner, bound)),
+            Pattern::Case(it) => (it.fields.iter()).for_each(|it| bind_all(&it.pattern, bound)),
+            Pattern::Alternatives(all) => all.iter().for_each(|(it, _)| bind_all(it, bound)),
         }
     }
     fn is_closed(node: &Node, bound: &mut HashSet<Var>) -> bool {
