@@ -32,10 +32,11 @@ pub enum Output {
     Scalars,
 }
 
+type RunBody = fn(&Target, Body) -> Body;
+
 enum Runner {
     Batch(fn(&mut Work)),
-    EachBody(fn(Body) -> Body),
-    EachRemaining(fn(&Target, Body) -> Body),
+    EachBody(RunBody),
     BottomUp(fn(FuncId, &mut Lowered, &CallGraph) -> Body),
 }
 
@@ -83,13 +84,13 @@ pub const PASSES: [Pass; 11] = [
     Pass::new("closure-convert", "lower/closure_convert", Runner::Batch(convert_all))
         .giving(Output::ClosedTree),
     Pass::new("linearize", LINEARIZE, Runner::Batch(linearize_all)),
-    Pass::new("compact", "lower/compact lower/analyses", Runner::EachBody(compact)),
-    Pass::new("escape", "lower/escape", Runner::EachBody(promote_cells)),
+    Pass::new("compact", "lower/compact lower/analyses", Runner::EachBody(|_, it| compact(it))),
+    Pass::new("escape", "lower/escape", Runner::EachBody(|_, it| promote_cells(it))),
     Pass::new("inline", INLINE, Runner::BottomUp(inline_calls)).optimizing(),
     Pass::new("thread", "lower/thread lower/analyses", Runner::BottomUp(thread_one)).optimizing(),
     Pass::new("spread", "lower/spread lower/inline", Runner::BottomUp(inline_spread)).optimizing(),
-    Pass::new("keep-alive", KEEP_ALIVE, Runner::EachRemaining(|_, it| keep_alive(it))).optimizing(),
-    Pass::new("split", SPLIT, Runner::EachRemaining(split_values)).giving(Output::Scalars),
+    Pass::new("keep-alive", KEEP_ALIVE, Runner::EachBody(|_, it| keep_alive(it))).optimizing(),
+    Pass::new("split", SPLIT, Runner::EachBody(split_values)).giving(Output::Scalars),
 ];
 
 fn analyze_all(work: &mut Work) {
@@ -134,44 +135,47 @@ pub fn run_passes<'a>(
         captures: Vec::new(),
         lowered,
     };
-    let mut is_bottom_up_done = false;
+    let (mut waiting, mut has_inlined) = (Vec::new(), false);
     for pass in PASSES.iter().filter(|it| plan.optimize || !it.optimizes) {
         match pass.runner {
             Runner::Batch(run) => {
                 run(&mut work);
                 end_pass(pass, &all_functions(&work), &work, plan);
             }
-            Runner::EachBody(run) => run_each(pass, &all_functions(&work), run, &mut work, plan),
-            Runner::EachRemaining(run) => {
-                let remaining = remaining_functions(&work, plan);
-                run_each(pass, &remaining, |it| run(plan.target, it), &mut work, plan);
+            Runner::EachBody(run) => waiting.push((pass, run)),
+            Runner::BottomUp(_) if std::mem::replace(&mut has_inlined, true) => {}
+            Runner::BottomUp(_) => {
+                run_each_body(&std::mem::take(&mut waiting), false, &mut work, plan);
+                run_bottom_up(&mut work, plan);
             }
-            Runner::BottomUp(_) if std::mem::replace(&mut is_bottom_up_done, true) => {}
-            Runner::BottomUp(_) => run_bottom_up(&mut work, plan),
         }
         if plan.last == Some(pass.name) {
             break;
         }
     }
+    run_each_body(&waiting, has_inlined, &mut work, plan);
     work
-}
-
-fn run_each(pass: &Pass, ids: &[FuncId], run: impl Fn(Body) -> Body, work: &mut Work, plan: Plan) {
-    for id in ids {
-        let function = &mut work.lowered.functions[id.0 as usize];
-        function.body = run(std::mem::take(&mut function.body));
-    }
-    end_pass(pass, ids, work, plan);
 }
 
 fn all_functions(work: &Work) -> Vec<FuncId> {
     Vec::from_iter((work.batch.first..work.lowered.functions.len() as u32).map(FuncId))
 }
 
-fn remaining_functions(work: &Work, plan: Plan) -> Vec<FuncId> {
-    match plan.shows_inlined || !plan.optimize {
-        true => all_functions(work),
-        false => CallGraph::new(work.lowered, FuncId(work.batch.first)).order,
+const CHUNK_SIZE: usize = 32;
+
+fn run_each_body(rows: &[(&Pass, RunBody)], has_inlined: bool, work: &mut Work, plan: Plan) {
+    let ids = match has_inlined && !plan.shows_inlined {
+        true => CallGraph::new(work.lowered, FuncId(work.batch.first)).order,
+        false => all_functions(work),
+    };
+    for chunk in ids.chunks(CHUNK_SIZE) {
+        for (pass, run) in rows {
+            for id in chunk {
+                let function = &mut work.lowered.functions[id.0 as usize];
+                function.body = run(plan.target, std::mem::take(&mut function.body));
+            }
+            end_pass(pass, chunk, work, plan);
+        }
     }
 }
 
