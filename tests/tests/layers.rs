@@ -201,6 +201,10 @@ fn circle(sources: &Sources) -> Vec<&str> {
         let others = paths_after("crate::", text).into_iter();
         let mut used: BTreeSet<_> = others.filter_map(|it| file(&it)).collect();
         used.extend(siblings.filter(|it| !it.ends_with("/mod")));
+        if path.ends_with("/mod") {
+            let children = paths_after("pub use ", text).into_iter();
+            used.extend(children.filter_map(|it| file(&(beside.clone() + &it))));
+        }
         used.remove(path.as_str());
         uses.insert(path.as_str(), used);
     }
@@ -218,5 +222,5 @@ fn no_rust_files_import_each_other() {
     }
     let mut planted = sources("runtime/src");
     *planted.get_mut("slice").unwrap() += "use crate::heap::llrt_alloc;";
-    assert!(circle(&planted).contains(&"heap"));
+    assert!(circle(&planted).contains(&"heap/mod"));
 }

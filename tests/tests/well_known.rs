@@ -36,7 +36,7 @@ fn llrl_rows() -> Vec<Row> {
 #[test]
 fn the_twins_have_the_same_rows_on_layouts() {
     let mut expected = llrl_rows();
-    expected.retain(|row| ["header", "revealslayout"].contains(&&*row.role));
+    expected.retain(|row| ["header", "revealslayout", "option"].contains(&&*row.role));
     let found = rows("rust-stage0/src/model/well_known.rs", "WellKnown::");
     assert_eq!(found, expected);
 }
