@@ -81,6 +81,15 @@ pub unsafe extern "C" fn llrt_collect_early() {
     }
 }
 
+/// For a worker, between two jobs. It keeps little then, so a collection is cheaper than the fresh
+/// pages that all workers together would take.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn llrt_collect_between_jobs() {
+    if gc::GC_get_bytes_since_gc() > BETWEEN_COLLECTIONS / 4 {
+        gc::GC_gcollect();
+    }
+}
+
 unsafe extern "C" fn run_on_new_stack(
     code: Code,
     environment: *mut c_void,
