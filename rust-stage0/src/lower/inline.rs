@@ -39,6 +39,7 @@ struct Inliner<'a> {
     builder: Builder,
     stack: Vec<FuncId>,
     limit: usize,
+    is_in_loop: bool,
 }
 
 fn mentioned_functions(body: &Body) -> Vec<FuncId> {
@@ -111,6 +112,7 @@ pub fn inline_calls(id: FuncId, lowered: &mut Lowered, graph: &CallGraph) -> Bod
         builder: Builder::new(function.place),
         stack: Vec::new(),
         limit: 0,
+        is_in_loop: false,
     };
     let params = inliner.builder.parameters_like(&function.body);
     inliner.copy_body(id, params, Destination::Return);
@@ -150,12 +152,15 @@ impl Inliner<'_> {
         let joins: Vec<Join> = body.blocks.iter().map(|_| self.builder.join()).collect();
         let mut copies = vec![Value(0); body.values.len()];
         let limits = self.stack.is_empty().then(|| block_limits(id, &ends, body));
+        let (is_called_in_loop, mut past_loops) = (self.is_in_loop, 0);
         self.stack.push(id);
         self.builder.jump(joins[0], args);
         for (index, block) in body.blocks.iter().enumerate() {
             if let Some(all) = &limits {
                 self.limit = all[index];
             }
+            past_loops = past_loops.max(ends[index].map_or(0, |end| end + 1));
+            self.is_in_loop = is_called_in_loop || index < past_loops;
             let Some(arrived) = self.builder.arrive(joins[index], ends[index].is_some()) else {
                 continue;
             };
@@ -182,6 +187,7 @@ impl Inliner<'_> {
                 ExitKind::Unreachable => {}
             }
         }
+        self.is_in_loop = is_called_in_loop;
         self.stack.pop();
     }
 
@@ -245,6 +251,8 @@ impl Inliner<'_> {
         {
             REVEALING
         } else if takes(|op| matches!(op, Op::Slot(_))) {
+            LOOPED
+        } else if is_new && self.is_in_loop && self.limit > 0 {
             LOOPED
         } else if is_new {
             self.limit
