@@ -2,9 +2,13 @@
 
 use boehm_gc_sys as gc;
 
-use super::cells::{Contents, HUGE_ARRAY, LARGEST_LISTED, alloc_padded, llrt_alloc};
+use super::cells::{
+    Contents, HUGE_ARRAY, LARGEST_LISTED, alloc_padded, is_collector_abandoned, llrt_alloc,
+};
 use super::{GRANULE, pages};
 use crate::Global;
+use crate::arch::{UNWIPED_BYTES, WIPE_INTERVAL, llrt_wipe_stack};
+use crate::escape::probe_stack;
 use crate::panic::fail;
 
 /// What Linux gives a process on x86-64. No array is as large, so adding its padding cannot wrap.
@@ -52,12 +56,29 @@ pub unsafe extern "C" fn llrt_alloc_plain_array(count: usize, element_size: usiz
 /// in use before are quicker to zero than to fault in again.
 #[inline(never)]
 unsafe fn alloc_large_plain_array(size: usize) -> *mut u8 {
-    let heap_size = gc::GC_get_heap_size();
     let elements = alloc_padded(size, Contents::Plain);
-    if size >= HUGE_ARRAY || gc::GC_get_heap_size() > heap_size {
+    if size >= HUGE_ARRAY || pages::fresh_array_size().is_some() {
         pages::zero_lazily(elements, size);
     } else {
         elements.write_bytes(0, size);
     }
     elements
+}
+
+/// A vector calls this once it has moved to the latest array, which is large. If nothing else holds
+/// its old storage, the pages of that are given back before those of the new are used.
+///
+/// That takes a collection, so the array must be much of the heap. If the heap had room for it, the
+/// program is likely to need the old pages again.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn llrt_release_outgrown() {
+    if !is_collector_abandoned()
+        && pages::fresh_array_size().is_some_and(|size| size >= gc::GC_get_heap_size() / 4)
+    {
+        probe_stack();
+        UNWIPED_BYTES.set(WIPE_INTERVAL);
+        llrt_wipe_stack();
+        gc::GC_gcollect();
+        pages::release_dead_arrays();
+    }
 }

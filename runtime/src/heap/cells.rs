@@ -208,8 +208,9 @@ unsafe fn alloc_padded_slowly(
         // The collector's frames would cover the address that an earlier array has left there.
         llrt_wipe_stack();
     }
+    let old_heap = gc::GC_get_heap_size();
     // Whatever the budget, the heap should not grow by this much while a dead array could make room.
-    if size >= HUGE_ARRAY && size >= gc::GC_get_heap_size() / 4 {
+    if size >= HUGE_ARRAY && size >= old_heap / 4 {
         gc::GC_gcollect();
     }
     let kind = match contents {
@@ -218,7 +219,7 @@ unsafe fn alloc_padded_slowly(
     };
     let object = allocate_or_fail(|| gc::GC_malloc_kind(size, kind).cast());
     if size >= pages::LARGE_ARRAY {
-        pages::note_large_array(object, size);
+        pages::note_large_array(object, size, old_heap);
     }
     object
 }

@@ -8,7 +8,7 @@ mod pacing;
 mod pages;
 mod root;
 
-pub use arrays::{llrt_alloc_array, llrt_alloc_plain_array};
+pub use arrays::{llrt_alloc_array, llrt_alloc_plain_array, llrt_release_outgrown};
 pub(crate) use cells::{Contents, abandon_collector, alloc_padded, keep_reserve, new_cell};
 pub use cells::{
     FREE_LISTS, llrt_alloc, llrt_allocated_bytes, llrt_fail_allocation, llrt_stress_collector,

@@ -13,7 +13,7 @@ use super::marking::take_traced_bytes;
 use crate::{Global, ceiling, libc};
 
 /// The aim: the program runs this many times as long as its collections.
-const RUNNING_PER_COLLECTING: u64 = 4;
+const RUNNING_PER_COLLECTING: u64 = 3;
 /// The first heap. It fits in a processor's second cache.
 const FIRST_HEAP: usize = 512 << 10;
 /// The budget may always reach this, since a deep stack or a large library takes time to scan too.

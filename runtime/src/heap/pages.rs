@@ -16,6 +16,9 @@ pub(super) const LARGE_ARRAY: usize = 256 << 10;
 /// from the collector.
 static LARGE_ARRAYS: Global<[(usize, usize); 16]> = Global::new([(!0, 0); 16]);
 
+/// Whether the heap grew for the last of them.
+static LATEST_ARRAY_IS_FRESH: Global<bool> = Global::new(false);
+
 /// Call it after each growth of the heap.
 pub(super) unsafe fn note_growth() {
     release_dead_arrays();
@@ -29,7 +32,9 @@ pub(super) unsafe fn note_growth() {
     }
 }
 
-pub(super) unsafe fn note_large_array(array: *mut u8, size: usize) {
+/// The heap had the size `old_heap` before the array was allocated.
+pub(super) unsafe fn note_large_array(array: *mut u8, size: usize, old_heap: usize) {
+    LATEST_ARRAY_IS_FRESH.set(gc::GC_get_heap_size() > old_heap);
     let mut arrays = LARGE_ARRAYS.get();
     arrays.rotate_left(1);
     arrays[arrays.len() - 1] = (!(array as usize), size);
@@ -37,6 +42,12 @@ pub(super) unsafe fn note_large_array(array: *mut u8, size: usize) {
     if size >= 2 * HUGE_PAGE {
         advise(array as usize, array as usize + size, libc::MADV_HUGEPAGE);
     }
+}
+
+/// The size of the latest large array, if the heap grew for it.
+pub(super) fn fresh_array_size() -> Option<usize> {
+    let [.., (_, size)] = LARGE_ARRAYS.get();
+    LATEST_ARRAY_IS_FRESH.get().then_some(size)
 }
 
 /// Zeroes memory by giving its pages back, so that they cost nothing until they are used.
@@ -52,7 +63,7 @@ pub(super) unsafe fn zero_lazily(start: *mut u8, size: usize) {
 
 /// If the heap had to grow, what dead arrays have left is too small to be of use: a growing vector
 /// leaves such storage behind. The collector would keep its pages for several collections.
-unsafe fn release_dead_arrays() {
+pub(super) unsafe fn release_dead_arrays() {
     for (hidden, size) in LARGE_ARRAYS.get() {
         let (mut free_from, end) = (!hidden, !hidden + size / BLOCK * BLOCK);
         // Other objects may have taken some of the blocks. A block in use starts inside an object.

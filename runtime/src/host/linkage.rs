@@ -26,7 +26,7 @@ static FOR_MACROS: &[Symbol] = symbols! {
     llrt_alloc, llrt_alloc_array, llrt_alloc_plain_array, llrt_free_lists = FREE_LISTS.as_ptr(),
     llrt_allocated_bytes,
     llrt_panic_at, llrt_stress_collector, llrt_fail_allocation, llrt_probe_stack, llrt_hash_seed,
-    llrt_package_root, llrt_string_find,
+    llrt_package_root, llrt_string_find, llrt_release_outgrown,
     llrt_close, llrt_note_failed_write, llrt_release_child, llrt_read_line,
     llrt_decimal_to_f64, llrt_f64_to_fixed, llrt_f64_to_scientific,
     llrt_catch, llrt_push_cleanup, llrt_pop_cleanup, llrt_run_cleanup, llrt_open_callback,
