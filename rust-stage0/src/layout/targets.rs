@@ -29,6 +29,7 @@ pub struct Target {
     pub callback_frame: CallbackFrame,
     pub integer_results: usize,
     pub float_results: usize,
+    pub trampoline_above: Option<usize>,
     pub facts: &'static [(&'static str, u64)],
 }
 
@@ -56,6 +57,7 @@ const X86_64_LINUX: Target = Target {
     },
     integer_results: 3,
     float_results: 2,
+    trampoline_above: None,
     facts: &[
         ("e_machine", 62),
         ("SYS_getrandom", 318),
@@ -96,6 +98,7 @@ const AARCH64_LINUX: Target = Target {
     },
     integer_results: 8,
     float_results: 8,
+    trampoline_above: Some(8),
     facts: &[
         ("e_machine", 183),
         ("SYS_getrandom", 278),

@@ -4,6 +4,7 @@ use super::code::{Operand, operand_list};
 use super::globals::global_name;
 use super::names::{convention_keyword, result_type};
 use super::printer::Printer;
+use super::trampoline::{needs_trampoline, trampoline};
 use crate::abi::entries::Entry;
 use crate::base::Name;
 use crate::layout::shape::{Scalar, Shape, environment_parts, is_own_environment};
@@ -31,13 +32,28 @@ impl Printer<'_> {
         Operand::new(Scalar::Pointer, global_name(&symbol))
     }
 
-    fn invocation(&mut self, op: &Op, out: Option<Operand>, mut args: Vec<Operand>) -> Invocation {
+    fn invocation(
+        &mut self,
+        op: &Op,
+        out: Option<Operand>,
+        mut args: Vec<Operand>,
+        results: Option<&[Scalar]>,
+    ) -> Invocation {
         let entries = self.build.entries;
         let (address, environment, is_tail_callable) = match op.function().map(Entry::direct) {
             Some(entry) => (self.address(entry), None, entries.is_tail_callable(entry)),
             None => (args.remove(args.len() - 2), args.pop(), true),
         };
-        let all = Vec::from_iter(environment.into_iter().chain(out).chain(args));
+        let mut all = Vec::from_iter(environment.into_iter().chain(out).chain(args));
+        if let Some(scalars) = results
+            && is_tail_callable
+            && needs_trampoline(&all, self.build.target)
+        {
+            let params = Vec::from_iter(all.iter().map(|it| it.scalar));
+            let name = trampoline(&params, scalars, self.code.globals);
+            all.push(address);
+            return ("", format!("{name}({})", operand_list(&all)));
+        }
         let text = format!("{}({})", address.text, operand_list(&all));
         (convention_keyword(is_tail_callable), text)
     }
@@ -60,7 +76,9 @@ impl Printer<'_> {
     pub fn call(&mut self, op: &Op, result: &Shape, args: Vec<Operand>) -> Vec<Operand> {
         let registers = self.result_registers(result);
         let out = Operand::new(Scalar::Pointer, "%scratch");
-        let (keyword, rest) = self.invocation(op, registers.is_none().then(|| out.clone()), args);
+        let address = registers.is_none().then(|| out.clone());
+        let results = registers.as_deref().unwrap_or_default();
+        let (keyword, rest) = self.invocation(op, address, args, Some(results));
         if let Some(scalars) = registers {
             return self.code.call(&format!("call {keyword}"), &scalars, &rest);
         }
@@ -103,7 +121,7 @@ impl Printer<'_> {
     }
 
     pub fn tail_call(&mut self, op: &Op, args: Vec<Operand>) {
-        let (keyword, rest) = self.invocation(op, self.out.clone(), args);
+        let (keyword, rest) = self.invocation(op, self.out.clone(), args, None);
         let scalars = self.result_registers(&self.function.result);
         let scalars = scalars.unwrap_or_default();
         let ty = result_type(&scalars);

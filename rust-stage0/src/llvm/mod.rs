@@ -10,5 +10,6 @@ mod names;
 mod operation;
 pub mod payload;
 pub mod printer;
+mod trampoline;
 pub mod unit;
 mod variables;
