@@ -18,9 +18,9 @@ fn other() -> (Target, String) {
 
 #[test]
 fn the_twins_print_the_same_code_for_each_target() {
-    let tour = files::read(&root().join("bootstrap/src/default_path/tour.llrl")).unwrap();
+    let source = files::read(&root().join("tests/cases/runtime/stack-arguments.llrl")).unwrap();
     let scratch = Scratch::default();
-    scratch.write("main.llrl", tour);
+    scratch.write("main.llrl", source);
     for target in Target::ALL {
         let words = [
             &format!("--target={target}"),
@@ -30,6 +30,8 @@ fn the_twins_print_the_same_code_for_each_target() {
         ];
         let run = agreed(&scratch, &words).unwrap();
         assert!(run.succeeds().contains(&target.rust_triple()));
+        let has_trampoline = run.stdout.contains("llrt_trampoline");
+        assert_eq!(has_trampoline, target == Target::Aarch64);
     }
 }
 
@@ -99,13 +101,11 @@ fn a_runtime_that_is_missing_or_does_not_fit_is_named() {
 #[test]
 fn macros_run_on_the_host_and_the_cache_keeps_targets_apart() {
     // `file-status` reads a `struct stat`, whose layout differs between the targets.
-    let probe = r#"(import "std/posix" _) (export kind kind-of-root)
-        (function (kind-of-root) {(-> String)}
-          (if (is? (some file-kind:folder) (option/map file-status/kind (file-status "/")))
-            "a folder"
-            "something else"))
-        (macro (kind s) (ok (sexp/string (kind-of-root))))"#;
-    let main = r#"(import "~/probe" _) (println! (kind) (kind-of-root))"#;
+    let probe = r#"(import "std/posix" _) (export verdict folder?)
+        (function (folder? path) {(-> String Bool)}
+          (is? (some file-kind:folder) (option/map file-status/kind (file-status path))))
+        (macro (verdict s) (ok (if (folder? ".") '"a folder" '"something else")))"#;
+    let main = r#"(import "~/probe" _) (println! (verdict) " " (folder? "."))"#;
     let scratch = Scratch::with(&[("probe.llrl", probe), ("main.llrl", main)]);
     let object = |target: Target, cache: &[&str]| {
         let words = [
@@ -125,14 +125,11 @@ fn macros_run_on_the_host_and_the_cache_keeps_targets_apart() {
         assert_eq!(Target::of_executable(&cached), Some(target));
         assert!(cached == object(target, &["--no-cache"]));
     }
-    let dump = agreed(
-        &scratch,
-        &[&other().1, "--emit=expanded", "--only=show", "main"],
-    );
-    dump.unwrap();
+    let dump = agreed(&scratch, &[&other().1, "--emit=llvm-ir", "main"]).unwrap();
+    assert!(dump.succeeds().contains("a folder"));
     for (twin, flag) in builds() {
         let run = scratch.compile_for_target(&twin, &[flag, "main"]);
-        assert_eq!(run.succeeds(), "a foldera folder\n");
+        assert_eq!(run.succeeds(), "a folder #t\n");
     }
 }
 
