@@ -12,7 +12,7 @@ use xshell::{Cmd, Shell, cmd};
 const RUNS: usize = 3;
 const QUIET_AND_COLD: [&str; 2] = ["--no-warnings", "--no-cache"];
 /// Each size makes the C twin run for a few tenths of a second.
-const PROGRAMS: [(&str, u32); 19] = [
+const PROGRAMS: [(&str, u32); 22] = [
     ("binary-trees", 16),
     ("nbody", 1_500_000),
     ("fannkuch", 10),
@@ -32,6 +32,9 @@ const PROGRAMS: [(&str, u32); 19] = [
     ("text-search", 5_000),
     ("lru-cache", 1_500_000),
     ("shortest-paths", 40),
+    ("tokeniser", 2_000),
+    ("edit-distance", 8_000),
+    ("record-sort", 150),
 ];
 
 pub fn names() -> [&'static str; PROGRAMS.len()] {
