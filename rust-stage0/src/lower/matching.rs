@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::builder::{Destination, Join};
+use super::builder::{Builder, Destination, Join};
 use super::ir::{ExitKind, Value};
 use super::linearize::Linearizer;
 use crate::layout::shape::{Scalar, scalar_shape};
@@ -11,6 +11,14 @@ use crate::specialize::op::{Op, Place, Routine};
 use crate::specialize::operators::{Arithmetic, Conversion, Domain, Relation};
 use crate::specialize::packing::MOST_TAGS;
 use crate::specialize::tree::{Case, Form, Node, Pattern, Test, Var};
+
+/// Says whether control goes on.
+fn has_length(builder: &mut Builder, length: u64, subject: Value, fail: Join) -> bool {
+    let found = builder.emit(Op::Extract(8), scalar_shape(Scalar::I64), vec![subject]);
+    let same = builder.join();
+    builder.fork(ExitKind::Switch(vec![length]), found, &[same, fail]);
+    builder.land(same).is_some()
+}
 
 #[derive(Clone, Copy)]
 enum Action<'a> {
@@ -261,6 +269,11 @@ impl Linearizer<'_> {
                 (builder.emit(differs, boolean, vec![subject, null]), 2)
             }
             Test::Equals(constant) => {
+                if let Op::Text(bytes) = constant
+                    && !has_length(builder, bytes.len() as u64, subject, fail)
+                {
+                    return;
+                }
                 let op = match constant {
                     Op::Text(_) => Op::Runtime(Routine::StringEq),
                     _ => Op::Compare(Relation::Eq, Domain::Float),
