@@ -34,9 +34,11 @@ fn llrl_rows() -> Vec<Row> {
 }
 
 #[test]
-fn the_twins_have_the_same_rows_on_layouts() {
+fn the_twins_have_the_same_rows_on_layouts_and_errors() {
     let mut expected = llrl_rows();
-    expected.retain(|row| ["header", "revealslayout", "option"].contains(&&*row.role));
+    // The rows of warnings and tools come last.
+    let shared = expected.iter().take_while(|row| row.role != "testrunner");
+    expected.truncate(shared.count());
     let found = rows("rust-stage0/src/model/well_known.rs", "WellKnown::");
     assert_eq!(found, expected);
 }

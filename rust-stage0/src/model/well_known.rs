@@ -1,4 +1,4 @@
-//! The declarations of std that decide layouts. Twin of model/well_known.llrl, which explains them.
+//! The declarations of std that stage 0 knows. Twin of model/well_known.llrl, which explains them.
 
 use super::program::Program;
 use super::tree::EntityId;
@@ -7,6 +7,13 @@ use super::tree::EntityId;
 pub enum WellKnown {
     Header,
     RevealsLayout,
+    Cell,
+    Pointer,
+    HashMap,
+    OrdMap,
+    Display,
+    DebugDisplay,
+    Store,
     Option,
 }
 
@@ -20,6 +27,16 @@ pub fn well_known(program: &Program, id: EntityId) -> Option<WellKnown> {
     match (&*program.module(id.module).path, &*program.entity(id).name) {
         ("std/hash-map", "<Header>") => Some(WellKnown::Header),
         ("std/vector", "<Header>") => Some(WellKnown::Header),
+        ("std/ref", "Ref") => Some(WellKnown::Cell),
+        ("std/box", "Box") => Some(WellKnown::Cell),
+        ("std/memory", "Ptr") => Some(WellKnown::Pointer),
+        ("std/hash-map", "HashMap") => Some(WellKnown::HashMap),
+        ("std/persistent/hash-map", "HashMap") => Some(WellKnown::HashMap),
+        ("std/ord-map", "OrdMap") => Some(WellKnown::OrdMap),
+        ("std/persistent/ord-map", "OrdMap") => Some(WellKnown::OrdMap),
+        ("std/display", "Display") => Some(WellKnown::Display),
+        ("std/debug", "DebugDisplay") => Some(WellKnown::DebugDisplay),
+        ("std/access", "Store") => Some(WellKnown::Store),
         ("std/array", "array/bytearray") => Some(WellKnown::RevealsLayout),
         ("std/array", "array/unsafe-temporary-bytearray") => Some(WellKnown::RevealsLayout),
         ("std/memory", _) => Some(WellKnown::RevealsLayout),

@@ -12,6 +12,7 @@ use crate::base::span::Span;
 use crate::model::tree::{
     EntityId, EntityKind, Expr, ExprForm, ModuleId, SchemeExpr, TypeCon, TypeExprForm,
 };
+use crate::model::well_known::{WellKnown, well_known};
 
 /// How many instances of a chain are shown.
 const LONGEST_CHAIN: usize = 4;
@@ -103,20 +104,21 @@ impl<'p> Checker<'p> {
             && (id.module == ModuleId(0) || self.program.module(id.module).path.starts_with("std/"))
     }
 
-    /// Whether `ty` is made by the type of std or `builtin` that has this name.
-    fn is_library_type(&mut self, ty: Ty, name: &str) -> bool {
-        matches!(self.store.head(ty), Some(TypeCon::Declared(id))
-            if self.is_in_library(id) && &*self.entity(id).name == name)
+    fn role_of(&self, id: EntityId) -> Option<WellKnown> {
+        (id.module != self.module).then(|| well_known(self.program, id))?
+    }
+
+    fn role_of_type(&mut self, ty: Ty) -> Option<WellKnown> {
+        match self.store.head(ty)? {
+            TypeCon::Declared(id) => self.role_of(id),
+            _ => None,
+        }
     }
 
     /// The content of a `Ref` or a `Box`.
     fn content_of(&mut self, ty: Ty) -> Option<Ty> {
-        let is_cell = self.is_library_type(ty, "Ref") || self.is_library_type(ty, "Box");
-        self.store
-            .arguments(ty)
-            .first()
-            .copied()
-            .filter(|_| is_cell)
+        (self.role_of_type(ty)? == WellKnown::Cell)
+            .then(|| self.store.arguments(ty).first().copied())?
     }
 
     fn would_unify(&mut self, left: Ty, right: Ty) -> bool {
@@ -245,9 +247,9 @@ impl<'p> Checker<'p> {
         if !matches!(callee, "iterate" | "collect") && !callee.starts_with("it/") {
             return None;
         }
-        Some(if self.is_library_type(found, "HashMap") {
+        Some(if self.role_of_type(found) == Some(WellKnown::HashMap) {
             "to walk a map use `hash-map/elems`, `hash-map/keys` or `hash-map/values`"
-        } else if self.is_library_type(found, "OrdMap") {
+        } else if self.role_of_type(found) == Some(WellKnown::OrdMap) {
             "to walk a map use `ord-map/elems`, `ord-map/keys` or `ord-map/values`"
         } else {
             "to walk numbers use `iterator/range`, and to walk a string `string/chars`"
@@ -292,7 +294,8 @@ impl<'p> Checker<'p> {
     fn cell_advice(&mut self, found: Ty, cause: Cause) -> Option<&'static str> {
         if let Node::Apply(..) = self.store.view(found)
             && let TypeCon::Declared(id) = self.store.head(found)?
-            && (!self.is_in_library(id) || matches!(&*self.entity(id).name, "Ref" | "Box" | "Ptr"))
+            && (!self.is_in_library(id)
+                || matches!(self.role_of(id), Some(WellKnown::Cell | WellKnown::Pointer)))
         {
             return None;
         }
@@ -466,26 +469,15 @@ impl<'p> Checker<'p> {
 
     /// Whether the goal is `Display` of a type that has a `DebugDisplay`.
     fn has_debug_form(&mut self, goal: &Goal, span: Span) -> bool {
-        let is_named =
-            |id: EntityId, name| self.is_in_library(id) && &*self.entity(id).name == name;
-        let debug = self
-            .instances
-            .visible
-            .keys()
-            .filter(|&&id| is_named(id, "DebugDisplay"))
-            .min();
-        let Some(&class) = debug.filter(|_| is_named(goal.class, "Display")) else {
+        let is = |role, id| self.role_of(id) == Some(role);
+        let mut classes = self.instances.visible.keys();
+        let debug = classes.find(|&&id| is(WellKnown::DebugDisplay, id));
+        let Some(&class) = debug.filter(|_| is(WellKnown::Display, goal.class)) else {
             return false;
         };
-        self.solve(
-            &Goal {
-                class,
-                ..goal.clone()
-            },
-            span,
-            Reach::Exported,
-        )
-        .is_ok()
+        let mut goal = goal.clone();
+        goal.class = class;
+        self.solve(&goal, span, Reach::Exported).is_ok()
     }
 
     fn instance_help(&mut self, diagnostic: Diagnostic, goal: &Goal, span: Span) -> Diagnostic {
@@ -499,8 +491,7 @@ impl<'p> Checker<'p> {
                 "`{name}` of \"{path}\" would do, but is not imported here"
             ));
         }
-        if self.is_in_library(goal.class)
-            && &*self.entity(goal.class).name == "Store"
+        if self.role_of(goal.class) == Some(WellKnown::Store)
             && matches!(self.store.head(goal.args[0]), Some(TypeCon::Declared(id)) if self.is_in_library(id))
         {
             return diagnostic.with_help(ASSIGN_HELP);
