@@ -7,6 +7,7 @@ use super::globals::{Globals, global_name};
 use super::printer::{ALIAS_RECORDS, Build};
 use crate::abi::entries::Entry;
 use crate::base::Name;
+use crate::base::hash::stable_hash;
 use crate::layout::targets::Target;
 use crate::specialize::op::FuncId;
 
@@ -16,8 +17,9 @@ jump-threading,correlated-propagation,simplifycfg,\
 loop-mssa(loop-rotate,licm,simple-loop-unswitch),gvn,early-cse<memssa>,loop(indvars),loop-vectorize,\
 instcombine<no-verify-fixpoint>,simplifycfg)";
 
-const FULL: usize = 3000;
-const OVERFULL: usize = 10000;
+const LEAST_COST: usize = 1200;
+const FURTHER_COST: u64 = 1000;
+const GREATEST_COST: usize = 6000;
 const LARGEST_OPTIMISED: usize = 20000;
 
 pub fn unit_header(target: &Target) -> String {
@@ -35,32 +37,28 @@ pub struct Unit {
     pub optimize: bool,
 }
 
-fn module_of(symbol: &str) -> &str {
-    symbol.split(':').next().unwrap_or(symbol)
-}
-
 fn partition(build: &Build, entries: &[Entry]) -> Vec<(Vec<Entry>, bool)> {
-    let (mut groups, mut current) = (Vec::new(), Vec::new());
-    let (mut total, mut previous) = (0, "");
+    let (mut shares, mut current, mut total) = (Vec::new(), Vec::new(), 0);
     for &entry in entries {
-        let function = build.lowered.function(entry.id);
+        let body = &build.lowered.function(entry.id).body;
         let forwards = build.entries.forwards(entry);
-        let cost = if forwards { 1 } else { function.body.cost() };
+        let cost = if forwards { 1 } else { body.cost() };
         if cost > LARGEST_OPTIMISED {
-            groups.push((vec![entry], false));
+            shares.push((vec![entry], false));
             continue;
-        }
-        let module = module_of(&function.symbol);
-        if total >= if module == previous { OVERFULL } else { FULL } {
-            groups.push((std::mem::take(&mut current), build.optimize));
-            total = 0;
         }
         current.push(entry);
         total += cost;
-        previous = module;
+        let lot = stable_hash(entry.symbol(build.lowered).as_bytes()) % FURTHER_COST;
+        if total >= GREATEST_COST || (total >= LEAST_COST && lot < cost as u64) {
+            shares.push((std::mem::take(&mut current), build.optimize));
+            total = 0;
+        }
     }
-    groups.push((current, build.optimize));
-    groups
+    if !current.is_empty() {
+        shares.push((current, build.optimize));
+    }
+    shares
 }
 
 fn main_function(root: &str) -> String {
