@@ -104,6 +104,13 @@ impl CallGraph {
     }
 }
 
+/// Whether a function that `root` leads to calls the C function `name`.
+pub fn reaches_c(name: &str, root: FuncId, lowered: &Lowered) -> bool {
+    let order = CallGraph::new(lowered, root).order;
+    let mut ops = order.iter().flat_map(|&id| lowered.function(id).body.ops());
+    ops.any(|op| matches!(op, Op::CallC(called) if &**called == name))
+}
+
 pub fn inline_calls(id: FuncId, lowered: &mut Lowered, graph: &CallGraph) -> Body {
     let function = lowered.function(id);
     let mut inliner = Inliner {

@@ -11,7 +11,7 @@ pub mod dump;
 pub mod dump_tree;
 mod escape;
 mod fold;
-mod inline;
+pub mod inline;
 pub mod ir;
 mod keep_alive;
 mod linearize;
