@@ -7,7 +7,7 @@ use std::os::unix::fs::MetadataExt;
 use std::time::Duration;
 
 /// Modules in which each `«a|b»` is one of its alternatives. Some choices do not compile.
-const PROJECT: [(&str, &str); 6] = [
+const PROJECT: [(&str, &str); 8] = [
     (
         "base",
         r#"«|
@@ -47,10 +47,40 @@ const PROJECT: [(&str, &str); 6] = [
         r#"(import "~/middle" make) (export shown)
         (function (shown) {(-> String)} (string (make) «"!"|"?"»))"#,
     ),
+    // What `-O` decides for the whole program: which calls are in a cycle, what has one mention,
+    // which entries there are, whether a panic is caught, and which types are packed.
+    (
+        "whole",
+        r#"(import "std/memory" ptr/temporary) (import "std/panic" catch-panic)
+        (export run ping List list:_ leaf:_)
+        (data Leaf leaf:none (leaf:some I64))
+        (data List list:end (list:more Leaf List))
+        (function (ping n) {(-> I64 I64)} (print! n) (if (< n 1) 0 (pong (- n 1))))
+        (function (pong n) {(-> I64 I64)} (print! n n n n n n) «(ping n)|(+ (ping n) 1)|n»)
+        (function (once n) {(-> I64 I64)} (print! n "a" n "b" n "c") n)
+        (function (run n) {(-> I64 I64)}
+          «|(ignore (once 2))» «|(ignore (ptr/temporary list:end))»
+          «|(ignore (catch-panic (^0 (once 1))))»
+          «|(ignore ((get (array ping pong)[(conv n)]) 1))»
+          (once n))"#,
+    ),
+    // It fills several units, which an edit of `whole` concerns only by those decisions.
+    (
+        "wide",
+        r#"(import "~/whole" ping list:_ leaf:_) (export wide)
+        ($for [$f] ([a] [b] [c] [d] [e] [f] [g] [h])
+          (function ($f n) {(-> I64 I64)}
+            (print! (match (get (array (list:more (leaf:some n) list:end))[0])
+                      [(list:more (leaf:some (let m)) _) m] [_ 0]))
+            ($for [$k] ([1] [2] [3] [4] [5] [6]) (print! (string n $k (get (array n $k)[1]) n)))
+            (ping n)))
+        (function (wide) (it/sum (it/map (^1 (%1 1)) (array a b c d e f g h))))"#,
+    ),
     (
         "main",
         r#"«(import "~/far" _) (import "~/base" _)|(import "~/base" _) (import "~/far" _)»
-        (import "~/middle" _)
+        (import "~/middle" _) (import "~/whole" run) (import "~/wide" wide)
+        (println! (run 1) (wide))
         (println! (shown) (make) (shape/width (make)) (total (array (make))) «base|(debug (twice 1))»)
         (println! (match (kind-of base) [kind:round 0] [(kind:long (let n)) n]))"#,
     ),
@@ -75,11 +105,22 @@ fn build_by_default(scratch: &Scratch, words: &[&str]) -> Run {
 
 #[test]
 fn a_warm_build_equals_a_cold_one_after_each_random_edit() {
+    compare_after_edits(&[], 25);
+}
+
+#[test]
+fn an_optimised_warm_build_equals_a_cold_one_too() {
+    compare_after_edits(&["-O"], 12);
+}
+
+fn compare_after_edits(mode: &[&str], rounds: usize) {
     for_each_seed(2, |random, scratch| {
         let mut modules = PROJECT.map(|(name, text)| (name, pieces(text)));
-        let flags = if random.bool() { "-g" } else { "-j1" };
+        let flag = if random.bool() { "-g" } else { "-j1" };
+        let warm_words = [mode, &[flag, "-owarm", "main"]].concat();
+        let cold_words = [mode, &[flag, "-ocold", "main", "--no-cache"]].concat();
         let mut successes = 0;
-        for _ in 0..25 {
+        for _ in 0..rounds {
             for (name, pieces) in &mut modules {
                 for alternatives in pieces.iter_mut().filter(|_| random.u8(..8) == 0) {
                     alternatives.rotate_left(1);
@@ -91,8 +132,8 @@ fn a_warm_build_equals_a_cold_one_after_each_random_edit() {
                 }
             }
             let_files_age();
-            let warm = build_by_default(scratch, &[flags, "-owarm", "main"]);
-            let cold = scratch.compile(&llrl(), &[flags, "-ocold", "main", "--no-cache"]);
+            let warm = build_by_default(scratch, &warm_words);
+            let cold = scratch.compile(&llrl(), &cold_words);
             ensure!(warm == cold, "{warm:?} is not {cold:?}");
             if warm.status == Some(0) {
                 ensure!(scratch.read("warm") == scratch.read("cold"), "they differ");
@@ -100,13 +141,13 @@ fn a_warm_build_equals_a_cold_one_after_each_random_edit() {
                 // A build replaces its output, unless that is up to date.
                 let inode = || scratch.path("warm").metadata().map(|it| it.ino());
                 let written = inode()?;
-                let again = build_by_default(scratch, &[flags, "-owarm", "main"]);
+                let again = build_by_default(scratch, &warm_words);
                 ensure!(again == cold, "{again:?} is not {cold:?}");
                 ensure!(inode()? == written, "the repeated build wrote again");
                 successes += 1;
             }
         }
-        ensure!(successes > 10, "few of the programs compile");
+        ensure!(successes > rounds * 2 / 5, "few of the programs compile");
         Ok(())
     });
 }

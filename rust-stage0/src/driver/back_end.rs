@@ -10,15 +10,16 @@ use crate::llvm::printer::Build;
 use crate::llvm::unit::{Unit, program_units};
 use crate::lower::dump::dump_function;
 use crate::lower::dump_tree::{dump_captures, dump_tree};
+use crate::lower::inline::reaches_c;
 use crate::lower::ir::Lowered;
 use crate::lower::passes::{Output, Pass, Plan, Work, run_passes};
 use crate::model::program::Program;
 use crate::os::timings::lap;
 use crate::specialize::functions::specialize_program;
-use crate::specialize::op::{FuncId, Op};
+use crate::specialize::op::FuncId;
 use crate::specialize::symbol::head_symbol;
 
-const PROGRAM_ROOT: FuncId = FuncId(0);
+pub const PROGRAM_ROOT: FuncId = FuncId(0);
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct BackEndOptions {
@@ -135,11 +136,6 @@ pub fn dump_lowered(program: &Program, lowered: &Lowered, reached: &Reached) -> 
     Vec::from_iter(texts).join("\n")
 }
 
-fn catches_panics(lowered: &Lowered) -> bool {
-    let mut ops = lowered.functions.iter().flat_map(|it| it.body.ops());
-    ops.any(|op| matches!(op, Op::CallC(symbol) if &**symbol == "llrt_catch"))
-}
-
 pub fn print_units(
     program: &Program,
     lowered: &Lowered,
@@ -155,7 +151,7 @@ pub fn print_units(
         entries: &entries,
         optimize: options.optimize,
         debug_info: options.debug_info,
-        catches_panics: catches_panics(lowered),
+        catches_panics: reaches_c("llrt_catch", PROGRAM_ROOT, lowered),
         for_macros: false,
     };
     program_units(&build, &list, PROGRAM_ROOT)

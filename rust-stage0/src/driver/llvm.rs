@@ -1,6 +1,6 @@
 //! From a lowered program to LLVM's text, assembly, an object file or an executable.
 
-use super::back_end::{BackEndOptions, Reached, print_units};
+use super::back_end::{BackEndOptions, PROGRAM_ROOT, Reached, print_units};
 use super::link::{link_executable, link_object};
 use super::options::{Goal, Options};
 use super::product::Product;
@@ -32,7 +32,7 @@ pub fn generate_with_llvm(
     back_end: &BackEndOptions,
 ) -> Fallible<Product> {
     let mut units = print_units(program, &lowered, reached, back_end);
-    let is_compiler = options.only.is_none() && needs_payload(&lowered);
+    let is_compiler = options.only.is_none() && needs_payload(PROGRAM_ROOT, &lowered);
     drop(lowered);
     let code = || {
         join_units(

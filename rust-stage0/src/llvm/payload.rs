@@ -6,16 +6,15 @@ use sha2::{Digest, Sha256};
 use super::unit::{Unit, unit_header};
 use crate::layout::targets::Target;
 use crate::lower::dump::quoted_bytes;
-use crate::lower::ir::{Function, Lowered};
-use crate::specialize::op::Op;
+use crate::lower::inline::reaches_c;
+use crate::lower::ir::Lowered;
+use crate::specialize::op::FuncId;
 
 /// A C function that gives the archive as a string.
 const SYMBOL: &str = "llrt_embedded_runtime";
 
-pub fn needs_payload(lowered: &Lowered) -> bool {
-    let asks = |op: &Op| matches!(op, Op::CallC(symbol) if &**symbol == SYMBOL);
-    let calls = |function: &Function| function.body.ops().into_iter().any(asks);
-    lowered.functions.iter().any(calls)
+pub fn needs_payload(root: FuncId, lowered: &Lowered) -> bool {
+    reaches_c(SYMBOL, root, lowered)
 }
 
 pub fn payload_unit(code: &[u8], runtime: &[u8], target: &Target) -> Unit {
