@@ -34,11 +34,13 @@ fn the_program_has_every_operation_of_the_ir() {
     let (tree, folder) = (original(), scratch("operations"));
     let program = operations::program(&read(&tree, TABLE)).unwrap();
     std::fs::write(folder.join("main.llrl"), program).unwrap();
-    let lowered = run(&folder, stage0(), "-g --emit lowered main.llrl");
-    let lines = lowered
-        .ends(0, &["tail call ", "tail call-closure", "unreachable"])
-        .stdout
-        .lines();
+    // `split` removes some operations, and makes others.
+    let dumps = ["--dump-after escape", "--emit lowered"]
+        .map(|dump| run(&folder, stage0(), &format!("-g {dump} main.llrl")));
+    let exits = ["tail call ", "tail call-closure", "unreachable"];
+    let lines = dumps
+        .iter()
+        .flat_map(|it| it.ends(0, &exits).stdout.lines());
     let heads = lines.filter_map(|line| line.split_once(" = ")?.1.split([' ', '[', '(']).next());
     let heads: BTreeSet<_> = heads.collect();
     // A comparison is printed as its relation, a dot and its domain.
@@ -81,10 +83,10 @@ fn faults_in_chibi_the_linker_and_std_fail_the_bootstrap() {
         // The compiler works even so, and only the program of operations tells.
         (
             "compiler/chibi/select",
-            "(array (compute! (action:compare relation domain)",
+            "(compute! (action:compare relation domain)",
             "@let1 relation (if (is? (: relation:ge domain:float) (: relation domain))
                               relation:gt relation)
-             (array (compute! (action:compare relation domain)",
+             (compute! (action:compare relation domain)",
             "chibi: float.ge (F32 F32 Bool) of:",
         ),
         // A small program starts at a wrong address. The compiler is large, and is spared.
