@@ -15,8 +15,9 @@ use crate::{Global, callback, fault, heap, signal};
 
 const STACK_SIZE: usize = 1 << 30;
 const GUARD_SIZE: usize = 1 << 20;
-/// A compiler keeps most of what it allocates at first, so early collections would free little.
-const BETWEEN_COLLECTIONS: usize = 128 << 20;
+/// A compiler keeps most of what it allocates at first, so early collections would free little. But
+/// fresh pages cost time too, and each worker takes as many again.
+const BETWEEN_COLLECTIONS: usize = 40 << 20;
 
 const FIRST_HEAP: usize = 32 << 20;
 
@@ -77,15 +78,6 @@ pub unsafe extern "C" fn llrt_run_compiler(
 pub unsafe extern "C" fn llrt_collect_early() {
     const LEAST_GARBAGE: usize = 8 << 20;
     if gc::GC_get_bytes_since_gc() > LEAST_GARBAGE.max(gc::GC_get_heap_size() / 8) {
-        gc::GC_gcollect();
-    }
-}
-
-/// For a worker, between two jobs. It keeps little then, so a collection is cheaper than the fresh
-/// pages that all workers together would take.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn llrt_collect_between_jobs() {
-    if gc::GC_get_bytes_since_gc() > BETWEEN_COLLECTIONS / 4 {
         gc::GC_gcollect();
     }
 }
