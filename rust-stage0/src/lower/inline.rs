@@ -259,10 +259,12 @@ impl Inliner<'_> {
             REVEALING
         } else if takes(|op| matches!(op, Op::Slot(_))) {
             LOOPED
-        } else if is_new && self.is_in_loop && self.limit > 0 {
-            LOOPED
         } else if is_new {
-            self.limit
+            if self.is_in_loop && self.limit > 0 {
+                LOOPED
+            } else {
+                self.limit
+            }
         } else if self.limit == LOOPED {
             LOOPED / 2
         } else {
