@@ -6,6 +6,7 @@ use super::debug;
 use super::globals::Globals;
 use super::names::scalar_type;
 use super::printer::{Build, Printer};
+use super::switch::print_switch;
 use crate::abi::convention::{entry_scalars, parameter_scalars, updates_memory};
 use crate::abi::entries::Entry;
 use crate::layout::shape::Scalar;
@@ -151,11 +152,16 @@ impl Printer<'_> {
             }
             ExitKind::Switch(cases) => {
                 let subject = self.operand(exit.args[0]);
-                let mut text = format!("switch {}, {} [", subject.typed(), label(cases.len()));
-                for (index, case) in cases.iter().enumerate() {
-                    text += &format!(" {} {case}, {}", scalar_type(subject.scalar), label(index));
-                }
-                self.code.run(&(text + " ]"));
+                let labelled = cases
+                    .iter()
+                    .enumerate()
+                    .map(|(at, &bits)| (bits, label(at)));
+                print_switch(
+                    &mut self.code,
+                    &subject,
+                    labelled.collect(),
+                    &label(cases.len()),
+                );
             }
             ExitKind::Return => {
                 let value = self.operands(&exit.args);

@@ -10,6 +10,7 @@ mod names;
 mod operation;
 pub mod payload;
 pub mod printer;
+mod switch;
 mod trampoline;
 pub mod unit;
 mod variables;

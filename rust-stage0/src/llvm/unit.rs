@@ -5,10 +5,12 @@ use super::debug;
 use super::function::print_entry;
 use super::globals::{Globals, global_name};
 use super::printer::{ALIAS_RECORDS, Build};
+use super::switch::is_too_wide;
 use crate::abi::entries::Entry;
 use crate::base::Name;
 use crate::base::hash::stable_hash;
 use crate::layout::targets::Target;
+use crate::lower::ir::Body;
 use crate::specialize::op::FuncId;
 
 /// LLVM's passes for an optimised unit. `lower::inline` has done the work across functions.
@@ -37,12 +39,16 @@ pub struct Unit {
     pub optimize: bool,
 }
 
+fn cost_for_llvm(body: &Body) -> usize {
+    body.cost() + usize::from(is_too_wide(body)) * LARGEST_OPTIMISED
+}
+
 fn partition(build: &Build, entries: &[Entry]) -> Vec<(Vec<Entry>, bool)> {
     let (mut shares, mut current, mut total) = (Vec::new(), Vec::new(), 0);
     for &entry in entries {
         let body = &build.lowered.function(entry.id).body;
         let forwards = build.entries.forwards(entry);
-        let cost = if forwards { 1 } else { body.cost() };
+        let cost = if forwards { 1 } else { cost_for_llvm(body) };
         if cost > LARGEST_OPTIMISED {
             shares.push((vec![entry], false));
             continue;
