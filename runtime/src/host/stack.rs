@@ -18,6 +18,7 @@ const GUARD_SIZE: usize = 1 << 20;
 /// A compiler keeps most of what it allocates at first, so early collections would free little. But
 /// fresh pages cost time too, and each worker takes as many again.
 const BETWEEN_COLLECTIONS: usize = 40 << 20;
+const MOST_BETWEEN_COLLECTIONS: usize = 128 << 20;
 
 const FIRST_HEAP: usize = 32 << 20;
 
@@ -69,6 +70,14 @@ pub unsafe extern "C" fn llrt_run_compiler(
     libc::munmap(start, STACK_SIZE);
     crate::start::handle_faults();
     cleanup::llrt_remove_temporaries();
+}
+
+/// Says that the compiler is about to allocate so much, and to keep most of it.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn llrt_expect_to_keep(bytes: usize) {
+    if bytes > BETWEEN_COLLECTIONS {
+        heap::collect_seldom(bytes.min(MOST_BETWEEN_COLLECTIONS));
+    }
 }
 
 /// Collects well before [`BETWEEN_COLLECTIONS`], for a compiler that forks again and again. A fork
