@@ -1,6 +1,6 @@
 //! The time that people wait for a build, beside that of `cc` on a hello world.
 
-use crate::generate::project;
+use super::memory::peak_during;
 use crate::progress::Progress;
 use crate::stages::Builder;
 use crate::tree::{self, Tree};
@@ -14,9 +14,6 @@ const HELLO_RUNS: usize = 21;
 const REBUILD_RUNS: usize = 3;
 /// One that few modules import, and one that nearly all do.
 const EDITED_MODULES: [&str; 2] = ["lower/inline.llrl", "base/span.llrl"];
-
-/// Each has a hundred lines.
-const LARGE_MODULES: usize = 2000;
 
 /// The wall time of a command that runs in `folder`, with the cache there.
 fn seconds(folder: &Path, program: &Path, words: &str) -> Result<f64> {
@@ -32,7 +29,7 @@ fn measure(folder: &Path, program: &Path, words: &str) -> Result<process::Usage>
     Ok(usage)
 }
 
-fn median(mut values: Vec<f64>) -> f64 {
+pub fn median(mut values: Vec<f64>) -> f64 {
     values.sort_by(f64::total_cmp);
     values[values.len() / 2]
 }
@@ -43,12 +40,12 @@ fn compile_c(folder: &Path) -> Result<f64> {
     seconds(folder, Path::new("cc"), "-o hello hello.c")
 }
 
-fn median_of_c(folder: &Path) -> Result<f64> {
+pub fn median_of_c(folder: &Path) -> Result<f64> {
     let runs = (0..HELLO_RUNS).map(|_| compile_c(folder));
     Ok(median(runs.collect::<Result<_>>()?))
 }
 
-fn table(title: &str, rows: &[(String, f64)], c_seconds: f64) -> Outcome {
+pub fn table(title: &str, rows: &[(String, f64)], c_seconds: f64) -> Outcome {
     let mut text = format!("{title:40} {:>9} {:>9} {:>7}\n", "time", "cc", "ratio");
     let mut json = json!({ "cc_seconds": c_seconds, "seconds": {} });
     for (name, seconds) in rows {
@@ -63,8 +60,9 @@ fn table(title: &str, rows: &[(String, f64)], c_seconds: f64) -> Outcome {
     }
 }
 
-pub fn bootstrap(mut builder: Builder) -> Result<Outcome> {
-    let outcome = crate::bootstrap::bootstrap(&mut builder)?;
+pub fn bootstrap(tree: &Tree, mut builder: Builder) -> Result<Outcome> {
+    let (outcome, peak) = peak_during(|| crate::bootstrap::bootstrap(&mut builder));
+    let outcome = outcome?;
     if !outcome.success {
         return Ok(outcome);
     }
@@ -73,21 +71,38 @@ pub fn bootstrap(mut builder: Builder) -> Result<Outcome> {
     let checks = checks.context("a verified bootstrap has checked the default path")?;
     // Those checks start together with stage 2.
     let seconds = stages[0].seconds + stages[1].seconds.max(checks.seconds);
-    let rows = [("to the verdict, without cargo".into(), seconds)];
+    let rows = [
+        ("to the verdict, without cargo".into(), seconds),
+        ("stage 1".into(), stages[0].seconds),
+        ("stage 2".into(), stages[1].seconds),
+    ];
     let mut outcome = table(
         "bootstrap",
         &rows,
         median_of_c(tempfile::tempdir()?.path())?,
     );
-    let peak = stages.iter().map(|stage| stage.peak_rss_bytes).max();
-    let peak = peak.context("a fixpoint has stages")?;
-    add_peak("peak memory of a stage", peak, &mut outcome);
+    // The source grows, so this is the figure to compare between commits.
+    let lines = compiled_lines(tree)?;
+    let each = (stages[0].seconds + stages[1].seconds) / lines as f64;
+    let name = format!("both, for each of {lines} lines");
+    outcome.text += &format!("{name:40} {:6.0} µs\n", each * 1e6);
+    outcome.text += &format!(
+        "{:40} {:6} MB\n",
+        "peak memory of all processes",
+        peak / 1_000_000
+    );
+    outcome.json["seconds_for_each_line"] = json!(each);
+    outcome.json["peak_rss_bytes"] = json!(peak);
     Ok(outcome)
 }
 
-fn add_peak(name: &str, bytes: u64, outcome: &mut Outcome) {
-    outcome.text += &format!("{name:40} {:6} MB\n", bytes / 1_000_000);
-    outcome.json["peak_rss_bytes"] = json!(bytes);
+/// Of the compiler and std, without their unit tests.
+fn compiled_lines(tree: &Tree) -> Result<usize> {
+    let mut sources = files::list(&tree.path("llrl-src"))?;
+    sources.retain(|file| file.extension() == Some("llrl".as_ref()));
+    sources.retain(|file| !file.starts_with(tree.path("llrl-src/tests")));
+    let lines = |file| Ok(std::fs::read_to_string(file)?.lines().count());
+    sources.iter().map(lines).sum()
 }
 
 pub fn hello(tree: &Tree, compiler: &Path) -> Result<Outcome> {
@@ -160,36 +175,5 @@ pub fn rebuild(tree: &Tree, compiler: &Path) -> Result<Outcome> {
     }
     let mut outcome = table("the compiler, without -O", &rows, median_of_c(folder)?);
     outcome.text += &format!("{:40} {:27.2}\n", "empty cache, over -b llvm", chibi / llvm);
-    Ok(outcome)
-}
-
-pub fn large(compiler: &Path) -> Result<Outcome> {
-    let _progress = Progress::start("measuring builds of 200,000 lines");
-    let scratch = tempfile::tempdir()?;
-    let folder = scratch.path();
-    project::write(folder, LARGE_MODULES)?;
-    let c_seconds = median_of_c(folder)?;
-    let build = || measure(folder, compiler, "-o program main.llrl");
-    let cold = build()?;
-    let mut times: [Vec<f64>; 2] = Default::default();
-    for _ in 0..REBUILD_RUNS {
-        times[0].push(build()?.seconds);
-    }
-    for round in 1..=REBUILD_RUNS {
-        std::fs::write(folder.join("m1.llrl"), project::module(1, round))?;
-        times[1].push(build()?.seconds);
-    }
-    let [unchanged, edited] = times.map(median);
-    let rows = [
-        ("empty cache".into(), cold.seconds),
-        ("nothing changed".into(), unchanged),
-        ("one body edited, which most depend on".into(), edited),
-    ];
-    let mut outcome = table("200,000 lines", &rows, c_seconds);
-    add_peak(
-        "peak memory, empty cache",
-        cold.peak_rss_bytes,
-        &mut outcome,
-    );
     Ok(outcome)
 }

@@ -2,8 +2,11 @@
 
 mod builds;
 mod lsp;
+mod memory;
 mod programs;
+mod projects;
 pub mod scaling;
+mod searches;
 
 use crate::Outcome;
 use crate::stages::Builder;
@@ -12,11 +15,14 @@ use anyhow::Result;
 use serde_json::json;
 use std::path::Path;
 
-const PARTS: [&str; 7] = [
+const PARTS: [&str; 10] = [
     "bootstrap",
     "hello",
     "rebuild",
+    "medium",
     "large",
+    "optimised",
+    "tools",
     "lsp",
     "chibi",
     "programs",
@@ -36,7 +42,7 @@ pub fn bench<'a>(
     let wants = |name: &str| chosen.is_empty() || chosen.iter().any(|chosen| chosen == name);
     let mut parts = Vec::new();
     if wants("bootstrap") {
-        parts.push(("bootstrap", builds::bootstrap(builder()?)?));
+        parts.push(("bootstrap", builds::bootstrap(tree, builder()?)?));
     }
     if wants("hello") {
         parts.push(("hello", builds::hello(tree, compiler)?));
@@ -44,8 +50,19 @@ pub fn bench<'a>(
     if wants("rebuild") {
         parts.push(("rebuild", builds::rebuild(tree, compiler)?));
     }
-    if wants("large") {
-        parts.push(("large", builds::large(compiler)?));
+    for (name, title, count) in [
+        ("medium", "30,000 lines", projects::MEDIUM_MODULES),
+        ("large", "200,000 lines", projects::LARGE_MODULES),
+    ] {
+        if wants(name) {
+            parts.push((name, projects::default_builds(title, compiler, count)?));
+        }
+    }
+    if wants("optimised") {
+        parts.push(("optimised", projects::optimised_builds(compiler)?));
+    }
+    if wants("tools") {
+        parts.push(("tools", searches::tools(compiler)?));
     }
     if wants("chibi") {
         parts.push(("chibi", programs::compare_back_ends(tree, compiler)?));

@@ -67,39 +67,44 @@ fn fastest_run(program: &Path, size: u32, runs: usize) -> Result<(f64, Vec<u8>, 
     Ok(best)
 }
 
-/// The programs without `-O`: chibi's code over LLVM's.
+/// The programs without `-O`: chibi's code over LLVM's, and over that with `-O`.
 pub fn compare_back_ends(tree: &Tree, compiler: &Path) -> Result<Outcome> {
     let sh = Shell::new()?;
     let scratch = sh.create_temp_dir()?;
     let built = scratch.path().join("program");
     let mut text = format!(
-        "{:18} {:>8} {:>8} {:>6}\n",
-        "without -O", "chibi", "LLVM", "ratio"
+        "{:18} {:>8} {:>8} {:>6} {:>8} {:>6}\n",
+        "without -O", "chibi", "LLVM", "ratio", "with -O", "ratio"
     );
-    let (mut rows, mut logarithms, mut success) = (Vec::new(), 0.0, true);
+    let (mut rows, mut logarithms, mut success) = (Vec::new(), [0.0; 2], true);
     for (name, size) in PROGRAMS {
         let _progress = Progress::start(&format!("measuring {name} without -O"));
         let source = tree.path(format!("tests/bench/{name}.llrl"));
-        let measure = |backend: &str| {
-            let build = cmd!(sh, "{compiler} {QUIET_AND_COLD...} -b {backend}");
+        let measure = |mode: &str| {
+            let build = cmd!(sh, "{compiler} {QUIET_AND_COLD...} {mode}");
             build.arg("-o").args([&built, &source]).quiet().run()?;
             fastest_run(&built, size, 1)
         };
-        let ((chibi, output, _), (llvm, expected, _)) = (measure("chibi")?, measure("llvm")?);
+        let (chibi, output, _) = measure("-bchibi")?;
+        let (llvm, llvm_output, _) = measure("-bllvm")?;
+        let (optimised, optimised_output, _) = measure("-O")?;
+        let ratios = [chibi / llvm, chibi / optimised];
         text += &format!(
-            "{name:18} {chibi:6.2} s {llvm:6.2} s {:6.2}\n",
-            chibi / llvm
+            "{name:18} {chibi:6.2} s {llvm:6.2} s {:6.2} {optimised:6.2} s {:6.2}\n",
+            ratios[0], ratios[1]
         );
-        rows.push(json!({ "name": name, "seconds": chibi, "llvm_seconds": llvm }));
-        logarithms += (chibi / llvm).ln();
-        success &= output == expected;
+        rows.push(json!({
+            "name": name, "seconds": chibi, "llvm_seconds": llvm, "optimised_seconds": optimised,
+        }));
+        logarithms = [0, 1].map(|index| logarithms[index] + ratios[index].ln());
+        success &= output == llvm_output && output == optimised_output;
     }
-    let mean = (logarithms / rows.len() as f64).exp();
-    text += &format!("{:36} {mean:6.2}\n", "geometric mean");
+    let [mean, over_optimised] = logarithms.map(|sum| (sum / rows.len() as f64).exp());
+    text += &format!("{:36} {mean:6.2} {over_optimised:15.2}\n", "geometric mean");
     Ok(Outcome {
         success,
         text,
-        json: json!({ "rows": rows, "geometric_mean": mean }),
+        json: json!({ "rows": rows, "geometric_mean": mean, "over_optimised": over_optimised }),
     })
 }
 
@@ -117,6 +122,7 @@ pub fn compare(tree: &Tree, compiler: &Path, chosen: &[&str]) -> Result<Outcome>
         "\n"
     };
     let (mut rows, mut logarithms, mut success) = (Vec::new(), 0.0, true);
+    let (mut worst, mut memory_logarithms) = (0.0_f64, 0.0);
     for (name, size) in PROGRAMS.into_iter().filter(|row| chosen.contains(&row.0)) {
         let _progress = Progress::start(&format!("measuring {name}"));
         let [llrl, c, ocaml] =
@@ -152,13 +158,17 @@ pub fn compare(tree: &Tree, compiler: &Path, chosen: &[&str]) -> Result<Outcome>
         row["agrees"] = json!(agrees);
         rows.push(row);
         logarithms += ratio.ln();
+        memory_logarithms += (memory / c_memory).ln();
+        worst = worst.max(ratio);
         success &= agrees;
     }
     let mean = (logarithms / rows.len() as f64).exp();
-    text += &format!("{:36} {mean:6.2}\n", "geometric mean");
+    let memory = (memory_logarithms / rows.len() as f64).exp();
+    text += &format!("{:36} {mean:6.2} {memory:17.2}\n", "geometric mean");
+    text += &format!("{:36} {worst:6.2}\n", "worst");
     Ok(Outcome {
         success,
         text,
-        json: json!({ "rows": rows, "geometric_mean": mean }),
+        json: json!({ "rows": rows, "geometric_mean": mean, "worst": worst, "memory_mean": memory }),
     })
 }

@@ -2,6 +2,7 @@
 
 mod expr;
 mod pattern;
+pub mod peers;
 pub mod project;
 mod types;
 

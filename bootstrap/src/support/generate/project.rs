@@ -1,17 +1,19 @@
 //! A large program of many modules, for the benchmark of incremental builds.
 
-use anyhow::Result;
-use std::path::Path;
+pub const STEPS: usize = 11;
+pub const CALLS_IN_A_PART: usize = 50;
 
-const STEPS: usize = 11;
-const CALLS_IN_A_PART: usize = 50;
-
-/// Some hundred lines. Module `k` imports `k / 2` and `k - 1`, so nearly all depend on the first.
-/// `extra` is the body of one function.
-pub fn module(k: usize, extra: usize) -> String {
+/// Module `k` imports `k / 2` and `k - 1`, so nearly all depend on the first.
+pub fn imported(k: usize) -> Vec<usize> {
     let mut used = vec![k / 2, k - 1];
     used.dedup();
     used.retain(|&other| other > 0);
+    used
+}
+
+/// The name and the text of a file of some hundred lines. `extra` is the body of one function.
+pub fn module(k: usize, extra: usize) -> (String, String) {
+    let used = imported(k);
     let each = |text: &dyn Fn(&usize) -> String| used.iter().map(text).collect::<String>();
     let imports = each(&|j| format!("(import \"~/m{j}\" weight{j})\n"));
     let weights = each(&|j| format!(" weight{j}"));
@@ -29,7 +31,7 @@ pub fn module(k: usize, extra: usize) -> String {
     };
     let steps: String = (0..STEPS).map(step).collect();
     let calls: String = (0..STEPS).map(|i| format!(" step{k}-{i}")).collect();
-    format!(
+    let text = format!(
         "{imports}(export run{k} weight{k} extra{k})
 
 (derive (Eq DebugDisplay) record Pair{k} [first I64] [second I64])
@@ -49,15 +51,14 @@ pub fn module(k: usize, extra: usize) -> String {
 {steps}(function (run{k} x) {{(-> I64 I64)}}
   (|> (+ x 0{weights}){calls}))\n",
         weight = k % 7
-    )
+    );
+    (format!("m{k}.llrl"), text)
 }
 
-/// Writes `main.llrl`, and the modules from `m1.llrl` on.
-pub fn write(folder: &Path, count: usize) -> Result<()> {
+pub fn main(count: usize) -> Vec<(String, String)> {
     let numbers: Vec<_> = (1..=count).collect();
     let (mut main, mut parts) = (String::new(), String::new());
     for &k in &numbers {
-        std::fs::write(folder.join(format!("m{k}.llrl")), module(k, 0))?;
         main += &format!("(import \"~/m{k}\" run{k} extra{k})\n");
     }
     for (part, members) in numbers.chunks(CALLS_IN_A_PART).enumerate() {
@@ -67,5 +68,5 @@ pub fn write(folder: &Path, count: usize) -> Result<()> {
         parts += &format!(" part{part}");
     }
     main += &format!("(println! (|> 1{parts}))\n");
-    Ok(std::fs::write(folder.join("main.llrl"), main)?)
+    vec![("main.llrl".into(), main)]
 }
