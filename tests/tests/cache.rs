@@ -102,6 +102,50 @@ fn an_edit_reaches_importers_only_through_a_macro_or_the_interface() {
 }
 
 #[test]
+fn an_edit_with_optimisation_leaves_most_units_alone() {
+    const FUNCTIONS: usize = 120;
+    let scratch = project(MACROS);
+    let names = Vec::from_iter((0..FUNCTIONS).map(|number| format!("f{number}")));
+    let sum = |terms: usize| " (/ 7 (+ n 1))".repeat(terms);
+    let define = |name: &String| format!("(function ({name} n) {{(-> I32 I32)}} (+{}))", sum(20));
+    let others = String::from_iter(names.iter().map(define));
+    let main = format!(
+        "(import \"~/first\" first) {others}
+        (println! (it/sum (it/map (^1 (%1 6)) (array first {}))))",
+        names.join(" ")
+    );
+    scratch.write("main.llrl", main);
+    let with_terms = |terms| {
+        let first = format!(
+            "(export first) (function (first n) {{(-> I32 I32)}} (+{}))",
+            sum(terms)
+        );
+        scratch.write("first.llrl", first);
+        let (output, _, units) = build(&scratch, &["-O"]);
+        assert_eq!(output, format!("{}\n", FUNCTIONS * 20 + terms));
+        units
+    };
+    assert!(with_terms(2) > 4);
+    // The first function in the order of symbols grows by half a unit.
+    assert!(with_terms(120) <= 2);
+    assert_eq!(scratch.read("app"), uncached_executable(&scratch, &["-O"]));
+}
+
+#[test]
+fn an_optimised_output_is_not_up_to_date_with_another_linker() {
+    let scratch = project(MACROS);
+    let path = std::env::var("PATH").unwrap();
+    let path = format!("{}:{path}", scratch.path("tools").display());
+    let words = ["-O", "-o", "app", "main.llrl"];
+    let run = || Run::of(command(&scratch, &words).env("PATH", &path));
+    let_files_settle();
+    run().succeeds();
+    std::fs::create_dir(scratch.path("tools")).unwrap();
+    std::os::unix::fs::symlink("/bin/false", scratch.path("tools/cc")).unwrap();
+    assert!(run().stderr.contains("linking failed"));
+}
+
+#[test]
 fn an_edit_reaches_macros_through_unchanged_modules() {
     let macros = r#"(import "~/middle" word) (export greeting) (macro (greeting _) (ok word))"#;
     let scratch = project(macros);
