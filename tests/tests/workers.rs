@@ -95,6 +95,12 @@ fn agreed(scratch: &Scratch) -> (String, Vec<u8>, String) {
     alone
 }
 
+/// Those in the remark of `--timings` that ends so.
+fn numbers(run: &Run, ending: &str) -> Vec<usize> {
+    let line = run.stderr.lines().find(|line| line.ends_with(ending));
+    line.unwrap().split(' ').flat_map(str::parse).collect()
+}
+
 fn rows(run: &Run) -> Vec<&str> {
     let lines = run.stderr.lines();
     lines
@@ -115,8 +121,9 @@ fn workers_do_the_work_and_fill_the_cache() {
     let scratch = project(&[], &[]);
     let first = build(&scratch, &["-j2", "--timings"]);
     first.succeeds();
-    assert!(rows(&first).contains(&"workers") && !rows(&first).contains(&"types"));
-    assert!(first.stderr.contains("  0 of "), "{}", first.stderr);
+    let all = numbers(&first, "modules cached")[1];
+    assert_eq!(numbers(&first, "modules cached"), [0, all]);
+    assert_eq!(numbers(&first, "checked by workers"), [all - 1]);
 
     // With `-g` the modules are cached, but the code is not.
     let debug = build(&scratch, &["-j2", "-g", "--timings"]);
@@ -201,4 +208,32 @@ fn a_fault_in_a_batch_is_reported_once() {
     let (messages, app, _) = agreed(&scratch);
     assert_eq!(messages.matches("never ends").count(), 1, "{messages}");
     assert!(app.is_empty());
+}
+
+/// How many modules a check has to analyse.
+fn missed(scratch: &Scratch) -> usize {
+    let run = build(scratch, &["-j2", "--check", "--timings"]);
+    run.succeeds();
+    let numbers = numbers(&run, "modules cached");
+    numbers[1] - numbers[0]
+}
+
+#[test]
+fn an_archive_hides_no_newer_entry_and_keeps_an_older_one() {
+    let scratch = project(&[], &[]);
+    missed(&scratch);
+    // `main` keeps its text, and so its key, but now needs another interface.
+    scratch.write(
+        "m60.llrl",
+        module(60, "(export new) (function new {I32} 0)"),
+    );
+    assert_eq!([missed(&scratch), missed(&scratch)], [2, 0]);
+
+    let rewrite = |comment: &str| {
+        for number in 1..MODULES {
+            scratch.write(&format!("m{number}.llrl"), module(number, comment));
+        }
+        missed(&scratch)
+    };
+    assert_eq!([rewrite("; A branch."), rewrite("")], [MODULES - 1, 0]);
 }
