@@ -23,5 +23,6 @@ mod scope;
 mod solve;
 mod store;
 mod unify;
+mod unsolved;
 
 pub use check::check_module;
