@@ -125,7 +125,7 @@ impl Printer<'_> {
         let scalars = self.result_registers(&self.function.result);
         let scalars = scalars.unwrap_or_default();
         let ty = result_type(&scalars);
-        let is_marked = self.build.optimize || !keyword.is_empty();
+        let is_marked = !keyword.is_empty() || (self.build.optimize && !self.pops);
         let marker = if is_marked { "tail " } else { "" };
         let instruction = format!("{marker}call {keyword}{ty} {rest}");
         if scalars.is_empty() {
@@ -137,6 +137,10 @@ impl Printer<'_> {
     }
 
     pub fn return_value(&mut self, value: &[Operand]) {
+        if self.pops {
+            let null = Operand::constant(Scalar::Pointer, 0);
+            self.code.keep_alive(value.first().unwrap_or(&null));
+        }
         if let Some(out) = &self.out {
             for (part, operand) in self.function.result.parts.iter().zip(value) {
                 self.code.store(operand, out, part.offset, "");

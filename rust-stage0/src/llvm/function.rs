@@ -7,6 +7,7 @@ use super::globals::Globals;
 use super::names::scalar_type;
 use super::printer::{Build, Printer};
 use super::switch::print_switch;
+use super::trampoline::{NO_SHRINK_WRAPPING, needs_trampoline};
 use crate::abi::convention::{entry_scalars, parameter_scalars, updates_memory};
 use crate::abi::entries::Entry;
 use crate::layout::shape::Scalar;
@@ -24,6 +25,7 @@ pub fn print_entry(build: &Build, globals: &mut Globals, entry: Entry, scope: us
         code: Code::new(globals),
         values: vec![Vec::new(); function.body.values.len()],
         out: None,
+        pops: false,
         scratch_size: 0,
         has_stale_pointers: false,
         scope,
@@ -35,7 +37,11 @@ pub fn print_entry(build: &Build, globals: &mut Globals, entry: Entry, scope: us
     let scalars = entry_scalars(entry, function, results.is_none());
     let register = |&scalar| printer.code.register(scalar);
     let params: Vec<Operand> = scalars.iter().map(register).collect();
+    printer.pops = build.entries.is_tail_callable(entry) && needs_trampoline(&params, build.target);
     let mut text = format!("define {}", build.signature(entry, &params));
+    if printer.pops {
+        text += &format!(" {NO_SHRINK_WRAPPING}");
+    }
     if build.debug_info {
         text += &format!(" !dbg !{scope}");
     }

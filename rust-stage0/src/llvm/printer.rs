@@ -37,6 +37,7 @@ pub struct Printer<'a> {
     pub code: Code<'a>,
     pub values: Vec<Vec<Operand>>,
     pub out: Option<Operand>,
+    pub pops: bool,
     pub scratch_size: u64,
     pub has_stale_pointers: bool,
     pub scope: usize,
