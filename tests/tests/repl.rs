@@ -390,8 +390,14 @@ fn an_expression_is_shown_at_each_stage_and_timed() {
         (":lower (cube 2)", ["call <input>/1:cube(2)", "mul(n, n)"]),
         (":optimize (cube 2)", ["return 8", "mul(n, n)"]),
         (":llvm (cube 2)", ["ret i64 8", "mul i64"]),
+        #[cfg(target_arch = "x86_64")]
         (":asm (cube 2)", ["$8, %eax", "imulq"]),
+        #[cfg(target_arch = "x86_64")]
         (":chibi (cube 2)", ["jmp     <input>/1:cube", "imulq"]),
+        #[cfg(target_arch = "aarch64")]
+        (":asm (cube 2)", ["w0, #8", "mul "]),
+        #[cfg(target_arch = "aarch64")]
+        (":chibi (cube 2)", ["b       <input>/1:cube", "mul "]),
         (
             ":time (array/length (array/new (cube 2) 1000000))",
             ["1000000 {U64}\n", " 8.0 MB\n"],

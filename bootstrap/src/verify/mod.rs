@@ -259,6 +259,11 @@ impl<'a> Check<'a> {
         if let Some(outcome) = self.other_sources(recipe)? {
             return Ok(outcome);
         }
+        ensure!(
+            recipe.format == FORMAT || recipe.target.is_host(),
+            "these sources build only on {}; verify the file there",
+            recipe.target
+        );
         let options = Options {
             stages: recipe.has_stage3.then_some(3),
             allow_drift: recipe.fixpoint == Fixpoint::Converged,

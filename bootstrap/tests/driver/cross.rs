@@ -124,7 +124,7 @@ fn each_file_of_dist_names_its_target_and_verifies() {
 }
 
 #[test]
-#[cfg(target_arch = "x86_64")]
+#[cfg_attr(not(target_arch = "x86_64"), ignore = "releases are listed on x86-64")]
 fn the_list_of_releases_has_the_code_hash_of_each_target() {
     let sandbox = sandbox(COMPILER, "");
     bootstrap(&sandbox).ends(0, &[]);

@@ -30,6 +30,7 @@ fn add_to_list(sandbox: &Sandbox) -> (Tree, Manifest) {
 }
 
 #[test]
+#[cfg_attr(not(target_arch = "x86_64"), ignore = "releases are listed on x86-64")]
 fn a_bootstrap_of_listed_sources_matches_the_release_or_fails() {
     let tree = Sandbox::new(COMPILER);
     let (_, built) = add_to_list(&tree);

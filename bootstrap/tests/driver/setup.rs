@@ -111,6 +111,7 @@ fn with_micromamba(tree: &Sandbox, contents: &str) {
 }
 
 #[test]
+#[cfg_attr(not(target_arch = "x86_64"), ignore = "no toolchain is pinned here")]
 fn a_package_with_another_hash_is_not_installed() {
     let tree = Sandbox::new(COMPILER);
     with_micromamba(&tree, "false");
@@ -121,6 +122,7 @@ fn a_package_with_another_hash_is_not_installed() {
 }
 
 #[test]
+#[cfg_attr(not(target_arch = "x86_64"), ignore = "no toolchain is pinned here")]
 fn packages_at_hand_are_installed_offline_and_never_as_links() {
     let tree = Sandbox::new(COMPILER);
     with_micromamba(&tree, "true");
@@ -138,6 +140,7 @@ fn packages_at_hand_are_installed_offline_and_never_as_links() {
 }
 
 #[test]
+#[cfg_attr(not(target_arch = "x86_64"), ignore = "no toolchain is pinned here")]
 fn a_failure_of_micromamba_is_shown_with_its_cause() {
     let tree = Sandbox::new(COMPILER);
     with_micromamba(&tree, "true");
@@ -149,6 +152,7 @@ fn a_failure_of_micromamba_is_shown_with_its_cause() {
 }
 
 #[test]
+#[cfg_attr(not(target_arch = "x86_64"), ignore = "no toolchain is pinned here")]
 fn the_pinned_toolchain_stands_in_where_apt_cannot_serve() {
     let tree = without_llvm(0);
     tree.tool("apt-get", "echo apt; [ $1 != install ]");
@@ -164,6 +168,7 @@ fn the_pinned_toolchain_stands_in_where_apt_cannot_serve() {
 }
 
 #[test]
+#[cfg_attr(not(target_arch = "x86_64"), ignore = "no toolchain is pinned here")]
 fn a_damaged_lock_is_named_with_its_line() {
     let tree = Sandbox::new(COMPILER);
     tree.write("bootstrap/pinned.lock", "# note\nconda rust 1.0\n");
@@ -173,6 +178,7 @@ fn a_damaged_lock_is_named_with_its_line() {
 /// `micromamba create` lists each environment in the user's home. `install` does not, but it needs
 /// the folder `conda-meta`.
 #[test]
+#[cfg_attr(not(target_arch = "x86_64"), ignore = "no toolchain is pinned here")]
 fn no_environment_is_listed_in_the_user_s_home() {
     let tree = Sandbox::new(COMPILER);
     with_micromamba(&tree, "true");

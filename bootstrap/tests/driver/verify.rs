@@ -67,6 +67,7 @@ impl Built {
 const STAGES: &str = "/stages/1/sha256 /stages/2/sha256 /stages/1/bytes /stages/2/bytes";
 
 #[test]
+#[cfg_attr(not(target_arch = "x86_64"), ignore = "that format is of x86-64")]
 fn verify_reads_format_1_and_rebuilds_without_reuse() {
     let steps = [
         ("other sources", "/source_sha256"),
@@ -77,6 +78,7 @@ fn verify_reads_format_1_and_rebuilds_without_reuse() {
 }
 
 #[test]
+#[cfg_attr(not(target_arch = "x86_64"), ignore = "that format is of x86-64")]
 fn verify_reads_format_2() {
     let steps = [
         (

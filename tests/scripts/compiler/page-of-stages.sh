@@ -14,7 +14,9 @@ check() {
   flags=$1; shift
   $LLRL $flags --emit html --only tag -o page.html ünï.llrl || exit 1
   for stage in source resolved typed specialize closure-convert linearize compact escape "$@"; do
-    column "$stage" | grep -q 'data-line="ünï.llrl:3">.*77' || fail "$stage has no 77 from line 3"
+    # AArch64 multiplies only registers, and LLVM gives the load of a constant no line of its own.
+    [ "$stage $(uname -m)" = "LLVM's code aarch64" ] && part=mul || part=77
+    column "$stage" | grep -q 'data-line="ünï.llrl:3">.*'$part || fail "$stage has no $part from line 3"
   done
   column expanded | grep -q 'data-line="[^"]*ünï.llrl:3[^"]*">.*77' || fail "expanded has no 77 from line 3"
   grep -qF '&lt;script&gt;x' page.html && ! grep -qF '<script>x' page.html || fail "text is not escaped"

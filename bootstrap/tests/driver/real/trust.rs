@@ -38,7 +38,7 @@ fn only_the_tree_decides_the_bytes() {
     files::copy(&tree.path(tree::stage_path(2)), &tree.path("honest")).unwrap();
     let panic = read(&tree, "runtime/src/panic.rs").replace(PLAIN, MARKED);
     std::fs::write(tree.path("runtime/src/panic.rs"), panic).unwrap();
-    let target = "x86_64-unknown-linux-gnu";
+    let target = llrl_bootstrap::target::Target::HOST.rust_triple();
     Run::of(driver("bootstrap").env("CARGO_BUILD_TARGET", target)).ends(0, &["fixpoint verified"]);
     assert!(is_marked());
     Run::of(&mut driver("bootstrap --stage0 honest")).ends(0, &["fixpoint verified"]);
