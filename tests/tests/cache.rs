@@ -251,24 +251,36 @@ fn diagnostics_about_cached_modules_are_the_same() {
 
 #[test]
 fn a_damaged_entry_is_a_miss() {
-    let scratch = project(MACROS);
-    let cold = build(&scratch, &[]);
-    let expected = scratch.read("app");
-    let another_entry = files::read(&entries(&scratch)[0]).unwrap();
-    for (index, path) in entries(&scratch).iter().enumerate() {
-        let mut bytes = files::read(path).unwrap();
-        let middle = bytes.len() / 2;
-        match index % 4 {
-            0 => bytes[middle] ^= 1,
-            1 => bytes.truncate(middle),
-            2 => bytes.clear(),
-            _ => bytes = another_entry.clone(),
+    for damage in ["a flipped bit", "half", "nothing", "the next entry"] {
+        let scratch = project(MACROS);
+        let cold = build(&scratch, &[]);
+        let expected = scratch.read("app");
+        let paths = entries(&scratch);
+        let contents: Vec<_> = paths.iter().map(|it| files::read(it).unwrap()).collect();
+        for (index, path) in paths.iter().enumerate() {
+            let mut bytes = contents[index].clone();
+            let middle = bytes.len() / 2;
+            match damage {
+                "a flipped bit" => bytes[middle] ^= 1,
+                "half" => bytes.truncate(middle),
+                "nothing" => bytes.clear(),
+                _ => bytes = contents[(index + 1) % paths.len()].clone(),
+            }
+            std::fs::write(path, bytes).unwrap();
         }
-        std::fs::write(path, bytes).unwrap();
+        // `builtin` and the project's four modules have a file each. Those of std share an archive,
+        // whose undamaged parts still serve.
+        let missed = match damage {
+            "a flipped bit" => 6..=6,
+            "half" => 7..=cold.1 - 1,
+            _ => cold.1..=cold.1,
+        };
+        let (output, modules, functions) = build(&scratch, &[]);
+        assert_eq!((output, functions), (cold.0, cold.2), "{damage}");
+        assert!(missed.contains(&modules), "{damage}: {modules}");
+        assert!(scratch.read("app") == expected, "{damage}");
+        assert_eq!(build(&scratch, &[]).1, 0, "{damage}");
     }
-    assert_eq!(build(&scratch, &[]), cold);
-    assert!(scratch.read("app") == expected);
-    assert_eq!(build(&scratch, &[]).1, 0);
 }
 
 #[test]
