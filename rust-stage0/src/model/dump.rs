@@ -212,6 +212,7 @@ impl<'a> Dumper<'a> {
     fn write_evidence(&self, out: &mut String, evidence: &Evidence) {
         match evidence {
             Evidence::Given(id) => *out += &format!("given#{}", id.0),
+            Evidence::Packed(id) => *out += &format!("(packed {})", self.entity_text(*id)),
             Evidence::Superclass(inner, index) => {
                 *out += &format!("(superclass {index} ");
                 self.write_evidence(out, inner);

@@ -25,6 +25,7 @@ impl Printer<'_> {
             Type::Con(TypeCon::Declared(id)) => *out += &(self.entity_name)(*id),
             Type::Con(TypeCon::Tuple(0)) => *out += "unit",
             Type::Con(TypeCon::Tuple(_)) => *out += ":",
+            Type::Con(TypeCon::Dyn(id)) => *out += &format!("(Dyn {})", (self.entity_name)(*id)),
             Type::Con(TypeCon::Function(_)) => *out += "->",
             Type::Apply(application) => {
                 out.push('(');

@@ -157,6 +157,8 @@ pub enum TypeCon {
     Declared(EntityId),
     Tuple(u8),
     Function(u8),
+    /// `(Dyn Class)`, which takes no arguments.
+    Dyn(EntityId),
 }
 
 #[derive(Clone, Debug)]

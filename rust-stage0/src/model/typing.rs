@@ -55,6 +55,8 @@ pub struct Scheme {
 #[derive(Clone, Debug)]
 pub enum Evidence {
     Given(GivenId),
+    /// The type is the `Dyn` of this class, and brings its methods along.
+    Packed(EntityId),
     Superclass(Rc<Evidence>, u32),
     Instance(EntityId, Rc<Instantiation>),
 }

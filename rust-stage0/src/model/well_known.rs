@@ -1,7 +1,7 @@
 //! The declarations of std that stage 0 knows. Twin of model/well_known.llrl, which explains them.
 
 use super::program::Program;
-use super::tree::EntityId;
+use super::tree::{EntityId, ModuleId};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum WellKnown {
@@ -15,12 +15,25 @@ pub enum WellKnown {
     DebugDisplay,
     Store,
     Option,
+    Dyn,
+    Pack,
+    PackedAsText,
 }
 
 /// Whether it is of std or `builtin`.
 pub fn in_library(program: &Program, id: EntityId) -> bool {
     let path = &*program.module(id.module).path;
     path == "builtin" || path.starts_with("std/")
+}
+
+/// `None` if the program has not loaded that module.
+pub fn library_entity(program: &Program, path: &str, name: &str) -> Option<EntityId> {
+    let module = program.modules.iter().position(|it| &*it.path == path)?;
+    let entities = &program.modules[module].tree.entities;
+    Some(EntityId {
+        module: ModuleId(module as u32),
+        index: entities.iter().position(|it| &*it.name == name)? as u32,
+    })
 }
 
 pub fn well_known(program: &Program, id: EntityId) -> Option<WellKnown> {
@@ -41,6 +54,10 @@ pub fn well_known(program: &Program, id: EntityId) -> Option<WellKnown> {
         ("std/array", "array/unsafe-temporary-bytearray") => Some(WellKnown::RevealsLayout),
         ("std/memory", _) => Some(WellKnown::RevealsLayout),
         ("builtin", "Option") => Some(WellKnown::Option),
+        ("std/dyn", "Dyn") => Some(WellKnown::Dyn),
+        ("std/dyn", "Pack") => Some(WellKnown::Pack),
+        ("std/display", "display!") => Some(WellKnown::PackedAsText),
+        ("std/debug", "debug-display!") => Some(WellKnown::PackedAsText),
         _ => None,
     }
 }

@@ -3,6 +3,7 @@
 use super::resolver::{Meaning, Resolver, Sort};
 use crate::base::diagnostic::Code;
 use crate::model::tree::*;
+use crate::model::well_known::{WellKnown, well_known};
 use crate::syntax::form::Form;
 use crate::syntax::position::Position;
 
@@ -91,6 +92,7 @@ impl Resolver<'_> {
             }
             return match self.look_up(form, Sort::Type)? {
                 Meaning::Param(id) => Some(TypeExprForm::Param(id)),
+                Meaning::Entity(id) if self.is_dyn(id) => self.dyn_type(form),
                 Meaning::Entity(id) => self.named_type(id, &[], form.span),
                 Meaning::Variable(_) | Meaning::Function(_) => None,
             };
@@ -105,6 +107,9 @@ impl Resolver<'_> {
             }
             "->" if !self.check_arity(form.span, count - 1, "parameters") => return None,
             "->" => TypeExprForm::Con(TypeCon::Function(count as u8 - 1)),
+            _ if self.find_entity(head).is_some_and(|id| self.is_dyn(id)) => {
+                return self.dyn_type(form);
+            }
             _ => match self.alias_with_params(head) {
                 Some(id) => return self.named_type(id, operands, form.span),
                 None => self.type_expr(head).form,
@@ -118,6 +123,21 @@ impl Resolver<'_> {
             form: head_form,
         };
         Some(TypeExprForm::Apply(head.into(), self.type_exprs(operands)))
+    }
+
+    fn is_dyn(&self, id: EntityId) -> bool {
+        (id.module.0 as usize) < self.program.modules.len()
+            && well_known(self.program, id) == Some(WellKnown::Dyn)
+    }
+
+    fn dyn_type(&mut self, form: &Form) -> Option<TypeExprForm> {
+        let [_, class] = form.items() else {
+            let message = "`Dyn` takes one class, as in `(Dyn Display)`";
+            self.report(Code::Kind, form.span, message);
+            return None;
+        };
+        let class = self.look_up_entity(class, Sort::Class)?;
+        Some(TypeExprForm::Con(TypeCon::Dyn(class)))
     }
 
     pub fn constraint(&mut self, form: &Form) -> Option<ConstraintExpr> {

@@ -74,7 +74,7 @@ impl Context<'_> {
                     parts.extend(field_types(self.program, terms, constructor, &args, span)?);
                 }
             }
-            (TypeCon::Declared(_), _) => {}
+            (TypeCon::Declared(_) | TypeCon::Dyn(_), _) => {}
         }
         for part in parts {
             if self.holds_function(part, span)? {

@@ -10,6 +10,7 @@ use crate::layout::shape::Shape;
 use crate::model::program::Program;
 use crate::model::tree::{EntityId, EntityKind, Function, ModuleId};
 use crate::model::typing::{EntityType, Scheme, Type};
+use crate::model::well_known::{WellKnown, library_entity, well_known};
 
 /// The definition that a key selects.
 pub struct Implementation<'p> {
@@ -48,6 +49,15 @@ pub fn split_function<'p>(
     }
 }
 
+/// One of the two functions of `std/dyn` that take the place of a generic method.
+pub fn stand_in(program: &Program, method: EntityId, suffix: &str) -> Option<EntityId> {
+    if well_known(program, method) != Some(WellKnown::PackedAsText) {
+        return None;
+    }
+    let name = format!("{}{suffix}", program.entity(method).name);
+    library_entity(program, "std/dyn", &name)
+}
+
 impl<'p> Context<'p> {
     pub fn callee(&self, key: TermId) -> Implementation<'p> {
         let entity = self.tables.terms.entity(key);
@@ -56,24 +66,46 @@ impl<'p> Context<'p> {
             EntityKind::Function(function) | EntityKind::Macro(function) => {
                 self.defined(key, entity.module, function, args)
             }
+            EntityKind::Method { .. } if self.is_packed_method(key) => {
+                let Some(id) = stand_in(self.program, entity, "/packed") else {
+                    return self.bodiless(key);
+                };
+                let EntityKind::Function(function) = &self.program.entity(id).kind else {
+                    unreachable!("a stand-in is a function")
+                };
+                self.defined(key, id.module, function, args)
+            }
             EntityKind::Method { class, function } => self
                 .instance_method(key, *class)
                 .unwrap_or_else(|| self.defined(key, entity.module, function, args)),
-            _ => {
-                let scheme = value_scheme(self.program, entity);
-                let (params, result) = split_scheme(scheme);
-                let bindings = Bindings::of(&scheme.params, &scheme.givens, args);
-                Implementation {
-                    key,
-                    entity,
-                    module: entity.module,
-                    function: None,
-                    bindings,
-                    params,
-                    result,
-                }
-            }
+            _ => self.bodiless(key),
         }
+    }
+
+    fn bodiless(&self, key: TermId) -> Implementation<'p> {
+        let entity = self.tables.terms.entity(key);
+        let args = &self.tables.terms.get(key).args;
+        let scheme = value_scheme(self.program, entity);
+        let (params, result) = split_scheme(scheme);
+        let bindings = Bindings::of(&scheme.params, &scheme.givens, args);
+        Implementation {
+            key,
+            entity,
+            module: entity.module,
+            function: None,
+            bindings,
+            params,
+            result,
+        }
+    }
+
+    /// Whether the method is to be found in the table of a `Dyn`.
+    fn is_packed_method(&self, key: TermId) -> bool {
+        let terms = &self.tables.terms;
+        let type_count = value_scheme(self.program, terms.entity(key)).params.len();
+        terms
+            .packed_class(terms.get(key).args[type_count])
+            .is_some()
     }
 
     fn defined(

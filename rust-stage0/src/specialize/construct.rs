@@ -1,4 +1,5 @@
-//! Direct calls of what has no body: constructors, C functions and builtin ops.
+//! Direct calls of what has no body: constructors, C functions, builtin ops and the methods of a
+//! `Dyn`.
 
 use super::builtin::Call;
 use super::callback::CCall;
@@ -48,13 +49,19 @@ impl<'p> Context<'p> {
     pub fn primitive(
         &mut self,
         callee: &Implementation<'p>,
-        operands: Vec<Node>,
+        mut operands: Vec<Node>,
         place: Place,
         span: Span,
     ) -> Fallible<Node> {
         let entity = self.program.entity(callee.entity);
         let result = self.ground(&callee.bindings, callee.result, span)?;
         let op = match &entity.kind {
+            EntityKind::Method { .. } => {
+                return self.dispatch(callee.entity, callee, operands, place, span);
+            }
+            EntityKind::BuiltinOp { op, .. } if self.is_dyn_op(op, callee) => {
+                return self.dyn_op(op, callee, operands.remove(0), place, span);
+            }
             EntityKind::BuiltinOp { op, .. } => op,
             EntityKind::Constructor(constructor) => match &constructor.op {
                 Some(op) if &**op == "tag" => {

@@ -85,7 +85,7 @@ impl Describer<'_> {
                 _ => opaque,
             },
             _ if name == "Bool" && size == 1 => number(Encoding::Boolean),
-            _ if !is_open || matches!(head, TypeCon::Function(_)) => opaque,
+            _ if !is_open || matches!(head, TypeCon::Function(_) | TypeCon::Dyn(_)) => opaque,
             _ => {
                 let constructors = declaration.map_or(&[][..], |it| &it.constructors);
                 let described = self.compound(ty, &name, constructors, depth + 1);

@@ -148,6 +148,7 @@ impl Layouts {
         }
         let shape = match terms.get(ty).head {
             TypeCon::Function(_) => closure_shape(),
+            TypeCon::Dyn(_) => pair_shape(Scalar::Pointer, Scalar::Pointer),
             TypeCon::Tuple(_) => self.layout(program, terms, ty, span)?.shape.clone(),
             TypeCon::Declared(id) => self.declared_shape(program, terms, id, ty, span)?,
         };

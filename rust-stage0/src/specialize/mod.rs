@@ -8,6 +8,7 @@ pub mod callee;
 mod construct;
 mod context;
 mod describe;
+mod dynamic;
 mod expr;
 pub mod functions;
 mod layout;

@@ -61,8 +61,13 @@ fn write_term(program: &Program, terms: &Terms, id: TermId, text: &mut String) {
         return;
     }
     let term = terms.get(id);
+    let packed;
     *text += match term.head {
         TypeCon::Declared(entity) => &program.entity(entity).name,
+        TypeCon::Dyn(class) => {
+            packed = format!("Dyn<{}>", program.entity(class).name);
+            &packed
+        }
         TypeCon::Tuple(0) => "unit",
         TypeCon::Tuple(_) => "Tuple",
         TypeCon::Function(_) => "Function",

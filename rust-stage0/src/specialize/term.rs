@@ -95,11 +95,20 @@ impl Terms {
         }
     }
 
+    /// The class, if the term is a `Dyn`. That type also stands as the evidence for its instances.
+    pub fn packed_class(&self, id: TermId) -> Option<EntityId> {
+        match self.get(id).head {
+            TypeCon::Dyn(class) => Some(class),
+            _ => None,
+        }
+    }
+
     /// Whether the term is a type of kind `*`.
     pub fn is_value_type(&self, program: &Program, id: TermId) -> bool {
         let term = self.get(id);
         match term.head {
             TypeCon::Tuple(count) => term.args.len() == usize::from(count),
+            TypeCon::Dyn(_) => true,
             TypeCon::Function(_) => !term.args.is_empty(),
             TypeCon::Declared(entity) => {
                 matches!(program.entity_type(entity), EntityType::Type(params) if params.len() == term.args.len())
@@ -113,7 +122,7 @@ impl Terms {
             return id;
         }
         let mut text = match head {
-            TypeCon::Declared(entity) => {
+            TypeCon::Declared(entity) | TypeCon::Dyn(entity) => {
                 let module = &program.module(entity.module).path;
                 format!("{module} {}", program.entity(entity).name)
             }
@@ -180,14 +189,28 @@ impl Terms {
                 let args = self.ground_arguments(program, bindings, instantiation, span)?;
                 Ok(self.intern(program, TypeCon::Declared(*entity), args))
             }
+            Evidence::Packed(class) => Ok(self.intern(program, TypeCon::Dyn(*class), Vec::new())),
             Evidence::Superclass(inner, index) => {
                 let subclass = self.ground_evidence(program, bindings, inner, span)?;
-                let instance = instance_type(program, self.entity(subclass));
-                let own =
-                    Bindings::of(&instance.params, &instance.givens, &self.get(subclass).args);
-                self.ground_evidence(program, &own, &instance.superclasses[*index as usize], span)
+                self.superclass(program, subclass, *index as usize, span)
             }
         }
+    }
+
+    /// From the evidence for a class to that for its superclass at `index`.
+    pub fn superclass(
+        &mut self,
+        program: &Program,
+        subclass: TermId,
+        index: usize,
+        span: Span,
+    ) -> Fallible<TermId> {
+        if self.packed_class(subclass).is_some() {
+            return Ok(subclass);
+        }
+        let instance = instance_type(program, self.entity(subclass));
+        let own = Bindings::of(&instance.params, &instance.givens, &self.get(subclass).args);
+        self.ground_evidence(program, &own, &instance.superclasses[index], span)
     }
 
     /// The types, then the evidence.

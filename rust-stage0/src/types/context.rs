@@ -15,6 +15,7 @@ use crate::model::tree::{
     Entity, EntityId, EntityKind, Kind, Literal, ModuleId, ParamId, SiteId, Tree, TypeCon,
 };
 use crate::model::typing::{Constraint, EntityType, Given, GivenId, Param, Type};
+use crate::model::well_known::{WellKnown, well_known};
 
 /// A constraint that waits for its scope to close. Its proof goes to `slot` of `site`.
 pub struct Wanted {
@@ -155,6 +156,10 @@ impl<'p> Checker<'p> {
         } else {
             self.program.entity(id)
         }
+    }
+
+    pub fn role_of(&self, id: EntityId) -> Option<WellKnown> {
+        (id.module != self.module).then(|| well_known(self.program, id))?
     }
 
     pub fn fresh(&mut self) -> Ty {

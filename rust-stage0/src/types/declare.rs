@@ -314,6 +314,7 @@ impl<'p> Checker<'p> {
             poly = Poly::new(self.convert_params(&instance.params), premises, UNIT);
             poly.head = self.convert_types(&instance.head.args);
         }
+        self.refuse_packed_instance(id, class, &poly.head);
         if class.module != self.module
             && matches!(&self.entity(class).kind, EntityKind::Class(class) if class.sealed)
         {

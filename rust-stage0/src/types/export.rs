@@ -89,6 +89,7 @@ impl Exporter<'_, '_> {
             // The module has an error, so nothing will read this.
             Proof::Missing => Evidence::Given(GivenId(0)),
             Proof::Given(id) => Evidence::Given(*id),
+            Proof::Packed(id) => Evidence::Packed(*id),
             Proof::Superclass(inner, index) => {
                 Evidence::Superclass(Rc::new(self.export_proof(inner)), *index)
             }

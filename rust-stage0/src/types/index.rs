@@ -40,7 +40,9 @@ fn symbol(con: TypeCon) -> u64 {
     match con {
         TypeCon::Tuple(count) => 0x100 + u64::from(count),
         TypeCon::Function(count) => 0x200 + u64::from(count),
-        TypeCon::Declared(id) => ((u64::from(id.module.0) + 1) << 32) + u64::from(id.index),
+        TypeCon::Declared(id) | TypeCon::Dyn(id) => {
+            ((u64::from(id.module.0) + 1) << 32) + u64::from(id.index)
+        }
     }
 }
 

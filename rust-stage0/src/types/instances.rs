@@ -121,7 +121,7 @@ impl Checker<'_> {
     pub fn homes(&mut self, goal: &Goal) -> Vec<ModuleId> {
         let mut homes = vec![goal.class.module];
         for &arg in goal.args.iter() {
-            if let Some(TypeCon::Declared(id)) = self.store.head(arg) {
+            if let Some(TypeCon::Declared(id) | TypeCon::Dyn(id)) = self.store.head(arg) {
                 homes.push(id.module);
             }
         }

@@ -214,6 +214,9 @@ impl Checker<'_> {
                 }
                 Some(group.add(KindNode::Arrow(params, STAR)))
             }
+            TypeExprForm::Con(TypeCon::Dyn(class)) => {
+                self.check_packable(*class, ty.span).then_some(STAR)
+            }
             TypeExprForm::Con(con) => Some(group.add_kind(&self.kind_of_con(*con))),
             TypeExprForm::Apply(head, args) => {
                 let kind = self.infer_kind(group, head)?;

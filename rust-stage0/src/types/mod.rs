@@ -7,6 +7,7 @@ mod context;
 mod coverage;
 mod declare;
 pub mod dump;
+mod dynamic;
 mod export;
 mod expr;
 mod faults;

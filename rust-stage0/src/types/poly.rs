@@ -37,6 +37,7 @@ pub enum Proof {
     /// Not found yet, or never because of a reported fault.
     Missing,
     Given(GivenId),
+    Packed(EntityId),
     Superclass(Rc<Proof>, u32),
     Instance(EntityId, Rc<Arguments>),
 }

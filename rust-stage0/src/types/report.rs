@@ -10,7 +10,7 @@ use crate::base::span::Span;
 use crate::model::tree::{
     EntityId, EntityKind, Expr, ExprForm, ModuleId, SchemeExpr, TypeCon, TypeExprForm,
 };
-use crate::model::well_known::{WellKnown, well_known};
+use crate::model::well_known::WellKnown;
 
 pub const LOAD_HELP: &str = "to read the content of the cell, put `~` before it";
 const CELL_HELP: &str = "a cell is made with `ref`, and read with `~`";
@@ -97,10 +97,6 @@ impl<'p> Checker<'p> {
     pub fn is_in_library(&self, id: EntityId) -> bool {
         id.module != self.module
             && (id.module == ModuleId(0) || self.program.module(id.module).path.starts_with("std/"))
-    }
-
-    pub fn role_of(&self, id: EntityId) -> Option<WellKnown> {
-        (id.module != self.module).then(|| well_known(self.program, id))?
     }
 
     fn role_of_type(&mut self, ty: Ty) -> Option<WellKnown> {

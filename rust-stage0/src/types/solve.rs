@@ -143,6 +143,12 @@ impl Checker<'_> {
                 return Ok(proof.clone());
             }
         }
+        if let Some(proof) = self.packed_proof(goal) {
+            return Ok(proof);
+        }
+        if let Some(needed) = self.packing_goal(goal) {
+            return self.search(&needed, depth + 1, search);
+        }
         let (id, instance, found) = match self.choose_instance(goal, search) {
             Ok(chosen) => chosen,
             Err(obstacle) => return fail(obstacle),

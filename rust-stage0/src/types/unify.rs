@@ -28,6 +28,7 @@ impl Checker<'_> {
     pub fn kind_of_con(&mut self, con: TypeCon) -> Kind {
         arrow(match con {
             TypeCon::Tuple(count) => vec![Kind::Star; count as usize],
+            TypeCon::Dyn(_) => Vec::new(),
             TypeCon::Function(count) => vec![Kind::Star; count as usize + 1],
             TypeCon::Declared(id) => {
                 let poly = self.declaration(id);
