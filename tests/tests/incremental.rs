@@ -7,7 +7,7 @@ use std::os::unix::fs::MetadataExt;
 use std::time::Duration;
 
 /// Modules in which each `«a|b»` is one of its alternatives. Some choices do not compile.
-const PROJECT: [(&str, &str); 8] = [
+const PROJECT: [(&str, &str); 9] = [
     (
         "base",
         r#"«|
@@ -47,6 +47,15 @@ const PROJECT: [(&str, &str); 8] = [
         r#"(import "~/middle" make) (export shown)
         (function (shown) {(-> String)} (string (make) «"!"|"?"»))"#,
     ),
+    // What chibi inlines into the loop of `main`, with and without a local function of its own.
+    (
+        "small",
+        r#"(export step counting)
+        (function (inner n) {(-> I64 I64)} «(+ n 1)|(* n 3)|(/ 100 n)|(if (< n 9) (+ (inner 9) 1) n)»)
+        (function (step n) {(-> I64 I64)} «(inner n)|n|(begin (print! n n n n n n n n n) n)»)
+        (function (counting k) {(-> I64 (-> I64 I64))}
+          «(lambda (n) (+ n k))|(lambda (n) (* n k))|step»)"#,
+    ),
     // What `-O` decides for the whole program: which calls are in a cycle, what has one mention,
     // which entries there are, whether a panic is caught, and which types are packed.
     (
@@ -80,6 +89,8 @@ const PROJECT: [(&str, &str); 8] = [
         "main",
         r#"«(import "~/far" _) (import "~/base" _)|(import "~/base" _) (import "~/far" _)»
         (import "~/middle" _) (import "~/whole" run) (import "~/wide" wide)
+        (import "~/small" _)
+        (for n (iterator/range 1 3 1) (println! (step n) ((get (array (counting n))[0]) n)))
         (println! (run 1) (wide))
         (println! (shown) (make) (shape/width (make)) (total (array (make))) «base|(debug (twice 1))»)
         (println! (match (kind-of base) [kind:round 0] [(kind:long (let n)) n]))"#,
