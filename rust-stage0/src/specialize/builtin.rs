@@ -195,6 +195,11 @@ impl Context<'_> {
             Recipe::HoldsPointers => {
                 call.constant(self.first_shape(call, &call.variables)?.has_pointers.into())
             }
+            Recipe::TypeId => {
+                let ty = call.variables.first().ok_or_else(|| call.mismatch())?;
+                call.constant(self.tables.terms.get(*ty).fingerprint)
+            }
+            Recipe::Site => Node::variable(call.place, Var::SITE),
             Recipe::TargetFact => call.constant(self.target_fact(&operands[0], call)?),
             Recipe::Not => choose(operands.remove(0), call.constant(0), call.constant(1)),
             Recipe::And => choose(operands.remove(0), operands.remove(0), call.constant(0)),

@@ -18,6 +18,9 @@ pub enum Recipe {
     SizeOf,
     AlignOf,
     HoldsPointers,
+    /// A hash of the type's name and arguments.
+    TypeId,
+    Site,
     TargetFact,
     Not,
     And,
@@ -55,6 +58,8 @@ pub fn look_up(name: &str) -> Option<(&'static str, Recipe)> {
         "size-of" => ("*w", Recipe::SizeOf),
         "holds-pointers" => ("*b", Recipe::HoldsPointers),
         "align-of" => ("*w", Recipe::AlignOf),
+        "type-id" => ("*w", Recipe::TypeId),
+        "site" => ("p", Recipe::Site),
         "target.fact" => ("sw", Recipe::TargetFact),
         "not" => ("bb", Recipe::Not),
         "and" => ("bbb", Recipe::And),

@@ -21,6 +21,7 @@ use crate::model::tree::{
     Clause, Definition, EntityId, Expr, ExprForm, Function, FunctionId, Manner, SiteId, TypeCon,
     VariableId,
 };
+use crate::model::well_known::library_entity;
 
 /// Transparent calls that repeat their arguments can grow a function exponentially.
 const MOST_NODES: u64 = 5_000_000;
@@ -195,11 +196,34 @@ impl<'p> Context<'p> {
             ExprForm::Match(subject, clauses) => self.match_form(frame, subject, clauses, place)?,
             ExprForm::Return(value) => {
                 self.group.frames[frame.0 as usize].returns = true;
-                Node::new(place, Form::Leave(frame.0), vec![self.expr(frame, value)?])
+                Node::new(
+                    place,
+                    Form::Leave(frame.0),
+                    vec![self.returned(frame, value)?],
+                )
             }
             ExprForm::Annotate(inner, _) => self.expr(frame, inner)?,
             ExprForm::Invalid => unreachable!("a module with errors is not specialised"),
         })
+    }
+
+    /// The value of a `return`. If the site of an `(err error)` has evidence, the error is converted.
+    fn returned(&mut self, frame: FrameId, value: &'p Expr) -> Fallible<Node> {
+        let sites = &self.program.module(self.frame(frame).module).typing.sites;
+        if let ExprForm::Call(callee, args, site) = &value.form
+            && let ExprForm::Global(id, mention) = callee.form
+            && !sites[site.0 as usize].evidence.is_empty()
+        {
+            let (place, span) = self.origin(frame, value.span);
+            let method = library_entity(self.program, "std/internal/from-error", "from-error");
+            let head = TypeCon::Declared(method.expect("the checker has found its class"));
+            let arguments = self.site_arguments(frame, *site, span)?.split_off(1);
+            let key = self.tables.terms.intern(self.program, head, arguments);
+            let error = self.direct_call(frame, &self.callee(key), args, place, span)?;
+            let constructor = self.global(frame, id, mention, span)?;
+            return self.primitive(&constructor, vec![error], place, span);
+        }
+        self.expr(frame, value)
     }
 
     /// Loops are numbered, since the `break` in an argument may be substituted into another loop.

@@ -15,7 +15,7 @@ use crate::model::tree::{
     Entity, EntityId, EntityKind, Kind, Literal, ModuleId, ParamId, SiteId, Tree, TypeCon,
 };
 use crate::model::typing::{Constraint, EntityType, Given, GivenId, Param, Type};
-use crate::model::well_known::{WellKnown, well_known};
+use crate::model::well_known::{WellKnown, library_entity, well_known};
 
 /// A constraint that waits for its scope to close. Its proof goes to `slot` of `site`.
 pub struct Wanted {
@@ -37,6 +37,8 @@ pub enum FunctionType {
 pub struct Builtins {
     pub number: EntityId,
     pub fp_number: EntityId,
+    pub err: EntityId,
+    pub from_error: Option<EntityId>,
     pub bool: Ty,
     pub char: Ty,
     pub string: Ty,
@@ -63,6 +65,7 @@ pub struct Scopes {
     pub depth: u32,
     pub wanted: Vec<Wanted>,
     pub givens: Vec<(Goal, Proof)>,
+    pub is_stated: bool,
     pub result: (Ty, Option<Span>),
 }
 
@@ -85,7 +88,7 @@ pub struct Checker<'p> {
     pub faults: Faults,
 }
 
-fn find_builtins(tree: &Tree, store: &mut Store) -> Builtins {
+fn find_builtins(tree: &Tree, program: &Program, store: &mut Store) -> Builtins {
     let entity = |name: &str| {
         let index = tree.entities.iter().position(|found| &*found.name == name);
         EntityId {
@@ -100,6 +103,8 @@ fn find_builtins(tree: &Tree, store: &mut Store) -> Builtins {
     Builtins {
         number: entity("Number"),
         fp_number: entity("FPNumber"),
+        err: entity("err"),
+        from_error: library_entity(program, "std/internal/from-error", "FromError"),
         bool: apply("Bool", &[]),
         char: apply("Char", &[]),
         string,
@@ -114,7 +119,7 @@ impl<'p> Checker<'p> {
     pub fn new(program: &'p Program, module: ModuleId, tree: &'p Tree) -> Self {
         let mut store = Store::default();
         let builtin = program.modules.first().map_or(tree, |first| &first.tree);
-        let builtins = find_builtins(builtin, &mut store);
+        let builtins = find_builtins(builtin, program, &mut store);
         Self {
             program,
             module,
@@ -137,6 +142,7 @@ impl<'p> Checker<'p> {
                 depth: 0,
                 wanted: Vec::new(),
                 givens: Vec::new(),
+                is_stated: false,
                 result: (BROKEN, None),
             },
             faults: Faults::default(),

@@ -54,17 +54,37 @@ impl<'p> Checker<'p> {
             }
             ExprForm::Match(subject, clauses) => self.infer_match(subject, clauses, span),
             ExprForm::Return(value) => {
-                let found = self.infer(value);
-                self.expect(
-                    self.scopes.result.0,
-                    found,
-                    span,
-                    Cause::Result(self.scopes.result.1),
-                );
+                self.check_return(value, span);
                 self.fresh()
             }
             ExprForm::Annotate(inner, annotation) => self.infer_annotated(inner, annotation),
             ExprForm::Invalid => BROKEN,
+        }
+    }
+
+    fn check_return(&mut self, value: &'p Expr, span: Span) {
+        let (result, declared_at) = self.scopes.result;
+        let check = |checker: &mut Self, expected, expr| {
+            let found = checker.infer(expr);
+            checker.expect(expected, found, span, Cause::Result(declared_at));
+        };
+        let Some((constructor, error, site)) = self.failure_parts(value) else {
+            return check(self, result, value);
+        };
+        let convert = |checker: &mut Self, target, source| {
+            checker.record(site, vec![result, target, source], span);
+            checker.want(checker.conversion_goal(target, source), site, span, false);
+        };
+        if let Some(target) = self.conversion_target(span) {
+            let expected = self.store.function(&[target], result);
+            check(self, expected, constructor);
+            let source = self.infer(error);
+            convert(self, target, source);
+        } else {
+            check(self, result, value);
+            if let Some(traced) = self.traced_error() {
+                convert(self, traced, traced);
+            }
         }
     }
 

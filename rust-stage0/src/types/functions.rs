@@ -136,6 +136,11 @@ impl<'p> Checker<'p> {
         let Some(body) = &function.body else {
             return;
         };
+        let state = &self.findings.functions[function.id.0 as usize];
+        let was_stated = std::mem::replace(
+            &mut self.scopes.is_stated,
+            matches!(state, FunctionType::Known(_)),
+        );
         let outer = std::mem::replace(&mut self.scopes.result, result);
         let found = self.infer(body);
         self.expect(
@@ -144,6 +149,7 @@ impl<'p> Checker<'p> {
             last_expression(body).span,
             Cause::Result(result.1),
         );
+        self.scopes.is_stated = was_stated;
         self.scopes.result = outer;
     }
 

@@ -4,6 +4,7 @@
 
 mod check;
 mod context;
+mod conversion;
 mod coverage;
 mod declare;
 pub mod dump;

@@ -193,6 +193,7 @@ impl Checker<'_> {
                 }
             }
         }
+        self.default_errors(local);
         for &variable in local.iter().flat_map(|(_, open)| open) {
             match self.store.node(variable) {
                 Node::Unsolved(_, Kind::Star) => {

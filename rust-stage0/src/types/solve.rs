@@ -143,7 +143,10 @@ impl Checker<'_> {
                 return Ok(proof.clone());
             }
         }
-        if let Some(proof) = self.packed_proof(goal) {
+        if let Some(proof) = self
+            .packed_proof(goal)
+            .or_else(|| self.identity_proof(goal))
+        {
             return Ok(proof);
         }
         if let Some(needed) = self.packing_goal(goal) {
@@ -164,6 +167,9 @@ impl Checker<'_> {
             match self.search(&needed, depth + 1, search) {
                 Ok(proof) => arguments.proofs.push(proof),
                 Err(mut failure) => {
+                    if let Some(other) = self.fallback_goal(goal) {
+                        return self.search(&other, depth, search);
+                    }
                     failure.chain.push((id, goal.clone()));
                     return Err(failure);
                 }
