@@ -6,6 +6,8 @@ use super::names::{result_type, scalar_list, scalar_type};
 use crate::layout::shape::Scalar;
 use crate::layout::targets::Target;
 
+pub const NO_SHRINK_WRAPPING: &str = "sanitize_thread";
+
 pub fn needs_trampoline(args: &[Operand], target: &Target) -> bool {
     target.trampoline_above.is_some_and(|registers| {
         let floats = args.iter().filter(|it| it.scalar.is_float()).count();
