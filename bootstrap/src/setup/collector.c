@@ -7,7 +7,12 @@
 #define NO_EXECUTE_PERMISSION
 #define USE_MMAP
 #define USE_MUNMAP
+/* It is static in a build of one object, and the runtime calls it. */
+#define GC_find_header find_header
 #include "extra/gc.c"
+
+#undef GC_find_header
+void *GC_find_header(const void *address) { return find_header(address); }
 
 #undef GC_alloc_lock
 #undef GC_alloc_unlock

@@ -20,6 +20,11 @@ const GC_DS_PROC: usize = 2;
 const GC_DS_TAG_BITS: usize = 2;
 const GC_LOG_MAX_MARK_PROCS: usize = 6;
 
+/// Where `hb_flags` and `hb_marks` lie in the header of a block, in Debian's build of 8.2. Other
+/// builds may differ, so these are good only for prefetching.
+pub const HB_FLAGS_OFFSET: usize = 25;
+pub const HB_MARKS_OFFSET: usize = 64;
+
 pub const GC_EVENT_START: c_int = 0;
 pub const GC_EVENT_END: c_int = 5;
 
@@ -88,6 +93,9 @@ unsafe extern "C" {
         limit: *mut GC_ms_entry,
         source: *const usize,
     ) -> *mut GC_ms_entry;
+    /// From `private/gc_priv.h`. For an address outside the first block of an object, it gives a
+    /// small number.
+    pub fn GC_find_header(address: usize) -> *const u8;
     pub fn GC_generic_malloc_many(bytes: usize, kind: c_int, list: *mut *mut c_void);
 
     pub fn GC_gcollect();

@@ -12,7 +12,7 @@ use core::ptr::null_mut;
 
 use boehm_gc_sys::{self as gc, GC_ms_entry as Entry};
 
-use super::GRANULE;
+use super::{BLOCK, GRANULE};
 use crate::arch::prefetch;
 use crate::panic::fail;
 use crate::{Global, libc};
@@ -23,6 +23,8 @@ const BATCH_BYTES: usize = 2048;
 /// A larger object is traced in pieces of this size.
 const PIECE_BYTES: usize = 512;
 const MOST_WORDS: usize = (BATCH_BYTES + PIECE_BYTES) / WORD;
+/// Once a collection has traced this much, the marks are unlikely to be in the processor's cache.
+const BEYOND_CACHE: usize = 2 << 20;
 /// It must exceed what the collector drops from a stack that overflows, which is 512 entries.
 const FIRST_CAPACITY: usize = 16 << 10;
 
@@ -103,6 +105,9 @@ unsafe extern "C" fn mark(
         let objects = marker.pop_batch(&mut top);
         top = marker.mark_candidates(candidates, top);
         candidates = marker.read_batch(objects);
+        if marker.traced_bytes >= BEYOND_CACHE {
+            marker.prefetch_marks(candidates);
+        }
     }
     collectors_top
 }
@@ -141,6 +146,17 @@ impl Marker {
             entry.mse_descr
         } else {
             gc::GC_size(entry.mse_start.cast())
+        }
+    }
+
+    /// The collector keeps the marks of a block in its header, with a byte for each granule.
+    unsafe fn prefetch_marks(&self, count: usize) {
+        for &candidate in self.candidates.get_unchecked(..count) {
+            let header = gc::GC_find_header(candidate);
+            let marks = header.wrapping_add(gc::HB_MARKS_OFFSET);
+            prefetch(header.wrapping_add(gc::HB_FLAGS_OFFSET).cast());
+            prefetch(marks.wrapping_sub(WORD).cast());
+            prefetch(marks.wrapping_add(candidate % BLOCK / GRANULE).cast());
         }
     }
 

@@ -13,9 +13,9 @@ use super::marking::take_traced_bytes;
 use crate::{Global, ceiling, libc};
 
 /// The aim: the program runs this many times as long as its collections.
-const RUNNING_PER_COLLECTING: u64 = 3;
+const RUNNING_PER_COLLECTING: u64 = 4;
 /// The first heap. It fits in a processor's second cache.
-const FIRST_HEAP: usize = 512 << 10;
+const FIRST_HEAP: usize = 768 << 10;
 /// The budget may always reach this, since a deep stack or a large library takes time to scan too.
 const ALWAYS_AFFORDABLE: usize = 8 << 20;
 /// From this budget on, it is no larger than the live data.
@@ -106,9 +106,7 @@ fn wished_budget(allocated: usize, running: u64, collecting: u64) -> usize {
 }
 
 fn most_budget(live: usize) -> usize {
-    (live * 5 / 2)
-        .clamp(ALWAYS_AFFORDABLE, LARGE_BUDGET)
-        .max(live)
+    (live * 2).clamp(ALWAYS_AFFORDABLE, LARGE_BUDGET).max(live)
 }
 
 /// In nanoseconds. Unlike the time of day, it does not depend on other processes.
