@@ -247,6 +247,20 @@ impl<'p> Checker<'p> {
         })
     }
 
+    /// What to do if a function's result and `found` are results that differ in their errors alone.
+    fn error_help(&mut self, expected: Ty, found: Ty) -> Option<&'static str> {
+        let result = self.store.head(self.builtins.macro_result);
+        let mut parts = |ty| {
+            let args = self.store.arguments(ty);
+            (self.store.head(ty) == result && args.len() == 2).then_some(args)
+        };
+        let (wanted, given) = (parts(expected)?, parts(found)?);
+        self.would_unify(wanted[0], given[0]).then(|| match self.role_of_type(wanted[1]) {
+            Some(WellKnown::Error) => "in a function with a signature, `!` converts the error, as in `(ok (...)!)`",
+            _ => "`!` converts errors in a function that is stated to fail with `Error` of \"std/error\"",
+        })
+    }
+
     fn clash_help(&mut self, expected: Ty, found: Ty, cause: Cause) -> Option<&'static str> {
         let parts = self.store.function_parts(found).unwrap_or_default();
         let wants_unit = self.store.head(expected) == Some(TypeCon::Tuple(0));
@@ -258,6 +272,9 @@ impl<'p> Checker<'p> {
             _ if self.holds(expected, found) => CELL_HELP,
             Cause::Result(_) | Cause::Branch(_) | Cause::Clause(_) if wants_unit => {
                 "to discard this value, put `unit` after it or pass it to `ignore`"
+            }
+            Cause::Result(_) if self.error_help(expected, found).is_some() => {
+                self.error_help(expected, found)?
             }
             _ if parts.len() == 1 && self.would_fit(expected, parts[0]) => {
                 "to call the function, put it in parentheses"

@@ -14,6 +14,8 @@ use crate::model::well_known::WellKnown;
 /// How many instances of a chain are shown.
 const LONGEST_CHAIN: usize = 4;
 
+const PACK_HELP: &str = "state which `Dyn` this makes, as in `(dyn value) {(Dyn Display)}`";
+
 impl Checker<'_> {
     /// An instance that would do, in a module that has been checked.
     fn unimported_instance(&mut self, goal: &Goal) -> Option<EntityId> {
@@ -51,6 +53,10 @@ impl Checker<'_> {
         self.solve(&goal, span, Reach::Exported).is_ok()
     }
 
+    fn packs(&self, goal: &Goal) -> bool {
+        self.role_of(goal.class) == Some(WellKnown::Pack)
+    }
+
     fn instance_help(&mut self, diagnostic: Diagnostic, goal: &Goal, span: Span) -> Diagnostic {
         let shown = self.show_goal(goal);
         if let Some(id) = self.unimported_instance(goal) {
@@ -80,6 +86,9 @@ impl Checker<'_> {
         }
         if self.has_debug_form(goal, span) {
             return diagnostic.with_help("to print its debug form, pass the value to `debug`");
+        }
+        if self.packs(goal) {
+            return diagnostic.with_help(PACK_HELP);
         }
         if matches!(&self.entity(goal.class).kind, EntityKind::Class(class) if class.sealed) {
             return diagnostic;
@@ -149,7 +158,10 @@ impl Checker<'_> {
                 format!("nothing decides the type `_` in `{shown}`"),
             )
             .with_note("such a type becomes `unit`, and then there is no instance")
-            .with_help("state the type of this expression, or of one around it, in braces"),
+            .with_help(match self.packs(&failure.goal) {
+                true => PACK_HELP,
+                false => "state the type of this expression, or of one around it, in braces",
+            }),
             Obstacle::NoInstance | Obstacle::Excused => self.missing_instance(&failure.goal, span),
             Obstacle::Rivals(first, second) => self.rivals(first, second, &failure.goal, span),
             Obstacle::TooDeep => endless(
