@@ -146,6 +146,14 @@ impl<'a> Generator<'a> {
             Type::Atom(name) if depth > 0 => return self.operation(name, less),
             Type::Atom(name) => self.literal(name),
             Type::Variable => self.variable(|it| it == of).expect("one is a parameter").0,
+            Type::Packed => {
+                let content = if depth == 0 {
+                    self.atom_type()
+                } else {
+                    self.type_in_scope()
+                };
+                format!("(dyn {})", self.expr(&content, less))
+            }
             Type::Pair(a, b) => format!("(: {} {})", self.expr(a, less), self.expr(b, less)),
             Type::Cell(a) => format!("(ref {})", self.expr(a, less)),
             Type::Array(a) => applied("array", &self.several(1..4, |it| it.expr(a, less))),
@@ -266,6 +274,24 @@ impl<'a> Generator<'a> {
         )
     }
 
+    /// A local function that may fail with errors of two types, and a call of it.
+    fn attempt(&mut self, of: &Type, depth: u32) -> String {
+        let (callee, value, error) = (self.fresh("g"), self.fresh("v"), self.fresh("v"));
+        let outer = (self.result.take(), std::mem::take(&mut self.in_loop));
+        let checks = spaced(self.several(2..3, |it| {
+            let cause = it.atom_type();
+            applied("fail-if", &it.exprs(&[BOOL, cause], depth / 2)) + "!"
+        }));
+        let success = self.expr(of, depth);
+        (self.result, self.in_loop) = outer;
+        let otherwise = self.expr(of, depth / 2);
+        format!(
+            "(let ([({callee}) {{(-> (Result {of} Error))}} {checks} (ok {success})])\n  \
+             (match (error/context \"step\" ({callee})) [(ok (let {value})) {value}]\n  \
+             [(err (let {error})) (note (string {error})) {otherwise}]))"
+        )
+    }
+
     /// Takes a value out of a variable, or calls something, if anything in scope gives that type.
     fn elimination(&mut self, of: &Type, depth: u32) -> Option<String> {
         let gives = |it: &Type| matches!(it, Type::Cell(a) | Type::Array(a) | Type::Function(_, a) if **a == *of);
@@ -294,7 +320,7 @@ impl<'a> Generator<'a> {
 
     pub fn expr(&mut self, of: &Type, depth: u32) -> String {
         let less = depth.saturating_sub(1);
-        let text = match self.random.u8(..if depth == 0 { 1 } else { 17 }) {
+        let text = match self.random.u8(..if depth == 0 { 1 } else { 18 }) {
             0 => self.variable(|it| it == of).map(|it| it.0),
             1 | 2 => Some(self.let_expr(of, less)),
             3 | 4 => Some(self.match_expr(of, less)),
@@ -316,6 +342,7 @@ impl<'a> Generator<'a> {
             }
             10..14 => self.elimination(of, less),
             14 => Some(self.waiting_call(of, less)),
+            15 => Some(self.attempt(of, less)),
             _ => None,
         };
         text.unwrap_or_else(|| self.construction(of, depth))

@@ -18,6 +18,8 @@ pub enum Type {
     Array(Box<Type>),
     Function(Vec<Type>, Box<Type>),
     Data(usize, Box<Type>),
+    /// `(Dyn Digest)`.
+    Packed,
 }
 
 /// A name, and the types of the fields. The first of a type is not recursive.
@@ -41,6 +43,7 @@ impl Display for Type {
         match self {
             Type::Atom(name) => write!(out, "{name}"),
             Type::Variable => write!(out, "A"),
+            Type::Packed => write!(out, "(Dyn Digest)"),
             Type::Pair(a, b) => write!(out, "(: {a} {b})"),
             Type::Cell(a) => write!(out, "(Ref {a})"),
             Type::Array(a) => write!(out, "(Array {a})"),
@@ -55,7 +58,7 @@ impl Type {
     pub fn at(&self, argument: &Type) -> Type {
         let at = |part: &Type| Box::new(part.at(argument));
         match self {
-            Type::Atom(_) | Type::Cell(_) => self.clone(),
+            Type::Atom(_) | Type::Cell(_) | Type::Packed => self.clone(),
             Type::Variable => argument.clone(),
             Type::Pair(a, b) => Type::Pair(at(a), at(b)),
             Type::Array(a) => Type::Array(at(a)),
@@ -82,7 +85,7 @@ impl Generator<'_> {
     }
 
     pub fn some_type(&mut self, depth: u32) -> Type {
-        let choice = self.random.u8(..if depth == 0 { 5 } else { 13 });
+        let choice = self.random.u8(..if depth == 0 { 5 } else { 14 });
         let part = |it: &mut Self| it.some_type(depth - 1);
         match choice {
             0 if self.generic => Type::Variable,
@@ -90,6 +93,7 @@ impl Generator<'_> {
             7 => Type::Cell(self.content_type().into()),
             8 => Type::Array(part(self).into()),
             9 => Type::Function(self.several(2..3, part), part(self).into()),
+            13 => Type::Packed,
             10.. if !self.data.is_empty() => {
                 Type::Data(self.random.usize(..self.data.len()), part(self).into())
             }
