@@ -91,6 +91,9 @@ fn pattern_text(batch: &Batch, pattern: &Pattern) -> String {
                     value,
                     count,
                 } => format!("({} {value}/{count}", scalar.name()),
+                Test::Range(scalar, low, high) => format!("({} {low}..{high}", scalar.name()),
+                Test::Elements(size, front, back) => format!("(elements[{size}] {front}..{back}"),
+                Test::SplitAt(offset) => format!("(split-at {offset}"),
                 Test::NonNull(true) => "(non-null".into(),
                 Test::NonNull(false) => "(null".into(),
                 Test::Equals(op) => {

@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use super::builder::{Builder, Destination, Join};
 use super::ir::{ExitKind, Value};
 use super::linearize::Linearizer;
-use crate::layout::shape::{Scalar, scalar_shape};
+use super::ranges::{Range, Ranges, search_ranges};
+use crate::layout::shape::{Scalar, Shape, scalar_shape};
 use crate::layout::variants::reference_shape;
 use crate::specialize::op::{Op, Place, Routine};
 use crate::specialize::operators::{Arithmetic, Conversion, Domain, Relation};
@@ -18,6 +19,48 @@ fn has_length(builder: &mut Builder, length: u64, subject: Value, fail: Join) ->
     let same = builder.join();
     builder.fork(ExitKind::Switch(vec![length]), found, &[same, fail]);
     builder.land(same).is_some()
+}
+
+/// Field `index` of an array or a string, as `test` takes it apart.
+fn slice_field(
+    builder: &mut Builder,
+    test: &Test,
+    index: u64,
+    shape: Shape,
+    subject: Value,
+) -> Value {
+    let (pointer, word) = (
+        || scalar_shape(Scalar::Pointer),
+        || scalar_shape(Scalar::I64),
+    );
+    let start = builder.emit(Op::Extract(0), pointer(), vec![subject]);
+    let length = builder.emit(Op::Extract(8), word(), vec![subject]);
+    let number = |builder: &mut Builder, value| builder.emit(Op::Bits(value), word(), Vec::new());
+    let all_but = |builder: &mut Builder, count| {
+        let count = number(builder, count);
+        builder.emit(Op::Arithmetic(Arithmetic::Sub), word(), vec![length, count])
+    };
+    let (size, front, back) = match *test {
+        Test::Elements(size, front, back) if index < front + back => {
+            let offset = match index < front {
+                true => number(builder, index),
+                false => all_but(builder, front + back - index),
+            };
+            let address = builder.emit(Op::Element(size), pointer(), vec![offset, start]);
+            return builder.emit(Op::Load(0), shape, vec![address]);
+        }
+        Test::Elements(size, front, back) => (size, front, back),
+        Test::SplitAt(offset) if index == 0 => {
+            let count = number(builder, offset);
+            return builder.emit(Op::Pack([0, 8].into()), shape, vec![start, count]);
+        }
+        Test::SplitAt(offset) => (1, offset, 0),
+        _ => unreachable!("no other test takes a slice apart"),
+    };
+    let offset = number(builder, front);
+    let first = builder.emit(Op::Element(size), pointer(), vec![offset, start]);
+    let count = all_but(builder, front + back);
+    builder.emit(Op::Pack([0, 8].into()), shape, vec![first, count])
 }
 
 #[derive(Clone, Copy)]
@@ -59,16 +102,35 @@ fn same_sort(first: Option<&Case>, second: Option<&Case>) -> bool {
     let start = |case: &Case| case.fields.first().map(|field| field.offset);
     match (&first.test, &second.test) {
         (Test::Always, Test::Always) => start(first) == start(second),
-        (Test::Tag { .. }, Test::Tag { .. }) | (Test::NonNull(_), Test::NonNull(_)) => true,
+        (Test::Tag { .. } | Test::Range(..), Test::Tag { .. } | Test::Range(..)) => true,
+        (Test::NonNull(_), Test::NonNull(_)) => true,
+        (Test::Elements(_, front, back), Test::Elements(_, front2, back2)) => {
+            (front, back) == (front2, back2)
+        }
+        (Test::SplitAt(offset), Test::SplitAt(offset2)) => offset == offset2,
         _ => false,
     }
 }
 
 fn key(test: &Test) -> u64 {
     match test {
-        Test::Tag { value, .. } => *value,
+        Test::Tag { value, .. } | Test::Range(_, value, _) => *value,
         Test::NonNull(expected) => u64::from(*expected),
-        Test::Always | Test::Equals(_) => 0,
+        Test::Always | Test::Equals(_) | Test::Elements(..) | Test::SplitAt(_) => 0,
+    }
+}
+
+fn is_ranged((head, _): &Headed) -> bool {
+    head.is_some_and(|case| matches!(case.test, Test::Range(..)))
+}
+
+fn range(case: &Case) -> Option<Range> {
+    match case.test {
+        Test::Tag {
+            value: low @ high, ..
+        }
+        | Test::Range(_, low, high) => Some(Range { low, high }),
+        _ => None,
     }
 }
 
@@ -196,10 +258,19 @@ impl Linearizer<'_> {
         outlet: Outlet,
     ) {
         let mut runs: Vec<Vec<Headed>> = Vec::new();
+        let (ranged, mut ranges) = (rows.iter().any(is_ranged), Ranges::default());
         for (head, row) in rows {
+            let own = head.and_then(range).filter(|_| ranged);
+            let admit = |ranges: &mut Ranges| own.is_none_or(|own| ranges.admit(own));
             match runs.last_mut() {
-                Some(run) if same_sort(run[0].0, head) => run.push((head, row)),
-                _ => runs.push(vec![(head, row)]),
+                Some(run) if same_sort(run[0].0, head) && admit(&mut ranges) => {
+                    run.push((head, row))
+                }
+                _ => {
+                    runs.push(vec![(head, row)]);
+                    ranges = Ranges::default();
+                    admit(&mut ranges);
+                }
             }
         }
         let count = runs.len();
@@ -225,6 +296,7 @@ impl Linearizer<'_> {
             let rows = run.into_iter().map(|(_, row)| row).collect();
             return self.match_rows(rows, columns.to_vec(), fail, outlet);
         };
+        let ranged = run.iter().any(is_ranged);
         let mut keys = Vec::new();
         let mut groups: Vec<Vec<(&Case, Row)>> = Vec::new();
         let mut positions = HashMap::new();
@@ -239,7 +311,13 @@ impl Linearizer<'_> {
         }
         let joins: Vec<Join> = groups.iter().map(|_| self.builder.join()).collect();
         self.builder.place = outlet.place;
-        self.dispatch(&first.test, subject, keys, joins.clone(), fail);
+        if ranged {
+            let ranges = groups.iter().filter_map(|group| range(group[0].0));
+            let cases = ranges.zip(joins.clone()).collect();
+            search_ranges(&mut self.builder, subject, cases, fail);
+        } else {
+            self.dispatch(&first.test, subject, keys, joins.clone(), fail);
+        }
         for (group, join) in groups.into_iter().zip(joins) {
             if self.builder.land(join).is_some() {
                 self.match_fields(group, subject, columns.to_vec(), fail, outlet);
@@ -258,7 +336,10 @@ impl Linearizer<'_> {
         let shape = self.builder.body.value(subject).shape.clone();
         let (boolean, builder) = (scalar_shape(Scalar::I8), &mut self.builder);
         let (selector, count) = match test {
-            Test::Always => return builder.jump(joins[0], Vec::new()),
+            Test::Always | Test::Elements(..) | Test::SplitAt(_) => {
+                return builder.jump(joins[0], Vec::new());
+            }
+            Test::Range(..) => unreachable!("ranges are searched"),
             Test::Tag { scalar, count, .. } => {
                 let tag = builder.emit(Op::Extract(0), scalar_shape(*scalar), vec![subject]);
                 (tag, *count)
@@ -310,9 +391,15 @@ impl Linearizer<'_> {
             None => (subject, Op::Extract),
         };
         let mut values = Vec::new();
-        for field in wanted.iter().map(|&index| &first.fields[index]) {
+        for &index in &wanted {
+            let field = &first.fields[index];
             let (op, shape) = (read(field.offset), field.shape.clone());
-            let it = self.builder.emit(op, shape, vec![source]);
+            let it = match first.test {
+                Test::Elements(..) | Test::SplitAt(_) => {
+                    slice_field(&mut self.builder, &first.test, index as u64, shape, subject)
+                }
+                _ => self.builder.emit(op, shape, vec![source]),
+            };
             values.push(if field.packed { self.unpack(it) } else { it });
         }
         columns.extend(values.into_iter().rev());

@@ -18,6 +18,7 @@ mod linearize;
 mod matching;
 mod no_gc_loops;
 pub mod passes;
+mod ranges;
 mod split;
 mod splitter;
 mod spread;

@@ -72,7 +72,7 @@ impl Pass {
 const SPECIALIZE: &str = "specialize/expr specialize/builtin specialize/builtin_table \
     specialize/pattern specialize/layout layout/shape layout/variants specialize/construct \
     specialize/c_values specialize/functions specialize/callee specialize/symbol";
-const LINEARIZE: &str = "lower/linearize lower/fold lower/matching lower/builder";
+const LINEARIZE: &str = "lower/linearize lower/fold lower/matching lower/ranges lower/builder";
 const INLINE: &str = "lower/inline lower/fold lower/builder lower/compact lower/escape";
 const KEEP_ALIVE: &str = "lower/keep_alive lower/no_gc_loops";
 const SPLIT: &str = "lower/split lower/splitter lower/demand lower/c_call layout/c_convention";

@@ -119,6 +119,10 @@ pub enum Test {
     },
     NonNull(bool),
     Equals(Op),
+    Range(Scalar, u64, u64),
+    /// The size of an element, and how many are taken from the front and from the back.
+    Elements(u64, u64, u64),
+    SplitAt(u64),
 }
 
 impl Node {
