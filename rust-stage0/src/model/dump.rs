@@ -293,6 +293,18 @@ impl<'a> Dumper<'a> {
                 fields,
             ),
             PatternForm::Tuple(items, site) => (format!("tuple{}", self.site_text(*site)), items),
+            PatternForm::Range(low, high, site) => {
+                let (low, high) = (literal_text(low), literal_text(high));
+                (format!("range {low} {high}{}", self.site_text(*site)), &[])
+            }
+            PatternForm::Array(_, items, rest, site) => {
+                let place = rest.map_or(String::new(), |index| format!(" with rest {index}"));
+                (format!("array{place}{}", self.site_text(*site)), items)
+            }
+            PatternForm::Prefix(bytes, rest) => {
+                let text = sexp_text(Sexp::String(bytes.clone()));
+                (format!("prefix {text}"), std::slice::from_ref(rest))
+            }
             PatternForm::Alternatives(alternatives) => {
                 self.line(depth, "alternatives", pattern.span);
                 for it in alternatives {

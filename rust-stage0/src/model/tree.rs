@@ -204,6 +204,18 @@ pub enum Literal {
     String(Rc<[u8]>),
 }
 
+impl Literal {
+    /// The number that an integer or a character stands for.
+    pub fn value(&self) -> i128 {
+        match *self {
+            Self::Integer { signed, bits, .. } if signed => (bits as i64).into(),
+            Self::Integer { bits, .. } => bits.into(),
+            Self::Char(scalar) => scalar.into(),
+            _ => unreachable!("only integers and characters are ordered"),
+        }
+    }
+}
+
 #[derive(Debug)]
 pub struct Expr {
     pub span: Span,
@@ -261,6 +273,10 @@ pub enum PatternForm {
     Literal(Literal, SiteId),
     Constructor(EntityId, Option<Vec<Pattern>>, SiteId),
     Tuple(Vec<Pattern>, SiteId),
+    Range(Literal, Literal, SiteId),
+    /// The type `Array`, the parts, and which of them stands for the rest.
+    Array(EntityId, Vec<Pattern>, Option<usize>, SiteId),
+    Prefix(Rc<[u8]>, Box<Pattern>),
     Alternatives(Vec<Alternative>),
     Invalid(Vec<Pattern>),
 }

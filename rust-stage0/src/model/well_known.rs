@@ -15,6 +15,8 @@ pub enum WellKnown {
     DebugDisplay,
     Store,
     Option,
+    ArrayPattern,
+    StringPattern,
     FromError,
     Error,
     TestError,
@@ -56,6 +58,8 @@ pub fn well_known(program: &Program, id: EntityId) -> Option<WellKnown> {
         ("std/array", "array/bytearray") => Some(WellKnown::RevealsLayout),
         ("std/array", "array/unsafe-temporary-bytearray") => Some(WellKnown::RevealsLayout),
         ("std/memory", _) => Some(WellKnown::RevealsLayout),
+        ("std/array", "array") => Some(WellKnown::ArrayPattern),
+        ("std/string", "string") => Some(WellKnown::StringPattern),
         ("builtin", "Option") => Some(WellKnown::Option),
         ("std/internal/from-error", "FromError") => Some(WellKnown::FromError),
         ("std/error", "Error") => Some(WellKnown::Error),
@@ -66,4 +70,9 @@ pub fn well_known(program: &Program, id: EntityId) -> Option<WellKnown> {
         ("std/debug", "debug-display!") => Some(WellKnown::PackedAsText),
         _ => None,
     }
+}
+
+pub fn is_pattern_head(program: &Program, id: EntityId) -> bool {
+    use WellKnown::{ArrayPattern, StringPattern};
+    matches!(well_known(program, id), Some(ArrayPattern | StringPattern))
 }

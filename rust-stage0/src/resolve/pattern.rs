@@ -3,12 +3,15 @@
 use std::collections::HashMap;
 
 use super::labels::Field;
-use super::resolver::{Resolver, Sort};
+use super::resolver::{Meaning, Resolver, Sort};
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::model::tree::{
-    Alternative, Binder, EntityId, EntityKind, Pattern, PatternForm, VariableId,
+    Alternative, Binder, EntityId, EntityKind, Literal, Pattern, PatternForm, VariableId,
 };
+use crate::model::well_known::{WellKnown, is_pattern_head, well_known};
 use crate::syntax::form::Form;
+
+const MOST_ARRAY_PARTS: usize = 256;
 
 impl Resolver<'_> {
     pub fn pattern(&mut self, form: &Form, bound: &mut Vec<VariableId>) -> Pattern {
@@ -34,6 +37,14 @@ impl Resolver<'_> {
         Some(match (form.keyword(), form.items()) {
             _ if form.is_symbol("_") => PatternForm::Wildcard,
             _ if form.is_symbol("unit") => PatternForm::Tuple(Vec::new(), self.site()),
+            _ if self.is_keyword("..", form, Sort::Constructor) => {
+                let message = "`..` stands only in an array pattern";
+                self.diagnostics.push(
+                    Diagnostic::new(Code::Syntax, form.span, message)
+                        .with_help("`_` matches any one value, and `(.. low high)` a range"),
+                );
+                return None;
+            }
             _ if form.is_reference() => PatternForm::Constructor(
                 self.look_up_entity(form, Sort::Constructor)?,
                 None,
@@ -48,7 +59,16 @@ impl Resolver<'_> {
             (_, [head, ..]) if self.is_keyword("|", head, Sort::Constructor) => {
                 self.alternatives(form, bound)?
             }
+            (_, [head, ..]) if self.is_keyword("..", head, Sort::Constructor) => {
+                self.range_pattern(form)?
+            }
             (_, [head, fields @ ..]) if head.is_reference() => {
+                if let Some(id) = self.pattern_head(head) {
+                    return match well_known(self.program, id) {
+                        Some(WellKnown::ArrayPattern) => self.array_pattern(id, form, bound),
+                        _ => self.prefix_pattern(form, bound),
+                    };
+                }
                 let constructor = self.look_up_entity(head, Sort::Constructor);
                 if self.starts_with_label(fields, Sort::Constructor) {
                     return self.labelled_pattern(constructor?, form, bound);
@@ -136,6 +156,119 @@ impl Resolver<'_> {
             },
         };
         Some(PatternForm::Bind(variable, inner.into()))
+    }
+
+    fn range_pattern(&mut self, form: &Form) -> Option<PatternForm> {
+        let [low, high] = form.operands() else {
+            self.malformed(form, "(.. low high)");
+            return None;
+        };
+        match (self.literal(low), self.literal(high)) {
+            (Some(low @ Literal::Integer { .. }), Some(high @ Literal::Integer { .. }))
+            | (Some(low @ Literal::Char(_)), Some(high @ Literal::Char(_))) => {
+                if low.value() <= high.value() {
+                    return Some(PatternForm::Range(low, high, self.site()));
+                }
+                self.diagnostics.push(
+                    Diagnostic::new(Code::Pattern, form.span, "this range is empty")
+                        .with_help("the lower end comes first"),
+                );
+            }
+            _ => {
+                let message = "the ends of a range must be two integer literals or two characters";
+                self.report(Code::Syntax, form.span, message);
+            }
+        }
+        None
+    }
+
+    /// The macro `array` or `string` of std, if `head` means one.
+    fn pattern_head(&self, head: &Form) -> Option<EntityId> {
+        let id = match head.symbol() {
+            Some(name) => self.table.find_sole(name),
+            None => self.find_entity(head),
+        };
+        id.filter(|&id| {
+            self.sort(Meaning::Entity(id)) == Sort::Macro
+                && id.module != self.program.next_id()
+                && is_pattern_head(self.program, id)
+        })
+    }
+
+    /// `head` is the macro `array`, whose module also declares the type.
+    fn array_pattern(
+        &mut self,
+        head: EntityId,
+        form: &Form,
+        bound: &mut Vec<VariableId>,
+    ) -> Option<PatternForm> {
+        let (operands, mut parts, mut rest) = (form.operands(), Vec::new(), None);
+        self.check_count(form.span, operands.len(), MOST_ARRAY_PARTS, "elements")
+            .then_some(())?;
+        for operand in operands {
+            if !self.is_rest(operand) {
+                parts.push(self.pattern(operand, bound));
+            } else if rest.replace(parts.len()).is_none() {
+                parts.push(self.rest_pattern(operand, bound)?);
+            } else {
+                let message = "an array pattern can have only one `..`";
+                self.report(Code::Syntax, operand.span, message);
+                return None;
+            }
+        }
+        let entities = &self.program.module(head.module).tree.entities;
+        let index = entities.iter().position(|it| &*it.name == "Array");
+        let index = index.expect("std/array declares `Array`") as u32;
+        let id = EntityId { index, ..head };
+        Some(PatternForm::Array(id, parts, rest, self.site()))
+    }
+
+    /// Whether it is `..` or `(let name ..)`.
+    fn is_rest(&self, form: &Form) -> bool {
+        let dots = match (form.keyword(), form.operands()) {
+            ("let", [_, inner]) => inner,
+            _ => form,
+        };
+        self.is_keyword("..", dots, Sort::Constructor)
+    }
+
+    fn rest_pattern(&mut self, form: &Form, bound: &mut Vec<VariableId>) -> Option<Pattern> {
+        let span = form.span;
+        let pattern = |form| Pattern { span, form };
+        let wildcard = pattern(PatternForm::Wildcard);
+        if form.is_reference() {
+            return Some(wildcard);
+        }
+        let binder = self.binder(&form.operands()[0], "a variable")?;
+        let variable = self.new_variable(binder);
+        bound.push(variable);
+        Some(pattern(PatternForm::Bind(variable, wildcard.into())))
+    }
+
+    fn prefix_pattern(&mut self, form: &Form, bound: &mut Vec<VariableId>) -> Option<PatternForm> {
+        if let [prefix, rest] = form.operands()
+            && let Some(Literal::String(bytes)) = self.literal(prefix)
+            && !self.is_rest(rest)
+        {
+            if bytes.is_empty() {
+                self.report(Code::Pattern, prefix.span, "a prefix cannot be empty");
+                return None;
+            }
+            let rest = self.pattern(rest, bound);
+            let tested = match &rest.form {
+                PatternForm::Invalid(_) => return None,
+                PatternForm::Bind(_, inner) => inner,
+                _ => &rest,
+            };
+            if let PatternForm::Wildcard = tested.form {
+                return Some(PatternForm::Prefix(bytes, rest.into()));
+            }
+        }
+        self.malformed(
+            form,
+            r#"(string "prefix" _)` or `(string "prefix" (let rest))"#,
+        );
+        None
     }
 
     fn alternatives(&mut self, form: &Form, bound: &mut Vec<VariableId>) -> Option<PatternForm> {

@@ -9,12 +9,14 @@ use super::term::{Bindings, TermId};
 use super::tree::{self, Case, Field, Test, Var};
 use crate::base::diagnostic::{Code, Diagnostic, Fallible};
 use crate::base::span::Span;
-use crate::layout::shape::{Scalar, Shape};
+use crate::layout::shape::{Scalar, Shape, scalar_shape, slice_shape};
 use crate::model::tree::{Alternative, EntityId, Literal, Pattern, PatternForm, SiteId, TypeCon};
-use crate::types::literal::literal_fault;
+use crate::types::literal::{literal_fault, range_fault};
 
 /// A `Syntax` node starts with its location.
 pub const SYNTAX_BODY: u64 = 8;
+
+const LONGEST_INLINE_PREFIX: usize = 4;
 
 fn literal_op(literal: &Literal, shape: &Shape) -> Op {
     let float = |double: f64, single: f32| match shape.scalar() {
@@ -60,6 +62,73 @@ fn literal_test(literal: &Literal, constant: Op, shape: &Shape) -> Test {
     }
 }
 
+fn leaf(test: Test) -> tree::Pattern {
+    case(test, None, Vec::new())
+}
+
+fn between(scalar: Scalar, low: u64, high: u64) -> tree::Pattern {
+    leaf(match low == high {
+        true => Test::Tag {
+            scalar,
+            value: low,
+            count: 0,
+        },
+        false => Test::Range(scalar, low, high),
+    })
+}
+
+fn field(offset: u64, shape: Shape, pattern: tree::Pattern) -> Field {
+    Field {
+        offset,
+        shape,
+        packed: false,
+        pattern,
+    }
+}
+
+/// Tests the length of an array or a string, and only then takes it apart.
+fn slice_pattern(least: u64, most: u64, test: Test, fields: Vec<Field>) -> tree::Pattern {
+    let length = field(
+        8,
+        scalar_shape(Scalar::I64),
+        between(Scalar::I64, least, most),
+    );
+    let whole = field(0, slice_shape(), case(test, None, fields));
+    case(Test::Always, None, vec![length, whole])
+}
+
+fn array_pattern(
+    shape: &Shape,
+    mut parts: Vec<tree::Pattern>,
+    rest: Option<usize>,
+) -> tree::Pattern {
+    let view = rest.map_or(tree::Pattern::Any, |index| parts.remove(index));
+    let (count, front) = (parts.len() as u64, rest.unwrap_or(parts.len()) as u64);
+    let elements = parts.into_iter().map(|part| field(0, shape.clone(), part));
+    let fields = elements.chain([field(0, slice_shape(), view)]).collect();
+    let most = if rest.is_none() { count } else { u64::MAX };
+    slice_pattern(
+        count,
+        most,
+        Test::Elements(shape.size, front, count - front),
+        fields,
+    )
+}
+
+fn prefix_pattern(bytes: &Rc<[u8]>, rest: tree::Pattern) -> tree::Pattern {
+    if bytes.len() <= LONGEST_INLINE_PREFIX {
+        let byte = |&value: &u8| between(Scalar::I8, value.into(), value.into());
+        let parts = bytes.iter().map(byte).chain([rest]).collect();
+        return array_pattern(&scalar_shape(Scalar::I8), parts, Some(bytes.len()));
+    }
+    let halves = [leaf(Test::Equals(Op::Text(Rc::clone(bytes)))), rest];
+    let (length, fields) = (
+        bytes.len() as u64,
+        halves.map(|half| field(0, slice_shape(), half)),
+    );
+    slice_pattern(length, u64::MAX, Test::SplitAt(length), fields.into())
+}
+
 impl Context<'_> {
     /// In a generic function, only now is it known whether a decimal fits.
     pub fn literal(
@@ -93,8 +162,7 @@ impl Context<'_> {
             }
             PatternForm::Literal(literal, site) => {
                 let (constant, shape) = self.literal(frame, literal, *site, span)?;
-                let test = literal_test(literal, constant, &shape);
-                Ok(case(test, None, Vec::new()))
+                Ok(leaf(literal_test(literal, constant, &shape)))
             }
             PatternForm::Tuple(fields, site) => {
                 let ty = self.site_arguments(frame, *site, span)?[0];
@@ -123,7 +191,24 @@ impl Context<'_> {
                         .constructors
                         .len(),
                 };
-                Ok(case(test, None, Vec::new()))
+                Ok(leaf(test))
+            }
+            PatternForm::Range(low, high, site) => {
+                let ty = self.site_arguments(frame, *site, span)?[0];
+                self.range_pattern(low, high, ty, span)
+            }
+            PatternForm::Array(_, parts, rest, site) => {
+                let ty = self.site_arguments(frame, *site, span)?[0];
+                let shape = self.shape(self.tables.terms.get(ty).args[0], span)?;
+                let parts = parts.iter().map(|part| self.pattern(frame, part));
+                Ok(array_pattern(
+                    &shape,
+                    parts.collect::<Fallible<_>>()?,
+                    *rest,
+                ))
+            }
+            PatternForm::Prefix(bytes, rest) => {
+                Ok(prefix_pattern(bytes, self.pattern(frame, rest)?))
             }
             PatternForm::Alternatives(alternatives) => {
                 let copies = alternatives.iter().map(|it| self.alternative(frame, it));
@@ -133,6 +218,29 @@ impl Context<'_> {
             }
             PatternForm::Invalid(_) => unreachable!("a module with errors is not specialised"),
         }
+    }
+
+    fn range_pattern(
+        &mut self,
+        low: &Literal,
+        high: &Literal,
+        ty: TermId,
+        span: Span,
+    ) -> Fallible<tree::Pattern> {
+        let entity = self.program.entity(self.tables.terms.entity(ty));
+        if let Some(fault) = range_fault(low, high, entity, span) {
+            return Err(fault.into());
+        }
+        let scalar = self.shape(ty, span)?.scalar().expect("it is an integer");
+        let [first, last] = [low, high].map(|end| scalar.truncate(end.value() as u64));
+        if first <= last {
+            return Ok(between(scalar, first, last));
+        }
+        let negative = between(scalar, first, scalar.truncate(u64::MAX));
+        let halves = [negative, between(scalar, 0, last)];
+        Ok(tree::Pattern::Alternatives(
+            halves.map(|half| (half, Vec::new())).into(),
+        ))
     }
 
     fn alternative(

@@ -15,6 +15,7 @@ use crate::base::scope::Scope;
 use crate::base::span::{Expansion, Span};
 use crate::model::program::Program;
 use crate::model::tree::{EntityId, EntityKind};
+use crate::model::well_known::is_pattern_head;
 use crate::modules::loader::LoadedModule;
 use crate::modules::table::{Entry, Rank, Table, ambiguous_name};
 use crate::read::sexp::{Sexp, Syntax, list_items, symbol_name};
@@ -279,11 +280,15 @@ impl<'a> Expander<'a> {
         matches!(self.program.entity(id).kind, EntityKind::Macro(_))
     }
 
+    fn expands_at(&self, position: Position, id: EntityId) -> bool {
+        !(position == Position::Pattern && is_pattern_head(self.program, id))
+    }
+
     fn meaning_of_head(&mut self, head: &Syntax, position: Position) -> HeadMeaning<'a> {
         match &head.sexp {
             Sexp::Symbol(name) => self.meaning_of_name(name, head, position),
             Sexp::Use(captured) => match self.program.captured_entity(*captured) {
-                Some(id) if self.is_macro(id) => {
+                Some(id) if self.is_macro(id) && self.expands_at(position, id) => {
                     HeadMeaning::Macro(id, self.program.entity(id).name.clone())
                 }
                 _ => HeadMeaning::Other,
@@ -316,7 +321,10 @@ impl<'a> Expander<'a> {
         }
         match entry.is_ambiguous() {
             true => HeadMeaning::Ambiguous(entry),
-            false => HeadMeaning::Macro(entry.entity, name.clone()),
+            false if self.expands_at(position, entry.entity) => {
+                HeadMeaning::Macro(entry.entity, name.clone())
+            }
+            false => HeadMeaning::Other,
         }
     }
 

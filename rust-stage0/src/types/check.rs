@@ -126,6 +126,7 @@ pub fn check_module(
     checker.check_bodies();
     checker.check_undecided();
     checker.check_integers();
+    checker.check_ranged_matches();
     checker.check_hidden_variables();
     let typing = export_typing(&mut checker);
     (typing, checker.faults.diagnostics)

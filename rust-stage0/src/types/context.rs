@@ -12,7 +12,7 @@ use crate::base::Name;
 use crate::base::span::Span;
 use crate::model::program::Program;
 use crate::model::tree::{
-    Entity, EntityId, EntityKind, Kind, Literal, ModuleId, ParamId, SiteId, Tree, TypeCon,
+    Clause, Entity, EntityId, EntityKind, Kind, Literal, ModuleId, ParamId, SiteId, Tree, TypeCon,
 };
 use crate::model::typing::{Constraint, EntityType, Given, GivenId, Param, Type};
 use crate::model::well_known::{WellKnown, library_entity, well_known};
@@ -58,6 +58,7 @@ pub struct Findings<'p> {
     pub site_spans: Vec<Option<Span>>,
     pub higher: Vec<(Ty, Span)>,
     pub integers: Vec<(&'p Literal, Ty, Span)>,
+    pub ranged: Vec<(&'p [Clause], Span)>,
 }
 
 /// The scopes that are open, outermost first.
@@ -137,6 +138,7 @@ impl<'p> Checker<'p> {
                 site_spans: vec![None; tree.site_count as usize],
                 higher: Vec::new(),
                 integers: Vec::new(),
+                ranged: Vec::new(),
             },
             scopes: Scopes {
                 depth: 0,

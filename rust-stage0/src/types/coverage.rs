@@ -3,12 +3,18 @@
 
 use std::collections::{HashMap, HashSet};
 use std::iter::successors;
+use std::ops::Range;
 use std::rc::Rc;
 
 use super::context::Checker;
+use super::intervals::{Partition, Piece, Scale, cut_into_pieces};
+use super::literal::{integer_format, literal_fault, range_fault};
+use super::store::Node;
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::span::Span;
-use crate::model::tree::{Clause, EntityId, EntityKind, Literal, Pattern, PatternForm, SiteId};
+use crate::model::tree::{
+    Clause, EntityId, EntityKind, Literal, Pattern, PatternForm, SiteId, TypeCon,
+};
 
 /// How many rows the check of one `match` may copy.
 const MOST_STEPS: usize = 20_000_000;
@@ -24,6 +30,7 @@ enum Head {
     Float(u64),
     Char(u32),
     String(Rc<[u8]>),
+    Piece(Piece),
 }
 
 /// The tests that a row has left, from left to right. Wildcards are left out.
@@ -59,7 +66,30 @@ struct Part<'p> {
     wildcards: usize,
 }
 
+impl Part<'_> {
+    fn new(head: Head, arity: usize) -> Self {
+        Self {
+            head,
+            arity,
+            rows: Vec::new(),
+            wildcards: 0,
+        }
+    }
+}
+
+/// The parts of a column.
+struct Division<'p> {
+    parts: Vec<Part<'p>>,
+    /// For each pattern, the parts that it goes to.
+    places: Vec<Range<usize>>,
+    complete: bool,
+    /// Some values that are in no part, if such values are looked for.
+    absent: Vec<String>,
+}
+
 struct Coverage {
+    /// Whether the `match` has a range, and so whether its literals can cover a type.
+    ranged: bool,
     useful: Vec<bool>,
     /// The alternatives that some value takes.
     taken: HashSet<SiteId>,
@@ -97,16 +127,43 @@ fn push_test<'p>(
     }
 }
 
-/// What a pattern tests, and its fields.
-fn head_of(pattern: &Pattern) -> (Head, &[Pattern]) {
+fn head_of(pattern: &Pattern) -> Head {
     match &pattern.form {
-        PatternForm::Literal(literal, _) => (literal_head(literal), &[]),
-        PatternForm::Constructor(id, fields, _) => (
-            Head::Constructor(*id),
-            fields.as_deref().unwrap_or_default(),
-        ),
-        PatternForm::Tuple(fields, _) => (Head::Tuple(fields.len()), fields),
-        _ => unreachable!("alternatives are expanded before a column is split"),
+        PatternForm::Literal(literal, _) => literal_head(literal),
+        PatternForm::Constructor(id, ..) => Head::Constructor(*id),
+        PatternForm::Tuple(fields, _) => Head::Tuple(fields.len()),
+        _ => unreachable!("any other pattern is expanded, or is an interval"),
+    }
+}
+
+/// Adds a test for each of the `arity` fields that `pattern` looks at. The last is in column `last`.
+fn push_fields<'p>(
+    pattern: &'p Pattern,
+    arity: usize,
+    last: usize,
+    rest: Option<Rc<Tests<'p>>>,
+) -> Option<Rc<Tests<'p>>> {
+    let push_all = |fields: &'p [Pattern], column: usize, rest| {
+        let placed = fields.iter().rev().zip(column..);
+        placed.fold(rest, |tests, (field, column)| {
+            push_test(field, column, tests)
+        })
+    };
+    match pattern.form {
+        PatternForm::Array(_, ref parts, Some(index), _) => {
+            let back = push_all(&parts[index + 1..], last, rest);
+            push_all(&parts[..index], last + arity - index, back)
+        }
+        _ => push_all(parts_of(pattern), last, rest),
+    }
+}
+
+fn parts_of(pattern: &Pattern) -> &[Pattern] {
+    match &pattern.form {
+        PatternForm::Constructor(_, Some(parts), _)
+        | PatternForm::Tuple(parts, _)
+        | PatternForm::Array(_, parts, ..) => parts,
+        _ => &[],
     }
 }
 
@@ -115,11 +172,6 @@ impl Coverage {
     fn note_untaken(&mut self, pattern: &Pattern, untaken: &mut Vec<Span>) {
         match &pattern.form {
             PatternForm::Bind(_, inner) => self.note_untaken(inner, untaken),
-            PatternForm::Constructor(_, Some(fields), _) | PatternForm::Tuple(fields, _) => {
-                for field in fields {
-                    self.note_untaken(field, untaken);
-                }
-            }
             PatternForm::Alternatives(alternatives) => {
                 self.steps += alternatives.len();
                 for alternative in alternatives {
@@ -129,7 +181,7 @@ impl Coverage {
                     }
                 }
             }
-            _ => {}
+            _ => (parts_of(pattern).iter()).for_each(|part| self.note_untaken(part, untaken)),
         }
     }
 
@@ -214,7 +266,97 @@ fn catch_up<'p>(
     part.wildcards = wildcards.len();
 }
 
-impl Checker<'_> {
+fn divide_by_scale<'p>(patterns: &[&Pattern], exhaustive: bool, scale: Scale) -> Division<'p> {
+    let Partition {
+        pieces,
+        gaps,
+        places,
+    } = cut_into_pieces(patterns, scale);
+    let part_for = |piece: &Piece| Part::new(Head::Piece(piece.clone()), piece.arity());
+    let show = |gap: &Piece| gap.show(vec!["_".into(); gap.arity()]);
+    let count = match scale {
+        _ if !exhaustive => 0,
+        Scale::GenericNumber | Scale::String => 1,
+        _ => MOST_SHOWN + 1,
+    };
+    Division {
+        parts: pieces.iter().map(part_for).collect(),
+        places,
+        complete: gaps.is_empty(),
+        absent: gaps.iter().take(count).map(show).collect(),
+    }
+}
+
+/// The first part from `index` on that can still use rows.
+fn next_open(mut index: usize, skips: &mut [usize]) -> usize {
+    while skips[index] != index {
+        let next = skips[index];
+        skips[index] = skips[next];
+        index = next;
+    }
+    index
+}
+
+/// Gives each part its rows. Returns the rows that do not test the column, and those of them that
+/// the parts must catch up with.
+fn deal<'p>(
+    coverage: &mut Coverage,
+    rows: &[Row<'p>],
+    width: usize,
+    division: &mut Division<'p>,
+) -> (Vec<Row<'p>>, Vec<Row<'p>>) {
+    let (mut defaults, mut wildcards) = (Vec::new(), Vec::new());
+    let mut places = division.places.iter();
+    let mut skips = Vec::from_iter(0..=division.parts.len());
+    for row in rows {
+        let Some(first) = row.test_at(width) else {
+            defaults.push(row.clone());
+            // A row with a guard hides only other alternatives of its own clause.
+            if division.complete || !row.guarded || row.choices.is_some() {
+                wildcards.push(row.clone());
+            }
+            continue;
+        };
+        let place = places.next().expect("each test has a place");
+        let mut index = next_open(place.start, &mut skips);
+        while index < place.end && coverage.steps <= MOST_STEPS {
+            let part = &mut division.parts[index];
+            coverage.steps += usize::from(index > place.start);
+            catch_up(coverage, part, &wildcards, division.complete);
+            let tests = push_fields(first.pattern, part.arity, width, first.rest.clone());
+            let row = Row {
+                tests,
+                ..row.clone()
+            };
+            skips[index] += usize::from(row.is_total());
+            part.rows.push(row);
+            index = next_open(index + 1, &mut skips);
+        }
+    }
+    (defaults, wildcards)
+}
+
+/// The ranges and the literals.
+fn add_leaves<'p>(pattern: &'p Pattern, leaves: &mut Vec<&'p Pattern>) {
+    match &pattern.form {
+        PatternForm::Range(..) | PatternForm::Literal(..) => leaves.push(pattern),
+        PatternForm::Bind(_, inner) => add_leaves(inner, leaves),
+        PatternForm::Alternatives(all) => all.iter().for_each(|it| add_leaves(&it.pattern, leaves)),
+        _ => parts_of(pattern)
+            .iter()
+            .for_each(|part| add_leaves(part, leaves)),
+    }
+}
+
+fn leaves_of(clauses: &[Clause]) -> Vec<&Pattern> {
+    let mut leaves = Vec::new();
+    clauses
+        .iter()
+        .for_each(|it| add_leaves(&it.pattern, &mut leaves));
+    leaves
+}
+
+impl<'p> Checker<'p> {
     pub fn show_constructor(&self, id: EntityId) -> String {
         let name = &self.entity(id).name;
         match self.fields_of(id) {
@@ -237,7 +379,7 @@ impl Checker<'_> {
             Head::Constructor(id) => count >= self.siblings(*id).len(),
             Head::Tuple(_) => true,
             Head::Bool(_) => count >= 2,
-            Head::Integer(..) | Head::Float(_) | Head::Char(_) | Head::String(_) => false,
+            _ => false,
         }
     }
 
@@ -258,23 +400,22 @@ impl Checker<'_> {
 
     /// Folds the columns of the fields back into one.
     fn wrap_witness(&self, part: &Part, witness: &mut Witness) {
-        let mut fields = String::new();
-        for field in witness.split_off(witness.len() - part.arity).iter().rev() {
-            fields = fields + " " + field;
-        }
+        let shown = Vec::from_iter(witness.drain(witness.len() - part.arity..).rev());
+        let fields = String::from_iter(shown.iter().flat_map(|field| [" ", field]));
         witness.push(match &part.head {
             Head::Constructor(id) if part.arity == 0 => self.show_constructor(*id),
             Head::Constructor(id) => format!("({}{fields})", self.entity(*id).name),
             Head::Tuple(0) => "unit".into(),
             Head::Tuple(_) => format!("(:{fields})"),
             Head::Bool(value) => if *value { "#t" } else { "#f" }.into(),
+            Head::Piece(piece) => piece.show(shown),
             _ => "_".into(),
         });
     }
 
     /// Marks the useful rows. If `exhaustive`, returns some of the values that no row matches.
     fn cover(
-        &self,
+        &mut self,
         coverage: &mut Coverage,
         mut rows: &[Row],
         width: usize,
@@ -318,56 +459,101 @@ impl Checker<'_> {
         }
     }
 
+    /// The scale of the number that has its type at `site`. It is `None` for a float or a faulty type.
+    fn scale_at(&mut self, site: SiteId) -> Option<Scale> {
+        match self.type_at(site) {
+            Node::Unsolved(..) | Node::Rigid(..) => Some(Scale::GenericNumber),
+            Node::Con(TypeCon::Declared(id)) => {
+                let (width, is_signed) = integer_format(self.entity(id))?;
+                Some(Scale::Integer(width, is_signed))
+            }
+            _ => None,
+        }
+    }
+
+    fn type_at(&mut self, site: SiteId) -> Node {
+        self.store
+            .view(self.findings.sites[site.0 as usize].types[0])
+    }
+
+    /// The scale of a column, if its patterns are to be taken as intervals.
+    fn scale_of(&mut self, patterns: &[&Pattern], ranged: bool) -> Option<Scale> {
+        let (mut found, mut front, mut back) = (None, 0, 0);
+        for pattern in patterns {
+            match &pattern.form {
+                PatternForm::Array(_, parts, rest, _) => {
+                    if let &Some(index) = rest {
+                        (front, back) = (front.max(index), back.max(parts.len() - index - 1));
+                    }
+                    found = Some(Scale::Length(front, back));
+                }
+                PatternForm::Prefix(..) => return Some(Scale::String),
+                PatternForm::Range(literal, _, site) | PatternForm::Literal(literal, site)
+                    if ranged && found.is_none() =>
+                {
+                    found = match literal {
+                        Literal::Char(_) => Some(Scale::Char),
+                        Literal::Integer { .. } => self.scale_at(*site),
+                        _ => None,
+                    }
+                }
+                _ => {}
+            }
+        }
+        found
+    }
+
+    fn divide_by_head<'r>(&self, patterns: &[&Pattern], exhaustive: bool) -> Division<'r> {
+        let (mut present, mut parts) = (HashMap::new(), Vec::new());
+        let place = |pattern: &&Pattern| {
+            let index = *present.entry(head_of(pattern)).or_insert_with_key(|head| {
+                parts.push(Part::new(head.clone(), parts_of(pattern).len()));
+                parts.len() - 1
+            });
+            index..index + 1
+        };
+        let places = patterns.iter().map(place).collect();
+        let complete = self.is_complete(&parts[0].head, parts.len());
+        let absent = match exhaustive && !complete {
+            true => self.show_absent(&parts[0].head, &present),
+            false => Vec::new(),
+        };
+        Division {
+            parts,
+            places,
+            complete,
+            absent,
+        }
+    }
+
     /// Like `cover`, where some row tests the first of `width` columns.
     fn split(
-        &self,
+        &mut self,
         coverage: &mut Coverage,
         rows: &[Row],
         width: usize,
         exhaustive: bool,
     ) -> Vec<Witness> {
-        let mut positions = HashMap::new();
-        let mut parts = Vec::new();
-        for tests in rows.iter().filter_map(|row| row.test_at(width)) {
-            let (head, fields) = head_of(tests.pattern);
-            positions.entry(head.clone()).or_insert_with(|| {
-                parts.push(Part {
-                    head,
-                    arity: fields.len(),
-                    rows: Vec::new(),
-                    wildcards: 0,
-                });
-                parts.len() - 1
-            });
-        }
-        let complete = self.is_complete(&parts[0].head, parts.len());
-        let (mut defaults, mut wildcards) = (Vec::new(), Vec::new());
-        for row in rows {
-            let Some(first) = row.test_at(width) else {
-                defaults.push(row.clone());
-                // A row with a guard hides only other alternatives of its own clause.
-                if complete || !row.guarded || row.choices.is_some() {
-                    wildcards.push(row.clone());
-                }
-                continue;
-            };
-            let (head, fields) = head_of(first.pattern);
-            let part = &mut parts[positions[&head]];
-            catch_up(coverage, part, &wildcards, complete);
-            let mut tests = first.rest.clone();
-            for (offset, field) in fields.iter().rev().enumerate() {
-                tests = push_test(field, width + offset, tests);
-            }
-            part.rows.push(Row {
-                tests,
-                ..row.clone()
-            });
-        }
+        let patterns = Vec::from_iter(
+            rows.iter()
+                .filter_map(|row| Some(row.test_at(width)?.pattern)),
+        );
+        let mut division = match self.scale_of(&patterns, coverage.ranged) {
+            Some(scale) => divide_by_scale(&patterns, exhaustive, scale),
+            None => self.divide_by_head(&patterns, exhaustive),
+        };
+        let (defaults, wildcards) = deal(coverage, rows, width, &mut division);
+        let Division {
+            parts,
+            complete,
+            absent,
+            ..
+        } = division;
         let mut witnesses = Vec::new();
         if !complete {
             for rest in self.cover(coverage, &defaults, width - 1, exhaustive) {
-                for absent in self.show_absent(&parts[0].head, &positions) {
-                    witnesses.push([&rest[..], &[absent]].concat());
+                for shown in &absent {
+                    witnesses.push([&rest[..], std::slice::from_ref(shown)].concat());
                 }
             }
         }
@@ -391,7 +577,51 @@ impl Checker<'_> {
         witnesses
     }
 
-    pub fn check_coverage(&mut self, clauses: &[Clause], span: Span) {
+    pub fn check_coverage(&mut self, clauses: &'p [Clause], span: Span) {
+        match leaves_of(clauses)
+            .iter()
+            .any(|it| matches!(it.form, PatternForm::Range(..)))
+        {
+            true => self.findings.ranged.push((clauses, span)),
+            false => self.report_coverage(clauses, span, false),
+        }
+    }
+
+    pub fn check_ranged_matches(&mut self) {
+        for (clauses, span) in std::mem::take(&mut self.findings.ranged) {
+            let mut sound = true;
+            for leaf in leaves_of(clauses) {
+                sound &= self.check_leaf(leaf);
+            }
+            if sound {
+                self.report_coverage(clauses, span, true);
+            }
+        }
+    }
+
+    /// Whether it fits its type. A literal that does not is reported with those of expressions.
+    fn check_leaf(&mut self, leaf: &Pattern) -> bool {
+        match &leaf.form {
+            PatternForm::Range(low, high, site) => {
+                if let Node::Con(TypeCon::Declared(id)) = self.type_at(*site)
+                    && let Some(fault) = range_fault(low, high, self.entity(id), leaf.span)
+                {
+                    self.faults.diagnostics.push(fault);
+                    return false;
+                }
+                matches!(low, Literal::Char(_)) || self.scale_at(*site).is_some()
+            }
+            PatternForm::Literal(literal, site) => match self.type_at(*site) {
+                Node::Con(TypeCon::Declared(id)) => {
+                    literal_fault(literal, self.entity(id), leaf.span).is_none()
+                }
+                _ => true,
+            },
+            _ => true,
+        }
+    }
+
+    fn report_coverage(&mut self, clauses: &[Clause], span: Span, ranged: bool) {
         let mut rows = Vec::new();
         for (index, clause) in clauses.iter().enumerate() {
             let tests = push_test(&clause.pattern, 1, None);
@@ -404,6 +634,7 @@ impl Checker<'_> {
             });
         }
         let mut coverage = Coverage {
+            ranged,
             useful: vec![false; clauses.len()],
             taken: HashSet::new(),
             steps: 0,

@@ -264,6 +264,23 @@ impl<'p> Checker<'p> {
                 let types: Vec<_> = fields.iter().map(|_| self.fresh()).collect();
                 (self.tuple_at(&types, *site, span), types, &fields[..])
             }
+            PatternForm::Range(low, _, site) => {
+                (self.infer_range(low, *site, span), Vec::new(), &[][..])
+            }
+            PatternForm::Array(id, parts, rest, site) => {
+                let element = self.fresh();
+                let whole = self.store.apply(TypeCon::Declared(*id), &[element]);
+                let mut types = vec![element; parts.len()];
+                if let Some(index) = rest {
+                    types[*index] = whole;
+                }
+                self.record(*site, vec![whole], span);
+                (whole, types, &parts[..])
+            }
+            PatternForm::Prefix(_, rest) => {
+                let whole = self.builtins.string;
+                (whole, vec![whole], std::slice::from_ref(&**rest))
+            }
             PatternForm::Alternatives(alternatives) => {
                 return self.check_alternatives(alternatives, matched, subject);
             }
@@ -276,6 +293,15 @@ impl<'p> Checker<'p> {
         for (index, field) in fields.iter().enumerate() {
             self.check_pattern(field, types.get(index).copied().unwrap_or(BROKEN), subject);
         }
+    }
+
+    fn infer_range(&mut self, low: &Literal, site: SiteId, span: Span) -> Ty {
+        let ty = match low {
+            Literal::Char(_) => self.builtins.char,
+            _ => self.fresh_number(self.builtins.number, site, span),
+        };
+        self.record(site, vec![ty], span);
+        ty
     }
 
     fn check_alternatives(&mut self, alternatives: &'p [Alternative], matched: Ty, subject: Span) {

@@ -1,11 +1,11 @@
-//! Whether an integer literal fits its type. Specialisation asks again for generic code.
+//! Whether an integer literal or a range fits its type. Specialisation asks again for generic code.
 
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::span::Span;
 use crate::model::tree::{Entity, EntityKind, Literal, TypeForm};
 
 /// The width of an integer type, and whether it is signed.
-fn integer_format(ty: &Entity) -> Option<(u32, bool)> {
+pub fn integer_format(ty: &Entity) -> Option<(u32, bool)> {
     let EntityKind::Type(declaration) = &ty.kind else {
         return None;
     };
@@ -20,6 +20,12 @@ fn integer_format(ty: &Entity) -> Option<(u32, bool)> {
         _ => return None,
     };
     Some((width, representation.starts_with('i')))
+}
+
+/// The least and the greatest value.
+pub fn integer_bounds(width: u32, is_signed: bool) -> (i128, i128) {
+    let highest = i128::from(u64::MAX >> (64 - width + u32::from(is_signed)));
+    (if is_signed { !highest } else { 0 }, highest)
 }
 
 /// The narrowest type of those that are wider than `width` and hold the value.
@@ -60,4 +66,28 @@ pub fn literal_fault(literal: &Literal, ty: &Entity, span: Span) -> Option<Diagn
             "it fits in `{wider}`: write `{{{wider}}}` after it"
         ));
     Some(fault)
+}
+
+pub fn range_fault(low: &Literal, high: &Literal, ty: &Entity, span: Span) -> Option<Diagnostic> {
+    if let Literal::Char(_) = low {
+        return None;
+    }
+    let name = &ty.name;
+    let Some((width, is_signed)) = integer_format(ty) else {
+        let fault = Diagnostic::new(Code::Type, span, format!("a range cannot match `{name}`"))
+            .with_note("ranges are for integers and characters")
+            .with_help("compare in a guard, as in `[(let x) :when (<= 1 x 9) ...]`");
+        return Some(fault);
+    };
+    let (least, greatest) = integer_bounds(width, is_signed);
+    (low.value() < least || high.value() > greatest).then(|| {
+        Diagnostic::new(
+            Code::Type,
+            span,
+            format!("this range does not fit in `{name}`"),
+        )
+        .with_note(format!(
+            "the values of `{name}` go from {least} to {greatest}"
+        ))
+    })
 }

@@ -15,6 +15,7 @@ mod faults;
 mod functions;
 mod index;
 mod instances;
+mod intervals;
 mod kinds;
 pub mod literal;
 mod numbers;
