@@ -12,6 +12,7 @@ use std::collections::BTreeSet;
 const MATCHES: usize = 60;
 const MOST_VALUES: usize = 60;
 const HEADER: &str = r#"(no-implicit-std) (import "builtin" _)
+(import "std/array" Array array) (import "std/string" string)
 (c-function putchar {(-> I32 I32)} "putchar")
 (data Light red amber green)
 (value-data (Maybe A) nothing (just A))
@@ -21,7 +22,7 @@ const HEADER: &str = r#"(no-implicit-std) (import "builtin" _)
 (function no #f)
 "#;
 
-/// A value, or a pattern: a constructor, a literal, `_` or `|`, and what it is applied to.
+/// A value, or a pattern: a constructor, a literal, `_`, `|` or `..`, and what it is applied to.
 #[derive(Clone)]
 struct Term {
     head: String,
@@ -38,7 +39,7 @@ impl std::fmt::Display for Term {
         // Errors are told apart by their lines, so each alternative starts one.
         let gap = if self.head == "|" { "\n    " } else { " " };
         let parts: String = self.parts.iter().map(|it| format!("{gap}{it}")).collect();
-        match parts.is_empty() {
+        match parts.is_empty() && self.head != "array" {
             true => write!(out, "{}", self.head),
             false => write!(out, "({}{parts})", self.head),
         }
@@ -56,8 +57,11 @@ fn parse<'a>(words: &mut impl Iterator<Item = &'a str>) -> Option<Term> {
     }
 }
 
-/// For each type of literals, the value that stands for all those that no pattern names.
-const UNNAMED: [&str; 4] = ["77", "7.5", "#\\z", "\"other\""];
+/// The values that stand for all those that no literal names.
+const UNNAMED: &str = r#"77 7.5 #\z "other" "otz" "oz" "z""#;
+
+/// Ranges of `I16` are made of these runs. The first value of each stands for all of it.
+const RUNS: [(i32, i32); 5] = [(-32768, -3), (-2, -2), (-1, 1), (2, 8), (9, 32767)];
 
 /// A type, and all its values.
 fn some_type(random: &mut Rng, depth: u32) -> (String, Vec<Term>) {
@@ -71,7 +75,8 @@ fn some_type(random: &mut Rng, depth: u32) -> (String, Vec<Term>) {
                 ("I8", "0 -1 77"),
                 ("F64", "0.5 7.5"),
                 ("Char", "#\\é #\\z"),
-                ("String", "\"\" \"ot\" \"other\""),
+                ("String", r#""" "ot" "other" "otz" "oz" "z""#),
+                ("I16", "-32768 -2 -1 2 9"),
             ],
         );
         let values = values.split(' ').map(|value| term(value, vec![]));
@@ -87,7 +92,8 @@ fn some_type(random: &mut Rng, depth: u32) -> (String, Vec<Term>) {
         pairs.map(move |pair| term(head, pair.map(Term::clone).into()))
     };
     let bare = |head| [term(head, vec![])];
-    match random.u8(..6) {
+    match random.u8(..8) {
+        6.. if firsts.len() <= 3 => (format!("(Array {a})"), arrays(&firsts)),
         0 => (format!("(Only {a})"), ones("only").collect()),
         1 => (
             format!("(Maybe {a})"),
@@ -101,13 +107,69 @@ fn some_type(random: &mut Rng, depth: u32) -> (String, Vec<Term>) {
     }
 }
 
+/// Those of three elements also stand for the longer ones, since no pattern can tell them apart.
+fn arrays(elements: &[Term]) -> Vec<Term> {
+    let mut all = vec![term("array", vec![])];
+    for index in 0.. {
+        let shorter = all[index].parts.clone();
+        if shorter.len() == 3 {
+            break;
+        }
+        let longer =
+            |last: &Term| term("array", [&shorter[..], std::slice::from_ref(last)].concat());
+        all.extend(elements.iter().map(longer));
+    }
+    all
+}
+
+fn is_rest(part: &Term) -> bool {
+    part.head == ".." && part.parts.is_empty()
+}
+
+fn some_array_pattern(random: &mut Rng, values: &[&Term]) -> Term {
+    let elements: Vec<_> = values.iter().flat_map(|it| &it.parts).collect();
+    let element = |random: &mut Rng| match random.u8(..3) {
+        0 => term("_", vec![]),
+        _ => some_pattern(random, &elements),
+    };
+    let mut parts: Vec<_> = (0..random.u8(..3)).map(|_| element(random)).collect();
+    if random.bool() {
+        parts.push(term("..", vec![]));
+        parts.extend(random.bool().then(|| element(random)));
+    }
+    term("array", parts)
+}
+
+/// A range or a prefix, if `values` are of a type that has one.
+fn some_interval(random: &mut Rng, values: &[&Term]) -> Option<Term> {
+    let atom = |text: String| term(&text, vec![]);
+    if values.iter().any(|it| it.head == "-32768") {
+        let first = random.usize(..RUNS.len());
+        let (low, high) = (RUNS[first].0, RUNS[random.usize(first..RUNS.len())].1);
+        return Some(match low == high {
+            true => atom(low.to_string()),
+            false => term("..", vec![atom(low.to_string()), atom(high.to_string())]),
+        });
+    }
+    (values[0].head.starts_with('"') && random.bool()).then(|| {
+        let prefix = format!("{:?}", pick(random, &["o", "ot", "other"]));
+        term("string", vec![atom(prefix), atom("_".into())])
+    })
+}
+
 /// A pattern for one of `values`, or a choice between several.
 fn some_pattern(random: &mut Rng, values: &[&Term]) -> Term {
     if random.u8(..8) == 0 {
         let alternatives = (0..random.u8(2..4)).map(|_| some_pattern(random, values));
         return term("|", alternatives.collect());
     }
+    if let Some(interval) = some_interval(random, values) {
+        return interval;
+    }
     let head = &pick(random, values).head;
+    if head == "array" {
+        return some_array_pattern(random, values);
+    }
     let alike: Vec<_> = values.iter().filter(|it| it.head == *head).collect();
     let part = |index| {
         let parts: Vec<_> = alike.iter().map(|it| &it.parts[index]).collect();
@@ -116,27 +178,52 @@ fn some_pattern(random: &mut Rng, values: &[&Term]) -> Term {
             _ => some_pattern(random, &parts),
         }
     };
-    match UNNAMED.contains(&head.as_str()) {
+    match UNNAMED.split(' ').any(|it| it == head) {
         true => term("_", vec![]),
         false => term(head, (0..alike[0].parts.len()).map(part).collect()),
     }
 }
 
+/// The part of `value` that part `index` of a pattern meets. After a rest, it counts from the end.
+fn part_met<'a>(parts: &[Term], index: usize, value: &'a Term) -> &'a Term {
+    match parts[..index].iter().any(is_rest) {
+        true => &value.parts[value.parts.len() + index - parts.len()],
+        false => &value.parts[index],
+    }
+}
+
 fn fits(pattern: &Term, value: &Term) -> bool {
-    let mut parts = pattern.parts.iter().zip(&value.parts);
+    let (parts, number) = (&pattern.parts, |it: &Term| it.head.parse::<i32>().unwrap());
+    let part_fits =
+        |index| is_rest(&parts[index]) || fits(&parts[index], part_met(parts, index, value));
+    let length_fits = match parts.iter().any(is_rest) {
+        true => value.parts.len() + 1 >= parts.len(),
+        false => value.parts.len() == parts.len(),
+    };
     match pattern.head.as_str() {
         "_" => true,
-        "|" => pattern.parts.iter().any(|it| fits(it, value)),
-        head => head == value.head && parts.all(|(part, value)| fits(part, value)),
+        "|" => parts.iter().any(|it| fits(it, value)),
+        ".." => (number(&parts[0])..=number(&parts[1])).contains(&number(value)),
+        "string" => value.head.starts_with(parts[0].head.trim_end_matches('"')),
+        head => head == value.head && length_fits && (0..parts.len()).all(part_fits),
     }
 }
 
 /// Drops each alternative that is the first to fit none of `values`, which all fit the pattern, and
 /// notes its line. `line` goes from the first line of the pattern to its last.
 fn prune(pattern: &mut Term, mut values: Vec<&Term>, line: &mut usize, dropped: &mut Vec<usize>) {
+    if matches!(pattern.head.as_str(), ".." | "string") {
+        return;
+    }
     if pattern.head != "|" {
-        for (index, part) in pattern.parts.iter_mut().enumerate() {
-            let values = values.iter().map(|value| &value.parts[index]);
+        let parts = pattern.parts.clone();
+        for (index, part) in pattern
+            .parts
+            .iter_mut()
+            .enumerate()
+            .filter(|it| !is_rest(it.1))
+        {
+            let values = values.iter().map(|value| part_met(&parts, index, value));
             prune(part, values.collect(), line, dropped);
         }
         return;
