@@ -109,7 +109,7 @@ impl Terms {
         match term.head {
             TypeCon::Tuple(count) => term.args.len() == usize::from(count),
             TypeCon::Dyn(_) => true,
-            TypeCon::Function(_) => !term.args.is_empty(),
+            TypeCon::Function(params) => term.args.len() > usize::from(params),
             TypeCon::Declared(entity) => {
                 matches!(program.entity_type(entity), EntityType::Type(params) if params.len() == term.args.len())
             }
@@ -157,14 +157,13 @@ impl Terms {
             Type::Con(con) => return Ok(self.intern(program, *con, Vec::new())),
             Type::Apply(application) => application,
         };
-        let head = match application.head {
-            Type::Con(con) => con,
+        let (head, mut args) = match application.head {
+            Type::Con(con) => (con, Vec::new()),
             _ => {
                 let head = self.ground_type(program, bindings, &application.head, span)?;
-                self.get(head).head
+                (self.get(head).head, self.get(head).args.to_vec())
             }
         };
-        let mut args = Vec::new();
         for arg in &application.args {
             args.push(self.ground_type(program, bindings, arg, span)?);
         }

@@ -32,6 +32,7 @@ impl Exporter<'_, '_> {
             Node::Con(con) => (Type::Con(con), 1),
             Node::Unsolved(..) | Node::Broken | Node::Link(_) => (Type::Con(TypeCon::Tuple(0)), 1),
             Node::Apply(head, parts) => {
+                let (head, parts) = self.checker.store.spine(head, parts);
                 let (head, mut size) = self.export_sized(head);
                 let mut args = Vec::new();
                 for &part in parts.iter() {

@@ -1,6 +1,7 @@
 //! The instances of each class: those in scope, of which no two may overlap, and those that other
 //! modules export.
 
+use std::collections::HashSet;
 use std::rc::Rc;
 
 use super::context::Checker;
@@ -18,6 +19,7 @@ impl Checker<'_> {
         }
     }
 
+    /// Heads that unify only if an application is split do not overlap.
     fn overlap(&mut self, left: &Poly, right: &Poly) -> bool {
         let mut heads = Vec::new();
         for poly in [left, right] {
@@ -29,7 +31,8 @@ impl Checker<'_> {
             self.store.replace(&poly.params, &variables);
             heads.push(self.store.substitute_all(&poly.head));
         }
-        self.unify_all(&heads[0], &heads[1]).is_ok()
+        let splits = self.store.splits;
+        self.unify_all(&heads[0], &heads[1]).is_ok() && self.store.splits == splits
     }
 
     /// Reports the first entry of `index` that overlaps the instance `id`.
@@ -127,5 +130,24 @@ impl Checker<'_> {
         }
         homes.retain(|&module| module != self.module);
         homes
+    }
+
+    /// The sound instances whose heads may unify with the goal, each once: first those in scope,
+    /// and then those of its `homes`.
+    pub fn reachable_instances(&mut self, goal: &Goal, span: Span) -> Vec<(EntityId, Rc<Poly>)> {
+        let mut indexes = vec![self.index_of(goal.class, span)];
+        for home in self.homes(goal) {
+            indexes.push(self.exported_index(goal.class, home));
+        }
+        let (mut found, mut seen) = (Vec::new(), HashSet::new());
+        for index in indexes {
+            for candidate in index.candidates(&mut self.store, &goal.args, true) {
+                let (id, poly) = &index.entries[candidate];
+                if poly.body != BROKEN && seen.insert(*id) {
+                    found.push((*id, Rc::clone(poly)));
+                }
+            }
+        }
+        found
     }
 }

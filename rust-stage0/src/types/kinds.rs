@@ -8,6 +8,7 @@ use std::rc::Rc;
 
 use super::context::Checker;
 use super::store::Node;
+use super::unify::arrow;
 use crate::base::diagnostic::{Code, Diagnostic, count_of};
 use crate::base::span::Span;
 use crate::model::print::print_kind;
@@ -86,6 +87,24 @@ impl KindGroup {
         self.nodes[kind].clone()
     }
 
+    /// The kind that is left of an arrow once it has `count` arguments.
+    fn remainder(&mut self, count: usize, params: &[KindId], result: KindId) -> KindId {
+        if count < params.len() {
+            return self.add(KindNode::Arrow(params[count..].into(), result));
+        }
+        result
+    }
+
+    /// The kinds of all the arguments that a type of this kind is known to take, and then what it
+    /// gives.
+    fn uncurry(&mut self, kind: KindId) -> (Vec<KindId>, KindId) {
+        let KindNode::Arrow(params, result) = self.view(kind) else {
+            return (Vec::new(), self.find(kind));
+        };
+        let (more, last) = self.uncurry(result);
+        ([&params[..], &more].concat(), last)
+    }
+
     /// Takes the nodes of `kind` from `budget`. Fails if they run out, or if `unknown` is one.
     fn fits(&mut self, unknown: Option<KindId>, kind: KindId, budget: &mut u32) -> bool {
         if *budget == 0 || Some(self.find(kind)) == unknown {
@@ -114,20 +133,21 @@ impl KindGroup {
             (KindNode::Arrow(lefts, left), KindNode::Arrow(rights, right)) if *budget > 0 => {
                 *budget -= 1;
                 let mut pairs = lefts.iter().zip(rights.iter());
-                lefts.len() == rights.len()
-                    && pairs.all(|(&left, &right)| self.unify(left, right, budget))
-                    && self.unify(left, right, budget)
+                let count = pairs.len();
+                if !pairs.all(|(&left, &right)| self.unify(left, right, budget)) {
+                    return false;
+                }
+                let left = self.remainder(count, &lefts, left);
+                let right = self.remainder(count, &rights, right);
+                self.unify(left, right, budget)
             }
             _ => false,
         }
     }
 
     fn build(&mut self, kind: KindId) -> Kind {
-        let KindNode::Arrow(params, result) = self.view(kind) else {
-            return Kind::Star;
-        };
-        let params = params.iter().map(|&param| self.build(param)).collect();
-        Kind::Arrow(params, self.build(result).into())
+        let (params, _) = self.uncurry(kind);
+        arrow(params.iter().map(|&param| self.build(param)).collect())
     }
 
     /// `None` if it is past the limit.
@@ -148,6 +168,13 @@ const MOST_KIND_NODES: u32 = 10_000;
 fn kind_too_large(span: Span) -> Diagnostic {
     Diagnostic::new(Code::Limit, span, "this kind is too large")
         .with_note(format!("a kind may have at most {MOST_KIND_NODES} parts"))
+}
+
+fn declared(ty: &TypeExpr) -> Option<EntityId> {
+    match ty.form {
+        TypeExprForm::Con(TypeCon::Declared(id)) => Some(id),
+        _ => None,
+    }
 }
 
 impl Checker<'_> {
@@ -218,31 +245,55 @@ impl Checker<'_> {
                 self.check_packable(*class, ty.span).then_some(STAR)
             }
             TypeExprForm::Con(con) => Some(group.add_kind(&self.kind_of_con(*con))),
-            TypeExprForm::Apply(head, args) => {
-                let kind = self.infer_kind(group, head)?;
-                let kind = group.find(kind);
-                if let KindNode::Unknown = group.nodes[kind] {
-                    let params = args.iter().map(|_| group.add(KindNode::Unknown)).collect();
-                    let result = group.add(KindNode::Unknown);
-                    group.nodes[kind] = KindNode::Arrow(params, result);
-                }
-                let (params, result) = match group.view(kind) {
-                    KindNode::Arrow(params, result) => (params, result),
-                    _ => (Rc::default(), STAR),
-                };
-                let subject = match head.form {
-                    TypeExprForm::Con(TypeCon::Declared(id)) => Some(id),
-                    _ => None,
-                };
-                self.check_arguments(group, subject, &params, args, ty.span)
-                    .then_some(result)
-            }
+            TypeExprForm::Apply(head, args) => self.applied_kind(group, head, args, ty.span),
             TypeExprForm::Hole(decl) => {
                 group.add_params(std::slice::from_ref(decl));
                 Some(self.param_kind(group, decl.id))
             }
             TypeExprForm::Invalid => None,
         }
+    }
+
+    /// A type may be given only its first arguments.
+    fn applied_kind(
+        &mut self,
+        group: &mut KindGroup,
+        head: &TypeExpr,
+        args: &[TypeExpr],
+        span: Span,
+    ) -> Option<KindId> {
+        let kind = self.infer_kind(group, head)?;
+        let (known, last) = group.uncurry(kind);
+        if known.len() < args.len() && matches!(group.nodes[last], KindNode::Unknown) {
+            let more = (known.len()..args.len())
+                .map(|_| group.add(KindNode::Unknown))
+                .collect();
+            let result = group.add(KindNode::Unknown);
+            group.nodes[last] = KindNode::Arrow(more, result);
+        }
+        let (params, result) = group.uncurry(kind);
+        let taken = &params[..args.len().min(params.len())];
+        self.check_arguments(group, declared(head), taken, args, span)
+            .then(|| group.remainder(args.len(), &params, result))
+    }
+
+    fn wrong_count(
+        &self,
+        subject: Option<EntityId>,
+        taken: usize,
+        given: usize,
+        span: Span,
+    ) -> Diagnostic {
+        let subject = match subject {
+            Some(id) => format!("`{}`", self.entity(id).name),
+            None => "this type".into(),
+        };
+        let taken = count_of(taken, "type argument");
+        Diagnostic::new(
+            Code::Kind,
+            span,
+            format!("{subject} takes {taken}, but is given {given}"),
+        )
     }
 
     fn check_arguments(
@@ -254,15 +305,8 @@ impl Checker<'_> {
         span: Span,
     ) -> bool {
         if params.len() != args.len() {
-            let subject = match subject {
-                Some(id) => format!("`{}`", self.entity(id).name),
-                None => "this type".into(),
-            };
-            let count = count_of(params.len(), "type argument");
-            let message = format!("{subject} takes {count}, but is given {}", args.len());
-            self.faults
-                .diagnostics
-                .push(Diagnostic::new(Code::Kind, span, message));
+            let fault = self.wrong_count(subject, params.len(), args.len(), span);
+            self.faults.diagnostics.push(fault);
             return false;
         }
         let mut fine = true;
@@ -285,19 +329,26 @@ impl Checker<'_> {
         let plain = mismatch(format!(
             "expected a type of kind `{wanted}`, found one of kind `{shown}`"
         ));
-        self.faults
-            .diagnostics
-            .push(match (group.view(expected), group.view(found)) {
-                _ if budget == 0 => kind_too_large(ty.span),
-                (KindNode::Unknown, _) | (_, KindNode::Unknown) => {
-                    mismatch("the kind of this type would have to contain itself".into())
+        let diagnostic = match (group.view(expected), group.view(found)) {
+            _ if budget == 0 => kind_too_large(ty.span),
+            (KindNode::Unknown, _) | (_, KindNode::Unknown) => {
+                mismatch("the kind of this type would have to contain itself".into())
+            }
+            (KindNode::Star, KindNode::Arrow(..)) => {
+                let missing = group.uncurry(found).0.len();
+                match &ty.form {
+                    TypeExprForm::Apply(head, args) => {
+                        self.wrong_count(declared(head), args.len() + missing, args.len(), ty.span)
+                    }
+                    _ => plain.with_help(format!(
+                        "apply it to {}",
+                        count_of(missing, "type argument")
+                    )),
                 }
-                (KindNode::Star, KindNode::Arrow(params, _)) => plain.with_help(format!(
-                    "apply it to {}",
-                    count_of(params.len(), "type argument")
-                )),
-                _ => plain,
-            });
+            }
+            _ => plain,
+        };
+        self.faults.diagnostics.push(diagnostic);
         false
     }
 

@@ -37,6 +37,7 @@ impl Checker<'_> {
             Node::Rigid(..) => Type::Param(self.meet(ty, met).id),
             Node::Con(con) => Type::Con(con),
             Node::Apply(head, args) if *nodes <= LONGEST_SHOWN => {
+                let (head, args) = self.store.spine(head, args);
                 let head = self.snapshot(head, met, nodes);
                 let args = args.iter().map(|&arg| self.snapshot(arg, met, nodes));
                 let args = args.collect();

@@ -2,13 +2,15 @@
 
 use super::context::{Checker, Wanted};
 use super::faults::Sequel;
+use super::poly::Goal;
 use super::store::{MOST_TYPE_NODES, Node, Ty};
 use super::unify::Clash;
 use crate::base::diagnostic::count_of;
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::span::Span;
+use crate::model::print::print_kind;
 use crate::model::tree::{
-    EntityId, EntityKind, Expr, ExprForm, ModuleId, SchemeExpr, TypeCon, TypeExprForm,
+    EntityId, EntityKind, Expr, ExprForm, Kind, ModuleId, SchemeExpr, TypeCon, TypeExprForm,
 };
 use crate::model::well_known::WellKnown;
 
@@ -50,8 +52,14 @@ impl<'p> Checker<'p> {
     /// Unifies, and says whether that worked.
     pub fn expect(&mut self, expected: Ty, found: Ty, span: Span, cause: Cause<'p>) -> bool {
         let before = self.store.poisonings;
+        let refused = self.is_no_container(expected, found, span, cause);
         self.store.begin();
-        let Err(clash) = self.unify(expected, found) else {
+        let outcome = if refused {
+            Err(Clash::Different)
+        } else {
+            self.unify(expected, found)
+        };
+        let Err(clash) = outcome else {
             if self.store.poisonings == before
                 && let Some(culprit) = self.non_number()
             {
@@ -231,6 +239,39 @@ impl<'p> Checker<'p> {
         }
     }
 
+    /// Whether std takes an `(S A)` here, and `found` would make `S` a type such as `(HashMap K)`
+    /// that lacks an instance.
+    fn is_no_container(&mut self, expected: Ty, found: Ty, span: Span, cause: Cause) -> bool {
+        let container = match self.store.view(expected) {
+            Node::Apply(head, args)
+                if matches!(self.store.view(head), Node::Unsolved(..))
+                    && self.store.arguments(found).len() > args.len()
+                    && !self.library_callee(cause).is_empty() =>
+            {
+                self.store.find(head)
+            }
+            _ => return false,
+        };
+        let mut goals = self.scopes.wanted.iter().rev().map(|wanted| &wanted.goal);
+        let goal =
+            goals.find(|goal| goal.args.len() == 1 && self.store.find(goal.args[0]) == container);
+        let (Some(&Goal { class, .. }), Some(con)) = (goal, self.store.head(found)) else {
+            return false;
+        };
+        let givens = self
+            .scopes
+            .givens
+            .iter()
+            .filter(|(given, _)| given.class == class);
+        let mut heads: Vec<_> = givens.map(|(given, _)| given.args[0]).collect();
+        let args = [self.store.add(Node::Con(con))].into();
+        let instances = self.reachable_instances(&Goal { class, args }, span);
+        heads.extend(instances.iter().map(|(_, instance)| instance.head[0]));
+        !heads
+            .iter()
+            .any(|&ty| self.store.head(ty).is_none_or(|head| head == con))
+    }
+
     /// What to do about `found`, if it stands where std needs something iterable.
     fn walk_help(&mut self, expected: Ty, found: Ty, cause: Cause) -> Option<&'static str> {
         self.content_of_any_container(expected)?;
@@ -294,7 +335,12 @@ impl<'p> Checker<'p> {
                 Node::Unsolved(..) => "a container".into(),
                 _ => format!("a container of `{}`", self.show(content)),
             },
-            None => format!("`{}`", self.show(ty)),
+            None => match self.store.view(ty) {
+                Node::Apply(head, args) if matches!(self.store.view(head), Node::Unsolved(..)) => {
+                    format!("a type with {}", count_of(args.len(), "type argument"))
+                }
+                _ => format!("`{}`", self.show(ty)),
+            },
         }
     }
 
@@ -338,6 +384,10 @@ impl<'p> Checker<'p> {
         if wanted == shown {
             diagnostic = diagnostic.with_note("two different types have the same name");
         }
+        if wanted.contains("(_ ") || shown.contains("(_ ") {
+            diagnostic = diagnostic
+                .with_note("`(_ A)` is a type constructor that is not known yet, applied to `A`");
+        }
         let help = advice.or_else(|| self.clash_help(expected, found, cause));
         diagnostic.help.extend(help.map(String::from));
         diagnostic
@@ -368,6 +418,14 @@ impl<'p> Checker<'p> {
             }
             Clash::Infinite if self.cell_advice(found, cause).is_none() => {
                 circular(self, "the type of this would have to contain itself")
+            }
+            Clash::Kinds(variable, other) => {
+                let [needed, kind] =
+                    [variable, other].map(|ty| print_kind(&self.kind_of(ty).unwrap_or(Kind::Star)));
+                let other = self.show(other);
+                self.mismatch(Code::Type, expected, found, span, cause).with_note(format!(
+                    "a type constructor of kind `{needed}` is needed, but `{other}` has the kind `{kind}`"
+                ))
             }
             Clash::Different | Clash::Infinite => {
                 self.mismatch(Code::Type, expected, found, span, cause)

@@ -17,7 +17,7 @@ pub const LARGEST_PROOF: u32 = 100_000;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Obstacle {
     NoInstance,
-    /// Both are exported, and neither is in scope.
+    /// Both fit, and neither comes first.
     Rivals(EntityId, EntityId),
     TooDeep,
     TooLong,
@@ -67,11 +67,22 @@ impl Checker<'_> {
         None
     }
 
+    /// Like `match_instance`, but no application may be split.
+    fn match_whole(&mut self, instance: &Poly, args: &[Ty]) -> Option<Vec<Option<Ty>>> {
+        let splits = self.store.splits;
+        let found = self.match_instance(instance, args)?;
+        if self.store.splits == splits {
+            return Some(found);
+        }
+        self.store.undo();
+        None
+    }
+
     fn choose_instance(&mut self, goal: &Goal, search: &Search) -> Result<Match, Obstacle> {
         let index = self.index_of(goal.class, search.span);
         for candidate in index.candidates(&mut self.store, &goal.args, false) {
             let (id, instance) = &index.entries[candidate];
-            if let Some(found) = self.match_instance(instance, &goal.args) {
+            if let Some(found) = self.match_whole(instance, &goal.args) {
                 return Ok((*id, Rc::clone(instance), found));
             }
         }
@@ -80,28 +91,48 @@ impl Checker<'_> {
         }
         match search.reach {
             Reach::InScope => Err(Obstacle::NoInstance),
-            Reach::Exported => self.exported_instance(goal),
+            Reach::Exported => match self.exported_instance(goal) {
+                Err(Obstacle::NoInstance) => self.splitting_instance(goal, search.span),
+                outcome => outcome,
+            },
         }
     }
 
     fn exported_instance(&mut self, goal: &Goal) -> Result<Match, Obstacle> {
-        let mut chosen = None;
+        let mut instances = Vec::new();
         for home in self.homes(goal) {
             let index = self.exported_index(goal.class, home);
-            for candidate in index.candidates(&mut self.store, &goal.args, false) {
-                let (id, instance) = &index.entries[candidate];
-                if self.match_instance(instance, &goal.args).is_some() {
-                    self.store.undo();
-                    match chosen.replace(*id) {
-                        Some(first) if first != *id => return Err(Obstacle::Rivals(first, *id)),
-                        _ => {}
-                    }
+            let candidates = index.candidates(&mut self.store, &goal.args, false);
+            instances.extend(candidates.iter().map(|&it| index.entries[it].clone()));
+        }
+        self.sole_instance(Self::match_whole, instances, goal)
+    }
+
+    fn splitting_instance(&mut self, goal: &Goal, span: Span) -> Result<Match, Obstacle> {
+        let instances = self.reachable_instances(goal, span);
+        self.sole_instance(Self::match_instance, instances, goal)
+    }
+
+    /// The one of `instances` whose head `matches` the goal.
+    fn sole_instance(
+        &mut self,
+        matches: impl Fn(&mut Self, &Poly, &[Ty]) -> Option<Vec<Option<Ty>>>,
+        instances: Vec<(EntityId, Rc<Poly>)>,
+        goal: &Goal,
+    ) -> Result<Match, Obstacle> {
+        let mut chosen = None;
+        for (id, instance) in instances {
+            if matches(self, &instance, &goal.args).is_some() {
+                self.store.undo();
+                match chosen.replace(id) {
+                    Some(first) if first != id => return Err(Obstacle::Rivals(first, id)),
+                    _ => {}
                 }
             }
         }
         let id = chosen.ok_or(Obstacle::NoInstance)?;
         let instance = self.declaration(id);
-        let found = self.match_instance(&instance, &goal.args);
+        let found = matches(self, &instance, &goal.args);
         Ok((id, instance, found.expect("it has just matched")))
     }
 

@@ -30,6 +30,9 @@ pub enum Node {
     Broken,
 }
 
+/// The head of an application, and its arguments.
+pub type Spine = (Ty, Rc<[Ty]>);
+
 /// What a walk over some types found.
 #[derive(Default)]
 pub struct Survey {
@@ -48,6 +51,8 @@ pub struct Store {
     pub trail: Vec<(Ty, Node)>,
     /// How often a fault has been excused.
     pub poisonings: u32,
+    /// How often an application has been split, to agree with a shorter one.
+    pub splits: u32,
     /// Pairs of applications that unify only through a broken part.
     pub excused: HashSet<(u32, u32)>,
     /// The variables that are the types of numeric literals.
@@ -62,6 +67,7 @@ impl Default for Store {
             walk: 0,
             trail: Vec::new(),
             poisonings: 0,
+            splits: 0,
             excused: HashSet::new(),
             numbers: HashSet::new(),
         }
@@ -139,9 +145,27 @@ impl Store {
         }
     }
 
+    /// The head and all the arguments of an application, whose own head may be one too.
+    pub fn spine(&mut self, head: Ty, args: Rc<[Ty]>) -> Spine {
+        match self.view(head) {
+            Node::Apply(inner, first) => self.spine(inner, [first, args].concat().into()),
+            _ => (head, args),
+        }
+    }
+
+    /// Leaves only the last `count` arguments, and applies the head to the others.
+    pub fn split(&mut self, count: usize, (head, args): Spine) -> Spine {
+        if args.len() <= count {
+            return (head, args);
+        }
+        self.splits += 1;
+        let (first, last) = args.split_at(args.len() - count);
+        (self.add(Node::Apply(head, first.into())), last.into())
+    }
+
     pub fn arguments(&mut self, ty: Ty) -> Rc<[Ty]> {
         match self.view(ty) {
-            Node::Apply(_, args) => args,
+            Node::Apply(head, args) => self.spine(head, args).1,
             _ => Rc::default(),
         }
     }
@@ -246,6 +270,8 @@ impl Store {
             (Node::Broken, _) | (_, Node::Broken) => true,
             (Node::Con(left), Node::Con(right)) => left == right,
             (Node::Apply(left, left_args), Node::Apply(right, right_args)) => {
+                let (left, left_args) = self.spine(left, left_args);
+                let (right, right_args) = self.spine(right, right_args);
                 self.equal(left, right) && self.equal_all(&left_args, &right_args)
             }
             _ => false,

@@ -4,7 +4,7 @@
 //! so kinds are compared there and nowhere else.
 
 use super::context::Checker;
-use super::store::{Node, Ty};
+use super::store::{Node, Spine, Ty};
 use crate::model::tree::{Kind, TypeCon};
 
 /// Why two types cannot be made equal.
@@ -12,6 +12,8 @@ use crate::model::tree::{Kind, TypeCon};
 pub enum Clash {
     Different,
     Infinite,
+    /// A variable, and the type constructor that it cannot stand for.
+    Kinds(Ty, Ty),
     /// This rigid variable would leave its scope.
     Escapes(Ty),
     TooLarge,
@@ -39,13 +41,15 @@ impl Checker<'_> {
     }
 
     /// `None` for a broken type.
-    fn kind_of(&mut self, ty: Ty) -> Option<Kind> {
+    pub fn kind_of(&mut self, ty: Ty) -> Option<Kind> {
         match self.store.view(ty) {
             Node::Unsolved(_, kind) => Some(kind),
             Node::Rigid(_, param) => Some(param.kind.clone()),
             Node::Con(con) => Some(self.kind_of_con(con)),
-            Node::Apply(head, _) => match self.kind_of(head)? {
-                Kind::Arrow(_, result) => Some((*result).clone()),
+            Node::Apply(head, args) => match self.kind_of(head)? {
+                Kind::Arrow(params, _) => {
+                    Some(arrow(params.iter().skip(args.len()).cloned().collect()))
+                }
                 Kind::Star => None,
             },
             Node::Link(_) | Node::Broken => None,
@@ -61,6 +65,39 @@ impl Checker<'_> {
             (Some(left), Some(right)) => left == right,
             _ => true,
         }
+    }
+
+    /// Tuples and functions take all of their arguments or none.
+    fn is_splittable(&mut self, head: Ty) -> bool {
+        !matches!(
+            self.store.view(head),
+            Node::Con(TypeCon::Tuple(_) | TypeCon::Function(_))
+        )
+    }
+
+    /// Gives two applications the same number of arguments, and heads of one kind.
+    fn align(&mut self, left: Spine, right: Spine) -> Result<(Spine, Spine), Clash> {
+        let left = self.store.spine(left.0, left.1);
+        let right = self.store.spine(right.0, right.1);
+        let (left_count, right_count) = (left.1.len(), right.1.len());
+        let longer = if left_count > right_count {
+            left.0
+        } else {
+            right.0
+        };
+        if left_count != right_count && !self.is_splittable(longer) {
+            return Err(Clash::Different);
+        }
+        let left = self.store.split(right_count, left);
+        let right = self.store.split(left_count, right);
+        if self.heads_fit(left.0, right.0) {
+            return Ok((left, right));
+        }
+        Err(match (self.store.view(left.0), self.store.view(right.0)) {
+            (Node::Unsolved(..), _) => Clash::Kinds(left.0, right.0),
+            (_, Node::Unsolved(..)) => Clash::Kinds(right.0, left.0),
+            _ => Clash::Different,
+        })
     }
 
     fn bind(&mut self, variable: Ty, depth: u32, ty: Ty) -> Result<(), Clash> {
@@ -107,9 +144,9 @@ impl Checker<'_> {
                 self.store.poisonings += 1;
                 Ok(())
             }
-            (Node::Apply(left_head, left_args), Node::Apply(right_head, right_args))
-                if left_args.len() == right_args.len() && self.heads_fit(left_head, right_head) =>
-            {
+            (Node::Apply(left_head, left_args), Node::Apply(right_head, right_args)) => {
+                let ((left_head, left_args), (right_head, right_args)) =
+                    self.align((left_head, left_args), (right_head, right_args))?;
                 let before = self.store.poisonings;
                 self.unify(left_head, right_head)?;
                 self.unify_all(&left_args, &right_args)?;
@@ -158,10 +195,11 @@ impl Checker<'_> {
             (Node::Unsolved(depth, _), _) => self.bind(pattern, depth, ty).is_ok(),
             (Node::Con(left), Node::Con(right)) => left == right,
             (Node::Apply(pattern_head, patterns), Node::Apply(head, args)) => {
-                patterns.len() == args.len()
-                    && self.heads_fit(pattern_head, head)
-                    && self.match_type(params, found, pattern_head, head)
-                    && self.match_all(params, found, &patterns, &args)
+                let aligned = self.align((pattern_head, patterns), (head, args));
+                aligned.is_ok_and(|((pattern_head, patterns), (head, args))| {
+                    self.match_type(params, found, pattern_head, head)
+                        && self.match_all(params, found, &patterns, &args)
+                })
             }
             _ => false,
         }
