@@ -13,6 +13,20 @@ use crate::model::tree::{
     Pattern, PatternForm, SiteId, TypeCon, TypeExpr,
 };
 
+/// `lambda` expands to a `let` whose body names its one function.
+fn lambda_of<'p>(
+    functions: &'p [Function],
+    definitions: &[Definition],
+    body: &Expr,
+) -> Option<&'p Function> {
+    match (functions, definitions, &body.form) {
+        ([function], [], ExprForm::LocalFunction(id, _)) => {
+            (function.id == *id && function.scheme.is_none()).then_some(function)
+        }
+        _ => None,
+    }
+}
+
 impl<'p> Checker<'p> {
     pub fn infer(&mut self, expr: &'p Expr) -> Ty {
         let span = expr.span;
@@ -49,7 +63,10 @@ impl<'p> Checker<'p> {
             }
             ExprForm::Break | ExprForm::Continue => self.fresh(),
             ExprForm::Let(functions, definitions, body) => {
-                self.check_definitions(functions, definitions);
+                match lambda_of(functions, definitions, body) {
+                    Some(function) => self.check_lambda(function),
+                    None => self.check_definitions(functions, definitions),
+                }
                 self.infer(body)
             }
             ExprForm::Match(subject, clauses) => self.infer_match(subject, clauses, span),

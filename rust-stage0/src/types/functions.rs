@@ -34,6 +34,13 @@ fn result_span(function: &Function) -> Option<Span> {
     }
 }
 
+/// A lambda has one use, which follows it at once.
+#[derive(PartialEq)]
+enum Uses {
+    One,
+    Any,
+}
+
 impl<'p> Checker<'p> {
     pub fn use_function(&mut self, id: FunctionId, site: SiteId, span: Span) -> Ty {
         match &mut self.findings.functions[id.0 as usize] {
@@ -164,12 +171,12 @@ impl<'p> Checker<'p> {
         self.faults.lacks_givens = was_excused;
     }
 
-    fn infer_group(&mut self, members: &[&'p Function]) {
+    fn infer_group(&mut self, members: &[&'p Function], uses: Uses) {
         // A variable from outside the scope is not generalised.
         let outer_variable =
             |it: &&Function| (it.manner == Manner::Monomorphic).then(|| self.fresh());
         let outer_variables: Vec<_> = members.iter().map(outer_variable).collect();
-        let scope = self.open_scope(&[], members[0].span);
+        let mut scope = self.open_scope(&[], members[0].span);
         let mut types = Vec::new();
         for (function, outer) in members.iter().zip(outer_variables) {
             let mut ty = outer.unwrap_or_else(|| self.fresh());
@@ -182,6 +189,9 @@ impl<'p> Checker<'p> {
         }
         for (function, &ty) in members.iter().zip(&types) {
             self.check_body(function, ty);
+        }
+        if uses == Uses::One {
+            self.defer_to_context(&mut scope, types[0]);
         }
         let shared = self.close_scope(scope, &types, members[0].span);
         let own = Arguments {
@@ -203,12 +213,16 @@ impl<'p> Checker<'p> {
             }));
             let open =
                 std::mem::replace(&mut self.findings.functions[function.id.0 as usize], known);
-            if let FunctionType::Open(_, uses) = open {
-                for site in uses {
+            if let FunctionType::Open(_, sites) = open {
+                for site in sites {
                     self.findings.sites[site.0 as usize] = own.clone();
                 }
             }
         }
+    }
+
+    pub fn check_lambda(&mut self, function: &'p Function) {
+        self.infer_group(&[function], Uses::One);
     }
 
     /// Checks the functions of a module, or of one `let`.
@@ -226,7 +240,7 @@ impl<'p> Checker<'p> {
         }
         for members in components(&self.dependencies(&inferred)) {
             let members: Vec<_> = members.iter().map(|&index| inferred[index]).collect();
-            self.infer_group(&members);
+            self.infer_group(&members, Uses::Any);
         }
         for (function, poly) in declared {
             self.check_function(function, poly);

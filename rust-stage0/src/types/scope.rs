@@ -138,6 +138,45 @@ impl Checker<'_> {
         shared
     }
 
+    fn unsolved_in(&mut self, types: &[Ty]) -> Vec<Ty> {
+        let mut variables = self.store.survey(types).variables;
+        variables.retain(|&variable| matches!(self.store.node(variable), Node::Unsolved(..)));
+        variables
+    }
+
+    /// Hands an unsolved variable to the scope around the innermost one.
+    fn release(&mut self, variable: Ty) {
+        if let Node::Unsolved(depth, kind) = self.store.view(variable) {
+            self.store.set(
+                variable,
+                Node::Unsolved(depth.min(self.scopes.depth - 1), kind),
+            );
+        }
+    }
+
+    /// The innermost scope is that of a lambda of type `ty`. If a constraint joins a variable that
+    /// the lambda's use will decide with one that would get its default now, all wait for that use.
+    pub fn defer_to_context(&mut self, scope: &mut Scope, ty: Ty) {
+        let all = self.scopes.wanted[scope.wanted..].iter();
+        let all: Vec<_> = all.map(|wanted| Rc::clone(&wanted.goal.args)).collect();
+        let waits = |args: &Rc<[Ty]>| {
+            let mut variables = self.unsolved_in(args);
+            variables.retain(|&variable| self.is_inner(variable));
+            if variables.len() < 2 {
+                return false;
+            }
+            self.store.survey(&[ty]);
+            let in_type = |&variable: &Ty| self.store.was_seen(variable);
+            variables.iter().any(in_type) && !variables.iter().all(in_type)
+        };
+        if all.iter().any(waits) {
+            scope.wanted += all.len();
+            for variable in self.unsolved_in(&[vec![ty], all.concat()].concat()) {
+                self.release(variable);
+            }
+        }
+    }
+
     fn prove(&mut self, wanted: &Wanted, proof: Proof) {
         self.findings.sites[wanted.site.0 as usize].proofs[wanted.slot] = proof;
     }
