@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::print::{Printer, print_kind};
+use super::print::{Printer, print_dependency, print_kind};
 use super::program::Program;
 use super::tree::{
     ConstraintExpr, EntityId, EntityKind, Expr, ExprForm, Function, FunctionId, Literal, Manner,
@@ -519,6 +519,11 @@ impl<'a> Dumper<'a> {
             EntityKind::Class(it) => {
                 let written = spaced(&it.params, |param| self.declare_text(param))
                     + &self.where_text(&it.superclasses)
+                    + &spaced(&it.dependencies, |dependency| {
+                        print_dependency(dependency, |position| {
+                            it.params[position].name.to_string()
+                        })
+                    })
                     + &self.members_text(&it.methods);
                 self.head(
                     index,

@@ -1,7 +1,7 @@
 //! Prints kinds, types and schemes as they are written. Diagnostics, dumps and tools all use it.
 
-use super::tree::{EntityId, Kind, ParamId, TypeCon};
-use super::typing::{Constraint, Param, Type};
+use super::tree::{Dependency, EntityId, Kind, ParamId, TypeCon};
+use super::typing::{ClassType, Constraint, Param, Type};
 
 pub struct Printer<'a> {
     pub entity_name: &'a dyn Fn(EntityId) -> String,
@@ -80,4 +80,33 @@ impl Printer<'_> {
         }
         out
     }
+
+    pub fn print_class(
+        &self,
+        head: &str,
+        class: &ClassType,
+        dependencies: &[Dependency],
+    ) -> String {
+        let name = |position: usize| (self.param_name)(class.params[position].id);
+        let superclasses = class
+            .superclasses
+            .iter()
+            .map(|it| self.print_constraint(it));
+        let context: Vec<_> = superclasses
+            .chain(dependencies.iter().map(|it| print_dependency(it, name)))
+            .collect();
+        let head = self.print_head(head, &class.params);
+        match context[..] {
+            [] => head,
+            _ => format!("{head} (where {})", context.join(" ")),
+        }
+    }
+}
+
+/// `name` gives the text for the class's parameter at a position.
+pub fn print_dependency(dependency: &Dependency, name: impl Fn(usize) -> String) -> String {
+    let positions = dependency.deciders.iter().chain([&dependency.decided]);
+    let names: Vec<_> = positions.map(|&position| name(position)).collect();
+    let arrow = if dependency.weak { "->?" } else { "->" };
+    format!("({arrow} {})", names.join(" "))
 }

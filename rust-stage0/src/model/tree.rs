@@ -120,13 +120,32 @@ pub struct Constructor {
     pub op: Option<Name>,
 }
 
+/// `(-> A B)` or `(->? A B)` in the `where` of a class. The numbers are positions of its parameters.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Dependency {
+    pub weak: bool,
+    pub deciders: Vec<usize>,
+    pub decided: usize,
+}
+
 #[derive(Debug)]
 pub struct Class {
     pub sealed: bool,
     pub params: Vec<ParamDecl>,
     pub superclasses: Vec<ConstraintExpr>,
+    pub dependencies: Vec<Dependency>,
     pub methods: Vec<EntityId>,
     pub sure_calls: Vec<Vec<usize>>,
+}
+
+impl EntityKind {
+    /// Those that a class declares.
+    pub fn dependencies(&self) -> &[Dependency] {
+        match self {
+            Self::Class(class) => &class.dependencies,
+            _ => &[],
+        }
+    }
 }
 
 #[derive(Debug)]

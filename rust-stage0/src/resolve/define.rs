@@ -77,11 +77,16 @@ impl Resolver<'_> {
 
     fn string(&mut self, form: &Form) -> Option<Name> {
         let Some(Sexp::String(bytes)) = form.sexp() else {
-            self.expected(form, "a string");
-            self.damaged = true;
-            return None;
+            return self.refuse(form, "a string");
         };
         Some(String::from_utf8_lossy(bytes).into())
+    }
+
+    /// Reports that `form` is not `what`, at the cost of the whole declaration.
+    fn refuse<T>(&mut self, form: &Form, what: &str) -> Option<T> {
+        self.expected(form, what);
+        self.damaged = true;
+        None
     }
 
     fn declared_function(&mut self, form: &Form, head: Head) -> Function {
@@ -143,7 +148,16 @@ impl Resolver<'_> {
     fn class(&mut self, declaration: &Declaration) -> EntityKind {
         let operands = declaration.form.operands();
         let params = self.type_params(operands[0].operands());
-        let superclasses = self.constraints(take_clause(&mut &operands[1..], Position::Where));
+        let context = take_clause(&mut &operands[1..], Position::Where).iter();
+        let (arrows, others): (Vec<_>, Vec<_>) = context.partition(|form| self.is_dependency(form));
+        let superclasses = others
+            .iter()
+            .filter_map(|form| self.constraint(form))
+            .collect();
+        let dependencies = arrows
+            .iter()
+            .filter_map(|form| self.dependency(form, &params))
+            .collect();
         let mut methods = Vec::new();
         for &(id, member) in &declaration.members {
             let mut function = self.declared_function(member, split_head(&member.operands()[0]));
@@ -170,7 +184,39 @@ impl Resolver<'_> {
             sealed,
             params,
             superclasses,
+            dependencies,
             methods,
+        })
+    }
+
+    fn is_dependency(&self, form: &Form) -> bool {
+        let word = form.keyword();
+        matches!(word, "->" | "->?") && self.is_keyword(word, &form.items()[0], Sort::Class)
+    }
+
+    fn dependency(&mut self, form: &Form, params: &[ParamDecl]) -> Option<Dependency> {
+        let word = form.keyword();
+        if form.operands().len() < 2 {
+            self.malformed(form, &format!("({word} parameter ... decided-parameter)"));
+            self.damaged = true;
+            return None;
+        }
+        let mut deciders = Vec::new();
+        for operand in form.operands() {
+            match params
+                .iter()
+                .position(|param| operand.is_symbol(&param.name))
+            {
+                Some(position) if !deciders.contains(&position) => deciders.push(position),
+                Some(_) => return self.refuse(operand, "another parameter of the class"),
+                None => return self.refuse(operand, "a parameter of the class"),
+            }
+        }
+        let decided = deciders.pop()?;
+        Some(Dependency {
+            weak: word == "->?",
+            deciders,
+            decided,
         })
     }
 

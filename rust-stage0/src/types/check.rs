@@ -34,6 +34,7 @@ impl<'p> Checker<'p> {
         let (poly, class) = (self.declaration(id), self.declaration(instance.head.class));
         if poly.body != BROKEN {
             self.index_of(instance.head.class, span);
+            self.check_coverage_condition(instance.head.class, &poly, span);
             let scope = self.open_scope(&poly.premises, span);
             self.store.replace(&class.params, &poly.head);
             for superclass in &class.premises {

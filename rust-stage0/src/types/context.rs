@@ -12,7 +12,8 @@ use crate::base::Name;
 use crate::base::span::Span;
 use crate::model::program::Program;
 use crate::model::tree::{
-    Clause, Entity, EntityId, EntityKind, Kind, Literal, ModuleId, ParamId, SiteId, Tree, TypeCon,
+    Clause, Dependency, Entity, EntityId, EntityKind, Kind, Literal, ModuleId, ParamId, SiteId,
+    Tree, TypeCon,
 };
 use crate::model::typing::{Constraint, EntityType, Given, GivenId, Param, Type};
 use crate::model::well_known::{WellKnown, library_entity, well_known};
@@ -74,6 +75,8 @@ pub struct Scopes {
 pub struct Instances {
     pub visible: HashMap<EntityId, Vec<EntityId>>,
     pub indexes: HashMap<(EntityId, Option<ModuleId>), Rc<Index>>,
+    /// By class, with those that it inherits.
+    pub dependencies: HashMap<EntityId, Rc<[Dependency]>>,
 }
 
 pub struct Checker<'p> {

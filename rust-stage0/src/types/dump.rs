@@ -52,9 +52,7 @@ pub fn dump_declaration(program: &Program, id: EntityId) -> String {
             )
         }
         EntityType::Type(_) => printer.print_head(name, params),
-        EntityType::Class(it) => {
-            printer.qualify(&[], &printer.print_head(name, params), &it.superclasses)
-        }
+        EntityType::Class(it) => printer.print_class(name, it, entity.kind.dependencies()),
         EntityType::Instance(it) => {
             format!(
                 "{name} {}",

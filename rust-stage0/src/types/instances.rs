@@ -5,9 +5,10 @@ use std::collections::HashSet;
 use std::rc::Rc;
 
 use super::context::Checker;
+use super::dependencies::only_deciders;
 use super::index::Index;
 use super::poly::{Goal, Poly};
-use super::store::{BROKEN, Node};
+use super::store::{BROKEN, Node, Ty};
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::span::Span;
 use crate::model::tree::{EntityId, ModuleId, TypeCon};
@@ -19,62 +20,90 @@ impl Checker<'_> {
         }
     }
 
-    /// Heads that unify only if an application is split do not overlap.
-    fn overlap(&mut self, left: &Poly, right: &Poly) -> bool {
-        let mut heads = Vec::new();
-        for poly in [left, right] {
-            let fresh = |&param| {
-                self.store
-                    .add(Node::Unsolved(0, self.param(param).kind.clone()))
-            };
-            let variables: Vec<_> = poly.params.iter().map(fresh).collect();
-            self.store.replace(&poly.params, &variables);
-            heads.push(self.store.substitute_all(&poly.head));
-        }
-        let splits = self.store.splits;
-        self.unify_all(&heads[0], &heads[1]).is_ok() && self.store.splits == splits
+    fn fresh_head(&mut self, poly: &Poly) -> Rc<[Ty]> {
+        let fresh = |&param| {
+            self.store
+                .add(Node::Unsolved(0, self.param(param).kind.clone()))
+        };
+        let variables: Vec<_> = poly.params.iter().map(fresh).collect();
+        self.store.replace(&poly.params, &variables);
+        self.store.substitute_all(&poly.head)
     }
 
-    /// Reports the first entry of `index` that overlaps the instance `id`.
-    fn check_overlap(&mut self, index: &Index, class: EntityId, id: EntityId, needed_at: Span) {
+    /// Heads that unify only if an application is split do not overlap.
+    fn overlap(&mut self, left: &Poly, right: &Poly) -> bool {
+        let splits = self.store.splits;
+        let (left, right) = (self.fresh_head(left), self.fresh_head(right));
+        self.unify_all(&left, &right).is_ok() && self.store.splits == splits
+    }
+
+    /// Reports the first entry of `index` that overlaps the instance `id`, or else that contradicts
+    /// it about a dependency.
+    fn check_conflicts(&mut self, index: &Index, class: EntityId, id: EntityId, needed_at: Span) {
         // Instances of one module have been compared there.
         let own = id.module == self.module;
-        if !own
-            && index
-                .entries
-                .first()
-                .is_none_or(|first| first.0.module == id.module)
+        let unchecked = |other: EntityId| own || other.module != id.module;
+        if !index
+            .entries
+            .first()
+            .is_some_and(|first| unchecked(first.0))
         {
             return;
         }
         let poly = self.declaration(id);
         for candidate in index.candidates(&mut self.store, &poly.head, true) {
             let (other, earlier) = &index.entries[candidate];
-            if (own || other.module != id.module) && self.overlap(earlier, &poly) {
-                let (first, second) = (self.entity(*other), self.entity(id));
-                let message = format!(
-                    "the instances `{}` and `{}` overlap",
-                    first.name, second.name
-                );
-                let span = if own { second.span } else { needed_at };
-                let mut diagnostic = Diagnostic::new(Code::Instance, span, message);
-                for (entity, poly) in [(first, earlier), (second, &poly)] {
-                    let args = Rc::clone(&poly.head);
-                    let head = self.show_goal(&Goal { class, args });
-                    let text = format!("`{}` is an instance of `{head}`", entity.name);
-                    diagnostic = if entity.span == span {
-                        diagnostic.with_label(text)
-                    } else {
-                        diagnostic.with_related(entity.span, text)
-                    };
+            if unchecked(*other) && self.overlap(earlier, &poly) {
+                return self.report_conflict("overlap", class, *other, id, needed_at);
+            }
+        }
+        for dependency in self.strict_dependencies(class) {
+            let query = only_deciders(dependency, &poly.head);
+            for candidate in index.candidates(&mut self.store, &query, true) {
+                let (other, earlier) = &index.entries[candidate];
+                let (left, right) = (self.fresh_head(earlier), self.fresh_head(&poly));
+                if unchecked(*other) && self.contradicts(dependency, &left, &right) {
+                    let shown = self.show_dependency(class, dependency);
+                    let verb = format!("disagree about the dependency `{shown}`");
+                    return self.report_conflict(&verb, class, *other, id, needed_at);
                 }
-                self.faults.diagnostics.push(diagnostic);
-                return;
             }
         }
     }
 
-    /// The first call for a class checks it for overlap.
+    fn report_conflict(
+        &mut self,
+        verb: &str,
+        class: EntityId,
+        earlier: EntityId,
+        later: EntityId,
+        needed_at: Span,
+    ) {
+        let (first, second) = (self.entity(earlier), self.entity(later));
+        let span = if later.module == self.module {
+            second.span
+        } else {
+            needed_at
+        };
+        let message = format!(
+            "the instances `{}` and `{}` {verb}",
+            first.name, second.name
+        );
+        let mut diagnostic = Diagnostic::new(Code::Instance, span, message);
+        for (entity, id) in [(first, earlier), (second, later)] {
+            let args = Rc::clone(&self.declaration(id).head);
+            let head = self.show_goal(&Goal { class, args });
+            let text = format!("`{}` is an instance of `{head}`", entity.name);
+            diagnostic = if entity.span == span {
+                diagnostic.with_label(text)
+            } else {
+                diagnostic.with_related(entity.span, text)
+            };
+        }
+        self.faults.diagnostics.push(diagnostic);
+    }
+
+    /// The first call for a class checks it for conflicts.
     pub fn index_of(&mut self, class: EntityId, needed_at: Span) -> Rc<Index> {
         if let Some(index) = self.instances.indexes.get(&(class, None)) {
             return Rc::clone(index);
@@ -94,7 +123,7 @@ impl Checker<'_> {
                 index.incomplete = true;
                 continue;
             }
-            self.check_overlap(&index, class, id, needed_at);
+            self.check_conflicts(&index, class, id, needed_at);
             index.add(&mut self.store, id, poly);
         }
         let index = Rc::new(index);

@@ -7,6 +7,7 @@ mod context;
 mod conversion;
 mod coverage;
 mod declare;
+mod dependencies;
 pub mod dump;
 mod dynamic;
 mod export;
