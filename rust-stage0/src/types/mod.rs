@@ -14,6 +14,7 @@ mod export;
 mod expr;
 mod faults;
 mod functions;
+mod improve;
 mod index;
 mod instances;
 mod intervals;

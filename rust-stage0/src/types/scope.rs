@@ -7,6 +7,8 @@ use std::collections::HashSet;
 use std::rc::Rc;
 
 use super::context::{Checker, Wanted};
+use super::dependencies::deciding_types;
+use super::improve::{Pending, Strength};
 use super::poly::{Goal, Poly, Premise, Proof};
 use super::solve::{Obstacle, Reach};
 use super::store::{Node, Ty, UNIT};
@@ -138,12 +140,6 @@ impl Checker<'_> {
         shared
     }
 
-    fn unsolved_in(&mut self, types: &[Ty]) -> Vec<Ty> {
-        let mut variables = self.store.survey(types).variables;
-        variables.retain(|&variable| matches!(self.store.node(variable), Node::Unsolved(..)));
-        variables
-    }
-
     /// Hands an unsolved variable to the scope around the innermost one.
     fn release(&mut self, variable: Ty) {
         if let Node::Unsolved(depth, kind) = self.store.view(variable) {
@@ -175,6 +171,54 @@ impl Checker<'_> {
                 self.release(variable);
             }
         }
+    }
+
+    /// The constraints among `all` of which a dependency may yet decide a part.
+    fn pending_goals<'w>(&mut self, all: impl Iterator<Item = &'w Wanted>) -> Vec<Pending> {
+        let pending = all.filter(|wanted| self.is_pending(&wanted.goal));
+        pending
+            .map(|wanted| (wanted.goal.clone(), wanted.span))
+            .collect()
+    }
+
+    /// A variable that others decide joins the `params` if they are among those, and goes to the
+    /// scope outside if they belong there.
+    fn with_decided(&mut self, mut params: Vec<Ty>, goals: &[Pending]) -> Vec<Ty> {
+        let mut quantified: HashSet<_> = params.iter().map(|param| param.0).collect();
+        let mut changed = true;
+        while std::mem::take(&mut changed) {
+            for (goal, span) in goals {
+                for dependency in self.dependencies_of(goal.class).iter() {
+                    let types = deciding_types(dependency, &goal.args);
+                    let deciders = self.unsolved_in(&types);
+                    let mut inner = self.variables_in(&types);
+                    inner.retain(|&variable| self.is_inner(variable));
+                    let mut decided = self.unsolved_in(&[goal.args[dependency.decided]]);
+                    decided.retain(|it| self.is_inner(*it) && !quantified.contains(&it.0));
+                    let settled = match inner[..] {
+                        [] => self.scopes.depth > 1,
+                        _ => inner.iter().all(|it| quantified.contains(&it.0)),
+                    };
+                    if deciders.is_empty()
+                        || decided.is_empty()
+                        || !settled
+                        || (dependency.weak && self.decision(dependency, goal, *span).is_some())
+                    {
+                        continue;
+                    }
+                    changed = true;
+                    for variable in decided {
+                        if inner.is_empty() {
+                            self.release(variable);
+                        } else {
+                            quantified.insert(variable.0);
+                            params.push(variable);
+                        }
+                    }
+                }
+            }
+        }
+        params
     }
 
     fn prove(&mut self, wanted: &Wanted, proof: Proof) {
@@ -216,7 +260,7 @@ impl Checker<'_> {
         });
     }
 
-    fn default_variables(&mut self, local: &[(Wanted, Vec<Ty>)]) {
+    fn default_numbers(&mut self, local: &[(Wanted, Vec<Ty>)], spared: &HashSet<u32>) {
         let builtins = &self.builtins;
         for (class, ty) in [
             (builtins.fp_number, builtins.f64),
@@ -227,13 +271,36 @@ impl Checker<'_> {
                 .filter(|(wanted, _)| wanted.goal.class == class)
             {
                 let variable = self.store.find(wanted.goal.args[0]);
-                if self.is_open(variable) {
+                if self.is_open(variable) && !spared.contains(&variable.0) {
                     self.store.set(variable, Node::Link(ty));
                 }
             }
         }
         self.default_errors(local);
-        for &variable in local.iter().flat_map(|(_, open)| open) {
+    }
+
+    /// Numbers that may be decided wait for the others. Weak dependencies come last.
+    fn default_deciders(&mut self, local: &[(Wanted, Vec<Ty>)]) {
+        let goals = self.pending_goals(local.iter().map(|(wanted, _)| wanted));
+        let mut types = Vec::new();
+        for (goal, _) in &goals {
+            let dependencies = self.dependencies_of(goal.class);
+            let strict = dependencies.iter().filter(|it| !it.weak);
+            types.extend(strict.map(|it| goal.args[it.decided]));
+        }
+        let decided = self.unsolved_in(&types).iter().map(|it| it.0).collect();
+        self.default_numbers(local, &decided);
+        self.improve(&goals, Strength::Strict);
+        self.default_numbers(local, &HashSet::new());
+        self.improve(&goals, Strength::WeakToo);
+    }
+
+    fn default_variables(&mut self, local: &[(Wanted, Vec<Ty>)]) {
+        self.default_numbers(local, &HashSet::new());
+        let variables = local
+            .iter()
+            .flat_map(|(wanted, open)| open.iter().map(|&it| (it, wanted.span)));
+        for (variable, needed_at) in variables {
             match self.store.node(variable) {
                 Node::Unsolved(_, Kind::Star) => {
                     self.store.set(variable, Node::Con(TypeCon::Tuple(0)))
@@ -241,9 +308,7 @@ impl Checker<'_> {
                 Node::Unsolved(..) => {
                     let higher = self.findings.higher.iter();
                     let mut uses = higher.filter(|(made, _)| self.store.find(*made) == variable);
-                    let (_, span) = *uses
-                        .next()
-                        .expect("a use made each variable of a higher kind");
+                    let span = uses.next().map_or(needed_at, |&(_, span)| span);
                     self.report_undecided(variable, span);
                 }
                 _ => {}
@@ -255,10 +320,14 @@ impl Checker<'_> {
     /// result has their parameters and premises.
     pub fn close_scope(&mut self, scope: Scope, types: &[Ty], span: Span) -> Poly {
         let mut poly = Poly::mono(UNIT);
-        poly.params = self.quantifiable(types);
+        let all = self.scopes.wanted.split_off(scope.wanted);
+        let pending = self.pending_goals(all.iter());
+        self.improve(&pending, Strength::Strict);
+        let params = self.quantifiable(types);
+        poly.params = self.with_decided(params, &pending);
         let quantified: HashSet<_> = poly.params.iter().map(|param| param.0).collect();
         let (mut outer, mut local) = (Vec::new(), Vec::new());
-        for wanted in self.scopes.wanted.split_off(scope.wanted) {
+        for wanted in all {
             let survey = self.store.survey(&wanted.goal.args);
             let mut open = survey.variables;
             let is_outer =
@@ -288,6 +357,9 @@ impl Checker<'_> {
             }
         }
         self.settle_literals(&mut local);
+        if !pending.is_empty() {
+            self.default_deciders(&local);
+        }
         self.default_variables(&local);
         for wanted in outer {
             match self.solve(&wanted.goal, wanted.span, Reach::InScope) {

@@ -4,6 +4,7 @@
 use std::rc::Rc;
 
 use super::context::Checker;
+use super::improve::Strength;
 use super::poly::{Arguments, Goal, Poly, Proof};
 use super::store::Ty;
 use crate::base::span::Span;
@@ -188,9 +189,22 @@ impl Checker<'_> {
             Err(obstacle) => return fail(obstacle),
         };
         let mut arguments = Arguments::default();
-        for (&param, found) in instance.params.iter().zip(found) {
+        for (&param, found) in instance.params.iter().zip(&found) {
             let ty = found.unwrap_or_else(|| self.fresh_for(param, search.span));
             arguments.types.push(ty);
+        }
+        // A parameter that is not in the head may be decided by a premise.
+        if found.contains(&None) {
+            self.store.replace(&instance.params, &arguments.types);
+            let premises = instance.premises.iter();
+            let goals: Vec<_> = premises
+                .map(|it| (self.substitute_goal(&it.goal), search.span))
+                .collect();
+            let strength = match search.reach {
+                Reach::InScope => Strength::Strict,
+                Reach::Exported => Strength::WeakToo,
+            };
+            self.improve(&goals, strength);
         }
         for premise in &instance.premises {
             self.store.replace(&instance.params, &arguments.types);

@@ -58,6 +58,19 @@ impl Checker<'_> {
     }
 
     fn instance_help(&mut self, diagnostic: Diagnostic, goal: &Goal, span: Span) -> Diagnostic {
+        for dependency in self.strict_dependencies(goal.class) {
+            if let Some(decided) = self.decision(dependency, goal, span)
+                && !self.store.equal(decided, goal.args[dependency.decided])
+            {
+                let (shown, decided) = (
+                    self.show_dependency(goal.class, dependency),
+                    self.show(decided),
+                );
+                return diagnostic.with_note(format!(
+                    "the dependency `{shown}` decides that the type is `{decided}`"
+                ));
+            }
+        }
         let shown = self.show_goal(goal);
         if let Some(id) = self.unimported_instance(goal) {
             let (name, path) = (&self.entity(id).name, &self.program.module(id.module).path);

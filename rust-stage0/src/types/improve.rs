@@ -1,0 +1,207 @@
+//! Improvement: solves the variables that the dependencies of classes decide. It reports nothing.
+
+use std::rc::Rc;
+
+use super::context::Checker;
+use super::dependencies::{deciding_types, only_deciders};
+use super::poly::{Goal, Poly};
+use super::store::{Node, Ty};
+use crate::base::span::Span;
+use crate::model::tree::Dependency;
+
+/// Instances may need each other without end. These bound the work for one constraint.
+const DEEPEST_IMPROVEMENT: usize = 20;
+const STEPS_PER_GOAL: usize = 1_000;
+
+/// A constraint, and where it is needed.
+pub type Pending = (Goal, Span);
+
+/// Weak dependencies act only in place of a default.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Strength {
+    Strict,
+    WeakToo,
+}
+
+struct Improver {
+    strength: Strength,
+    /// The goals so far that no given and no instance fits. They can still decide each other.
+    stuck: Vec<Goal>,
+    budget: usize,
+}
+
+/// An instance at the types of a goal: its head, and its premises.
+type Fit = (Rc<[Ty]>, Vec<Goal>);
+
+impl Checker<'_> {
+    pub fn unsolved_in(&mut self, types: &[Ty]) -> Vec<Ty> {
+        let mut variables = self.variables_in(types);
+        variables.retain(|&variable| matches!(self.store.node(variable), Node::Unsolved(..)));
+        variables
+    }
+
+    /// Whether a dependency may yet decide a part of the goal.
+    pub fn is_pending(&mut self, goal: &Goal) -> bool {
+        if goal.args.len() < 2 || self.dependencies_of(goal.class).is_empty() {
+            return false;
+        }
+        let survey = self.store.survey(&goal.args);
+        let unsolved = |&variable: &Ty| matches!(self.store.node(variable), Node::Unsolved(..));
+        !survey.broken && !survey.too_large && survey.variables.iter().any(unsolved)
+    }
+
+    fn same_deciders(&mut self, dependency: &Dependency, left: &[Ty], right: &[Ty]) -> bool {
+        self.store.equal_all(
+            &deciding_types(dependency, left),
+            &deciding_types(dependency, right),
+        )
+    }
+
+    /// The decided types of those `others` that have the class and the deciding types of `goal`.
+    fn decisions(&mut self, dependency: &Dependency, goal: &Goal, others: &[Goal]) -> Vec<Ty> {
+        let alike = |other: &&Goal| {
+            other.class == goal.class && self.same_deciders(dependency, &other.args, &goal.args)
+        };
+        others
+            .iter()
+            .filter(alike)
+            .map(|other| other.args[dependency.decided])
+            .collect()
+    }
+
+    fn given_decisions(&mut self, dependency: &Dependency, goal: &Goal) -> Vec<Ty> {
+        let givens: Vec<_> = self.scopes.givens.iter().map(|it| it.0.clone()).collect();
+        self.decisions(dependency, goal, &givens)
+    }
+
+    /// The instance, if its deciding types match those of `args` as they stand.
+    fn fit(&mut self, dependency: &Dependency, instance: &Poly, args: &[Ty]) -> Option<Fit> {
+        let mut found = vec![None; instance.params.len()];
+        let patterns = deciding_types(dependency, &instance.head);
+        self.store.begin();
+        let matched = self.match_all(
+            &instance.params,
+            &mut found,
+            &patterns,
+            &deciding_types(dependency, args),
+        );
+        self.store.undo();
+        if !matched {
+            return None;
+        }
+        let mut types = Vec::new();
+        for (&param, known) in instance.params.iter().zip(found) {
+            let fresh = Node::Unsolved(self.scopes.depth, self.param(param).kind.clone());
+            types.push(known.unwrap_or_else(|| self.store.add(fresh)));
+        }
+        self.store.replace(&instance.params, &types);
+        let head = self.store.substitute_all(&instance.head);
+        let goals = instance
+            .premises
+            .iter()
+            .map(|it| self.substitute_goal(&it.goal))
+            .collect();
+        // A parameter that occurs twice may have matched only by solving a variable.
+        self.same_deciders(dependency, &head, args)
+            .then_some((head, goals))
+    }
+
+    fn fits(&mut self, dependency: &Dependency, goal: &Goal, span: Span) -> Vec<Fit> {
+        let query = Goal {
+            class: goal.class,
+            args: only_deciders(dependency, &goal.args),
+        };
+        let instances = self.reachable_instances(&query, span);
+        instances
+            .iter()
+            .filter_map(|(_, it)| self.fit(dependency, it, &goal.args))
+            .collect()
+    }
+
+    /// The type that a given or an instance has at the decided position.
+    pub fn decision(&mut self, dependency: &Dependency, goal: &Goal, span: Span) -> Option<Ty> {
+        let given = self.given_decisions(dependency, goal).first().copied();
+        given.or_else(|| Some(self.fits(dependency, goal, span).first()?.0[dependency.decided]))
+    }
+
+    fn try_unify(&mut self, left: Ty, right: Ty) -> bool {
+        self.store.begin();
+        let agree = self.unify(left, right).is_ok();
+        if !agree {
+            self.store.undo();
+        }
+        agree
+    }
+
+    fn apply_dependency(
+        &mut self,
+        dependency: &Dependency,
+        (goal, span): &Pending,
+        level: usize,
+        improver: &mut Improver,
+    ) {
+        let (weak, decided) = (dependency.weak, goal.args[dependency.decided]);
+        if weak && improver.strength == Strength::Strict {
+            return;
+        }
+        let givens = self.given_decisions(dependency, goal);
+        let instances = self.fits(dependency, goal, *span);
+        if let Some(&given) = givens.first() {
+            if !weak
+                || (instances.is_empty() && givens.iter().all(|&it| self.store.equal(it, given)))
+            {
+                self.try_unify(decided, given);
+            }
+        } else if let Some((head, premises)) = instances.first() {
+            if (!weak || instances.len() == 1)
+                && self.try_unify(decided, head[dependency.decided])
+                && level < DEEPEST_IMPROVEMENT
+            {
+                let premises = premises.iter().map(|it| (it.clone(), *span)).collect();
+                self.improve_all(premises, level + 1, improver);
+            }
+        } else if !weak {
+            let others = self.decisions(dependency, goal, &improver.stuck);
+            for &other in &others {
+                self.try_unify(other, decided);
+            }
+            if others.is_empty() {
+                improver.stuck.push(goal.clone());
+            }
+        }
+    }
+
+    /// Goes round until nothing more is learned.
+    fn improve_all(&mut self, mut goals: Vec<Pending>, level: usize, improver: &mut Improver) {
+        loop {
+            goals.retain(|(goal, _)| self.is_pending(goal));
+            let types: Vec<_> = goals.iter().flat_map(|it| it.0.args.to_vec()).collect();
+            let before = self.unsolved_in(&types);
+            for pending in &goals {
+                if improver.budget == 0 {
+                    return;
+                }
+                improver.budget -= 1;
+                for dependency in self.dependencies_of(pending.0.class).iter() {
+                    self.apply_dependency(dependency, pending, level, improver);
+                }
+            }
+            if before
+                .iter()
+                .all(|&it| matches!(self.store.view(it), Node::Unsolved(..)))
+                && self.unsolved_in(&before).len() == before.len()
+            {
+                return;
+            }
+        }
+    }
+
+    pub fn improve(&mut self, goals: &[Pending], strength: Strength) {
+        let mut improver = Improver {
+            strength,
+            stuck: Vec::new(),
+            budget: STEPS_PER_GOAL * goals.len(),
+        };
+        self.improve_all(goals.to_vec(), 0, &mut improver);
+    }
+}
