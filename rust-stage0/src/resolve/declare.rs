@@ -60,6 +60,7 @@ pub fn resolve_module(
         holes: false,
         damaged: false,
         blind: false,
+        type_head: None,
     };
     let mut outline = Outline::default();
     for form in forms {
@@ -71,8 +72,9 @@ pub fn resolve_module(
     let others = [&outline.types, &outline.declarations, &outline.instances];
     for declaration in aliases.into_iter().chain(others.into_iter().flatten()) {
         resolver.begin_declaration();
-        let kind = resolver.define(declaration).filter(|_| !resolver.damaged);
         let index = declaration.id.index as usize;
+        resolver.type_head = (resolver.sorts[index] == Sort::Type).then_some(declaration.id);
+        let kind = resolver.define(declaration).filter(|_| !resolver.damaged);
         let lost = resolver
             .table
             .lost
@@ -104,6 +106,7 @@ impl Resolver<'_> {
         self.locals.leave(0);
         self.damaged = false;
         self.blind = false;
+        self.type_head = None;
     }
 
     fn declare<'f>(&mut self, form: &'f Form, outline: &mut Outline<'f>) {

@@ -126,6 +126,8 @@ pub struct Resolver<'a> {
     pub damaged: bool,
     /// Whether it has a malformed binder, so that an unknown name in it may be no fault of its own.
     pub blind: bool,
+    /// The type or alias that is being defined.
+    pub type_head: Option<EntityId>,
 }
 
 impl Resolver<'_> {
@@ -367,6 +369,8 @@ impl Resolver<'_> {
             fault = fault.with_help(format!("this integer is written `{literal}`"));
         } else if let Some(word) = native_word(name, wanted) {
             fault = fault.with_help(format!("did you mean `{word}`?"));
+        } else if let Some(help) = self.postfix_help(name, wanted) {
+            fault = fault.with_help(help);
         } else {
             fault = fault.with_import_hint(&**name);
             if self.diagnostics.len() < MAX_SUGGESTIONS {
@@ -375,12 +379,33 @@ impl Resolver<'_> {
             if wanted == Sort::Constructor {
                 fault = fault.with_help(binding_help(name));
             } else if wanted == Sort::Type && name.len() == 1 {
-                fault = fault.with_help(format!(
-                    "a type variable is declared with `(forall {name})`"
-                ));
+                fault = fault.with_help(self.type_variable_help(name));
             }
         }
         self.diagnostics.push(fault);
+    }
+
+    /// For `line!`, where `line` is a variable.
+    fn postfix_help(&self, name: &str, wanted: Sort) -> Option<String> {
+        let stem = name.strip_suffix(['!', '?'])?;
+        let mark = &name[stem.len()..];
+        (wanted == Sort::Value && matches!(self.find(stem), Some(Meaning::Variable(_)))).then(
+            || {
+                format!(
+                    "`{name}` is one name; to apply `{mark}` to the variable, write `{stem} {mark}`"
+                )
+            },
+        )
+    }
+
+    fn type_variable_help(&self, name: &str) -> String {
+        match self.type_head {
+            Some(id) => {
+                let head = &self.entity(id).name;
+                format!("a type declares its variables after its name, as in `({head} {name})`")
+            }
+            None => format!("a type variable is declared with `(forall {name})`"),
+        }
     }
 
     /// The visible names that could stand where the `wanted` sort does.

@@ -88,9 +88,12 @@ impl Checker<'_> {
         }
         let mut named = vec![goal.class];
         for &arg in goal.args.iter() {
-            if let Node::Rigid(..) = self.store.view(arg) {
-                return diagnostic
-                    .with_help(format!("add `{shown}` to the `where` of the signature"));
+            if let Node::Rigid(_, param) = self.store.view(arg) {
+                return diagnostic.with_help(if param.id.0 < self.tree.param_count {
+                    format!("add `{shown}` to the `where` of the signature")
+                } else {
+                    format!("give the function a signature that has `{shown}` in its `where`")
+                });
             } else if self.content_of(arg).is_some() {
                 return diagnostic.with_help(LOAD_HELP);
             } else if let Some(TypeCon::Declared(id)) = self.store.head(arg) {
