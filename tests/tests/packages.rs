@@ -185,6 +185,7 @@ fn the_examples_are_packages_that_pass_their_tests() {
     let scratch = Scratch::default();
     for (name, words, says) in [
         ("sqlite", "run", "2. fig: 3"),
+        ("parser", "run", "2*(3+4)-5 = 9"),
         (
             "log-analyser",
             "run -- -n1 main.stdin",
