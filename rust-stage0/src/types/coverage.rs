@@ -1,37 +1,20 @@
 //! Finds the useless clauses and the missing values of a `match`. Twin of types/coverage.llrl,
 //! which gives the reasons.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::iter::successors;
-use std::ops::Range;
 use std::rc::Rc;
 
+use super::columns::{Division, Head, MOST_SHOWN, divide_by_scale, parts_of};
 use super::context::Checker;
-use super::intervals::{Partition, Piece, Scale, cut_into_pieces};
-use super::literal::{integer_format, literal_fault, range_fault};
+use super::literal::{literal_fault, range_fault};
 use super::store::Node;
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::span::Span;
-use crate::model::tree::{
-    Clause, EntityId, EntityKind, Literal, Pattern, PatternForm, SiteId, TypeCon,
-};
+use crate::model::tree::{Clause, Literal, Pattern, PatternForm, SiteId, TypeCon};
 
 /// How many rows the check of one `match` may copy.
 const MOST_STEPS: usize = 20_000_000;
-/// How many missing patterns are shown.
-const MOST_SHOWN: usize = 4;
-
-#[derive(Clone, PartialEq, Eq, Hash)]
-enum Head {
-    Constructor(EntityId),
-    Tuple(usize),
-    Bool(bool),
-    Integer(bool, u64),
-    Float(u64),
-    Char(u32),
-    String(Rc<[u8]>),
-    Piece(Piece),
-}
 
 /// The tests that a row has left, from left to right. Wildcards are left out.
 struct Tests<'p> {
@@ -66,27 +49,6 @@ struct Part<'p> {
     wildcards: usize,
 }
 
-impl Part<'_> {
-    fn new(head: Head, arity: usize) -> Self {
-        Self {
-            head,
-            arity,
-            rows: Vec::new(),
-            wildcards: 0,
-        }
-    }
-}
-
-/// The parts of a column.
-struct Division<'p> {
-    parts: Vec<Part<'p>>,
-    /// For each pattern, the parts that it goes to.
-    places: Vec<Range<usize>>,
-    complete: bool,
-    /// Some values that are in no part, if such values are looked for.
-    absent: Vec<String>,
-}
-
 struct Coverage {
     /// Whether the `match` has a range, and so whether its literals can cover a type.
     ranged: bool,
@@ -98,18 +60,6 @@ struct Coverage {
 
 /// Patterns for a missing value, one for each column, from right to left.
 type Witness = Vec<String>;
-
-fn literal_head(literal: &Literal) -> Head {
-    match literal {
-        Literal::Integer { signed, bits, .. } => Head::Integer(*signed, *bits),
-        Literal::Float(value, _) if value.is_nan() => Head::Float(u64::MAX),
-        Literal::Float(value, _) if *value == 0.0 => Head::Float(0),
-        Literal::Float(value, _) => Head::Float(value.to_bits()),
-        Literal::Bool(value) => Head::Bool(*value),
-        Literal::Char(scalar) => Head::Char(*scalar),
-        Literal::String(bytes) => Head::String(Rc::clone(bytes)),
-    }
-}
 
 fn push_test<'p>(
     pattern: &'p Pattern,
@@ -124,15 +74,6 @@ fn push_test<'p>(
             pattern,
             rest,
         })),
-    }
-}
-
-fn head_of(pattern: &Pattern) -> Head {
-    match &pattern.form {
-        PatternForm::Literal(literal, _) => literal_head(literal),
-        PatternForm::Constructor(id, ..) => Head::Constructor(*id),
-        PatternForm::Tuple(fields, _) => Head::Tuple(fields.len()),
-        _ => unreachable!("any other pattern is expanded, or is an interval"),
     }
 }
 
@@ -155,15 +96,6 @@ fn push_fields<'p>(
             push_all(&parts[..index], last + arity - index, back)
         }
         _ => push_all(parts_of(pattern), last, rest),
-    }
-}
-
-fn parts_of(pattern: &Pattern) -> &[Pattern] {
-    match &pattern.form {
-        PatternForm::Constructor(_, Some(parts), _)
-        | PatternForm::Tuple(parts, _)
-        | PatternForm::Array(_, parts, ..) => parts,
-        _ => &[],
     }
 }
 
@@ -266,27 +198,6 @@ fn catch_up<'p>(
     part.wildcards = wildcards.len();
 }
 
-fn divide_by_scale<'p>(patterns: &[&Pattern], exhaustive: bool, scale: Scale) -> Division<'p> {
-    let Partition {
-        pieces,
-        gaps,
-        places,
-    } = cut_into_pieces(patterns, scale);
-    let part_for = |piece: &Piece| Part::new(Head::Piece(piece.clone()), piece.arity());
-    let show = |gap: &Piece| gap.show(vec!["_".into(); gap.arity()]);
-    let count = match scale {
-        _ if !exhaustive => 0,
-        Scale::GenericNumber | Scale::String => 1,
-        _ => MOST_SHOWN + 1,
-    };
-    Division {
-        parts: pieces.iter().map(part_for).collect(),
-        places,
-        complete: gaps.is_empty(),
-        absent: gaps.iter().take(count).map(show).collect(),
-    }
-}
-
 /// The first part from `index` on that can still use rows.
 fn next_open(mut index: usize, skips: &mut [usize]) -> usize {
     while skips[index] != index {
@@ -303,11 +214,12 @@ fn deal<'p>(
     coverage: &mut Coverage,
     rows: &[Row<'p>],
     width: usize,
-    division: &mut Division<'p>,
+    division: &Division,
+    parts: &mut [Part<'p>],
 ) -> (Vec<Row<'p>>, Vec<Row<'p>>) {
     let (mut defaults, mut wildcards) = (Vec::new(), Vec::new());
     let mut places = division.places.iter();
-    let mut skips = Vec::from_iter(0..=division.parts.len());
+    let mut skips = Vec::from_iter(0..=parts.len());
     for row in rows {
         let Some(first) = row.test_at(width) else {
             defaults.push(row.clone());
@@ -320,7 +232,7 @@ fn deal<'p>(
         let place = places.next().expect("each test has a place");
         let mut index = next_open(place.start, &mut skips);
         while index < place.end && coverage.steps <= MOST_STEPS {
-            let part = &mut division.parts[index];
+            let part = &mut parts[index];
             coverage.steps += usize::from(index > place.start);
             catch_up(coverage, part, &wildcards, division.complete);
             let tests = push_fields(first.pattern, part.arity, width, first.rest.clone());
@@ -357,47 +269,6 @@ fn leaves_of(clauses: &[Clause]) -> Vec<&Pattern> {
 }
 
 impl<'p> Checker<'p> {
-    pub fn show_constructor(&self, id: EntityId) -> String {
-        let name = &self.entity(id).name;
-        match self.fields_of(id) {
-            Some(fields) => format!("({name}{})", " _".repeat(fields.len())),
-            None => name.to_string(),
-        }
-    }
-
-    fn siblings(&self, constructor: EntityId) -> &[EntityId] {
-        if let EntityKind::Constructor(constructor) = &self.entity(constructor).kind
-            && let EntityKind::Type(decl) = &self.entity(constructor.owner).kind
-        {
-            return &decl.constructors;
-        }
-        &[]
-    }
-
-    fn is_complete(&self, some: &Head, count: usize) -> bool {
-        match some {
-            Head::Constructor(id) => count >= self.siblings(*id).len(),
-            Head::Tuple(_) => true,
-            Head::Bool(_) => count >= 2,
-            _ => false,
-        }
-    }
-
-    fn show_absent(&self, some: &Head, present: &HashMap<Head, usize>) -> Vec<String> {
-        match some {
-            Head::Constructor(id) => {
-                let siblings = self.siblings(*id).iter();
-                let absent = siblings.filter(|&&id| !present.contains_key(&Head::Constructor(id)));
-                absent
-                    .take(MOST_SHOWN + 1)
-                    .map(|&id| self.show_constructor(id))
-                    .collect()
-            }
-            Head::Bool(value) => vec![if *value { "#f" } else { "#t" }.into()],
-            _ => vec!["_".into()],
-        }
-    }
-
     /// Folds the columns of the fields back into one.
     fn wrap_witness(&self, part: &Part, witness: &mut Witness) {
         let shown = Vec::from_iter(witness.drain(witness.len() - part.arity..).rev());
@@ -459,73 +330,6 @@ impl<'p> Checker<'p> {
         }
     }
 
-    /// The scale of the number that has its type at `site`. It is `None` for a float or a faulty type.
-    fn scale_at(&mut self, site: SiteId) -> Option<Scale> {
-        match self.type_at(site) {
-            Node::Unsolved(..) | Node::Rigid(..) => Some(Scale::GenericNumber),
-            Node::Con(TypeCon::Declared(id)) => {
-                let (width, is_signed) = integer_format(self.entity(id))?;
-                Some(Scale::Integer(width, is_signed))
-            }
-            _ => None,
-        }
-    }
-
-    fn type_at(&mut self, site: SiteId) -> Node {
-        self.store
-            .view(self.findings.sites[site.0 as usize].types[0])
-    }
-
-    /// The scale of a column, if its patterns are to be taken as intervals.
-    fn scale_of(&mut self, patterns: &[&Pattern], ranged: bool) -> Option<Scale> {
-        let (mut found, mut front, mut back) = (None, 0, 0);
-        for pattern in patterns {
-            match &pattern.form {
-                PatternForm::Array(_, parts, rest, _) => {
-                    if let &Some(index) = rest {
-                        (front, back) = (front.max(index), back.max(parts.len() - index - 1));
-                    }
-                    found = Some(Scale::Length(front, back));
-                }
-                PatternForm::Prefix(..) => return Some(Scale::String),
-                PatternForm::Range(literal, _, site) | PatternForm::Literal(literal, site)
-                    if ranged && found.is_none() =>
-                {
-                    found = match literal {
-                        Literal::Char(_) => Some(Scale::Char),
-                        Literal::Integer { .. } => self.scale_at(*site),
-                        _ => None,
-                    }
-                }
-                _ => {}
-            }
-        }
-        found
-    }
-
-    fn divide_by_head<'r>(&self, patterns: &[&Pattern], exhaustive: bool) -> Division<'r> {
-        let (mut present, mut parts) = (HashMap::new(), Vec::new());
-        let place = |pattern: &&Pattern| {
-            let index = *present.entry(head_of(pattern)).or_insert_with_key(|head| {
-                parts.push(Part::new(head.clone(), parts_of(pattern).len()));
-                parts.len() - 1
-            });
-            index..index + 1
-        };
-        let places = patterns.iter().map(place).collect();
-        let complete = self.is_complete(&parts[0].head, parts.len());
-        let absent = match exhaustive && !complete {
-            true => self.show_absent(&parts[0].head, &present),
-            false => Vec::new(),
-        };
-        Division {
-            parts,
-            places,
-            complete,
-            absent,
-        }
-    }
-
     /// Like `cover`, where some row tests the first of `width` columns.
     fn split(
         &mut self,
@@ -538,21 +342,23 @@ impl<'p> Checker<'p> {
             rows.iter()
                 .filter_map(|row| Some(row.test_at(width)?.pattern)),
         );
-        let mut division = match self.scale_of(&patterns, coverage.ranged) {
+        let division = match self.scale_of(&patterns, coverage.ranged) {
             Some(scale) => divide_by_scale(&patterns, exhaustive, scale),
             None => self.divide_by_head(&patterns, exhaustive),
         };
-        let (defaults, wildcards) = deal(coverage, rows, width, &mut division);
-        let Division {
-            parts,
-            complete,
-            absent,
-            ..
-        } = division;
+        let part = |(head, arity)| Part {
+            head,
+            arity,
+            rows: Vec::new(),
+            wildcards: 0,
+        };
+        let mut parts = Vec::from_iter(division.heads.iter().cloned().map(part));
+        let (defaults, wildcards) = deal(coverage, rows, width, &division, &mut parts);
+        let complete = division.complete;
         let mut witnesses = Vec::new();
         if !complete {
             for rest in self.cover(coverage, &defaults, width - 1, exhaustive) {
-                for shown in &absent {
+                for shown in &division.absent {
                     witnesses.push([&rest[..], std::slice::from_ref(shown)].concat());
                 }
             }

@@ -3,6 +3,7 @@
 //! In: the core tree of a module. Out: its `Typing`, and all its independent faults.
 
 mod check;
+mod columns;
 mod context;
 mod conversion;
 mod coverage;
