@@ -17,6 +17,7 @@ pub struct Linearizer<'a> {
     pub variables: HashMap<Var, Value>,
     blocks: HashMap<u32, Destination>,
     loops: HashMap<u64, Loop>,
+    pub jump_tables: bool,
 }
 
 struct Loop {
@@ -28,7 +29,12 @@ fn has_slot(node: &Node) -> bool {
     matches!(node.form, Form::Apply(Op::Slot(_), _)) || node.children.iter().any(has_slot)
 }
 
-pub fn linearize(batch: &Batch, id: FuncId, function: &Function) -> ir::Function {
+pub fn linearize(
+    batch: &Batch,
+    id: FuncId,
+    function: &Function,
+    jump_tables: bool,
+) -> ir::Function {
     let mut builder = Builder::new(function.place);
     let start = builder.join();
     let mut params = Vec::new();
@@ -49,6 +55,7 @@ pub fn linearize(batch: &Batch, id: FuncId, function: &Function) -> ir::Function
         variables: HashMap::new(),
         blocks: HashMap::new(),
         loops: HashMap::new(),
+        jump_tables,
     };
     for (&var, value) in function.params.iter().zip(params) {
         linearizer.bind(var, value);

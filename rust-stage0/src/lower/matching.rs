@@ -314,7 +314,7 @@ impl Linearizer<'_> {
         if ranged {
             let ranges = groups.iter().filter_map(|group| range(group[0].0));
             let cases = ranges.zip(joins.clone()).collect();
-            search_ranges(&mut self.builder, subject, cases, fail);
+            search_ranges(&mut self.builder, subject, cases, fail, self.jump_tables);
         } else {
             self.dispatch(&first.test, subject, keys, joins.clone(), fail);
         }

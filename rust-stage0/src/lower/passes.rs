@@ -21,6 +21,7 @@ pub struct Work<'a> {
     pub batch: Batch,
     pub captures: Vec<Vec<Var>>,
     pub lowered: &'a mut Lowered,
+    pub optimize: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -103,7 +104,7 @@ fn convert_all(work: &mut Work) {
 
 fn linearize_all(work: &mut Work) {
     for (id, function) in (work.batch.first..).zip(&work.batch.functions) {
-        let linear = linearize(&work.batch, FuncId(id), function);
+        let linear = linearize(&work.batch, FuncId(id), function, work.optimize);
         work.lowered.functions.push(linear);
     }
 }
@@ -134,6 +135,7 @@ pub fn run_passes<'a>(
         batch,
         captures: Vec::new(),
         lowered,
+        optimize: plan.optimize,
     };
     let (mut waiting, mut has_inlined) = (Vec::new(), false);
     for pass in PASSES.iter().filter(|it| plan.optimize || !it.optimizes) {

@@ -39,22 +39,30 @@ pub fn search_ranges(
     subject: Value,
     mut cases: Vec<(Range, Join)>,
     fail: Join,
+    tables: bool,
 ) {
     cases.sort_by_key(|(range, _)| range.low);
-    search(builder, subject, &cases, fail);
+    search(builder, subject, &cases, fail, tables);
 }
 
-fn suits_switch(cases: &[(Range, Join)]) -> bool {
+fn suits_switch(cases: &[(Range, Join)], tables: bool) -> bool {
     let (count, span) = (
         cases.len() as u64,
         cases[cases.len() - 1].0.high - cases[0].0.low,
     );
     cases.iter().all(|(range, _)| range.low == range.high)
-        || count >= FEWEST_TABLE_RANGES
+        || tables
+            && count >= FEWEST_TABLE_RANGES
             && span < MOST_TABLE_ENTRIES.min(count * MOST_ENTRIES_PER_RANGE)
 }
 
-fn search(builder: &mut Builder, subject: Value, cases: &[(Range, Join)], fail: Join) {
+fn search(
+    builder: &mut Builder,
+    subject: Value,
+    cases: &[(Range, Join)],
+    fail: Join,
+    tables: bool,
+) {
     let shape = builder.body.value(subject).shape.clone();
     let fork_if_at_most = |builder: &mut Builder, value, most, joins: [Join; 2]| {
         let most = builder.emit(Op::Bits(most), shape.clone(), Vec::new());
@@ -62,7 +70,7 @@ fn search(builder: &mut Builder, subject: Value, cases: &[(Range, Join)], fail: 
         let holds = builder.emit(compare, scalar_shape(Scalar::I8), vec![value, most]);
         builder.fork(ExitKind::Branch, holds, &joins);
     };
-    if suits_switch(cases) {
+    if suits_switch(cases, tables) {
         switch(builder, subject, cases, fail);
     } else if let &[(Range { low, high }, join)] = cases {
         let least = builder.emit(Op::Bits(low), shape.clone(), Vec::new());
@@ -78,7 +86,7 @@ fn search(builder: &mut Builder, subject: Value, cases: &[(Range, Join)], fail: 
         fork_if_at_most(builder, subject, upper[0].0.low - 1, [below, above]);
         for (join, half) in [(below, lower), (above, upper)] {
             if builder.land(join).is_some() {
-                search(builder, subject, half, fail);
+                search(builder, subject, half, fail, tables);
             }
         }
     }
