@@ -191,6 +191,25 @@ fn renaming_refuses_to_change_a_meaning() {
 }
 
 #[test]
+fn a_rename_reaches_the_rests_of_arrays_and_strings() {
+    let main = "(function (f all) (match all
+  [(| (array _ (let tail ..)) (let tail (array))) (println! (debug tail))]))
+(function (g text) (when-match1 (string \"-\" (let name)) text (println! name)))";
+    let mut editor = Editor::with(&[FILES[0], ("main.llrl", main)], &[]);
+    editor.show("main.llrl", main);
+    for (before, new) in [("_ (let ", "rest"), ("text (println! ", "word")] {
+        let text = editor.text("main.llrl").to_string();
+        let position = position_after(&text[..text.find(before).unwrap() + before.len()]);
+        let document = json!({"uri": editor.uri("main.llrl")});
+        let params = json!({"textDocument": document, "position": position, "newName": new});
+        let edit = editor.request("textDocument/rename", params).unwrap();
+        editor.apply(&edit);
+    }
+    let expected = main.replace("tail", "rest").replace("name", "word");
+    assert_eq!(editor.text("main.llrl"), expected);
+}
+
+#[test]
 fn a_rename_spares_a_name_that_hides_the_renamed_one() {
     let library = "(export _) (function (area side) (* side side)) (function one 1)";
     let main = "(import \"~/library\" _) (function (area n) n) (println! (area 3) one)";
