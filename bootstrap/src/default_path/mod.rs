@@ -20,6 +20,7 @@ pub const FOLDER: &str = "target/bootstrap/default-path";
 
 /// Code that was compiled wrongly may never end. A sound step takes a few seconds.
 const TIME_LIMIT: Duration = Duration::from_secs(300);
+const EMULATION_SLOWDOWN: u32 = 6;
 
 /// The checks for one bootstrap. They borrow no `Builder`, so they can run while it builds a stage.
 pub struct Checks<'a> {
@@ -160,7 +161,12 @@ impl Runner<'_> {
         command
             .env("LLRL_CACHE", &self.cache)
             .env("LLRL_BACKTRACE", "1");
-        process::capture(&mut command, b"", TIME_LIMIT)
+        let slowdown = if self.toolchain.target.is_host() {
+            1
+        } else {
+            EMULATION_SLOWDOWN
+        };
+        process::capture(&mut command, b"", TIME_LIMIT * slowdown)
     }
 
     /// Runs a compiler, which has to succeed.
