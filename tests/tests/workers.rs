@@ -237,3 +237,15 @@ fn an_archive_hides_no_newer_entry_and_keeps_an_older_one() {
     };
     assert_eq!([rewrite("; A branch."), rewrite("")], [MODULES - 1, 0]);
 }
+
+#[test]
+fn a_build_that_runs_out_of_descriptors_says_so() {
+    let scratch = Scratch::with(&[("main.llrl", "(println! 1)")]);
+    // One of these leaves room for the linker's log, but not for a copy of the standard error.
+    for limit in 5..=8 {
+        let script = format!("ulimit -n {limit}; exec \"$0\" -O -j2 -o app main");
+        let mut limited = scratch.command("sh");
+        limited.args(["-c", &script]).arg(llrl().path);
+        Run::of(&mut limited).fails(1, "error[");
+    }
+}
