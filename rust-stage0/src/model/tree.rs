@@ -120,7 +120,7 @@ pub struct Constructor {
     pub op: Option<Name>,
 }
 
-/// `(-> A B)` or `(->? A B)` in the `where` of a class. The numbers are positions of its parameters.
+/// `(-> A B)` or `(->? A B)` in the `where` of a class. The numbers are positions in its head.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Dependency {
     pub weak: bool,
