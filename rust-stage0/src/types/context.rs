@@ -25,6 +25,8 @@ pub struct Wanted {
     pub site: SiteId,
     pub slot: usize,
     pub literal: bool,
+    /// Whether an inner scope has put off its solution.
+    pub postponed: bool,
 }
 
 #[derive(Clone)]

@@ -23,6 +23,7 @@ const MOST_CONSTRAINTS: usize = 1_000;
 pub struct Scope {
     wanted: usize,
     givens: usize,
+    lambda: bool,
 }
 
 fn too_many_constraints(span: Span) -> Diagnostic {
@@ -60,6 +61,7 @@ impl Checker<'_> {
             site,
             slot,
             literal,
+            postponed: false,
         });
     }
 
@@ -95,6 +97,7 @@ impl Checker<'_> {
         let scope = Scope {
             wanted: self.scopes.wanted.len(),
             givens: self.scopes.givens.len(),
+            lambda: false,
         };
         for premise in premises {
             self.add_given(&scope, premise.goal.clone(), Proof::Given(premise.id), span);
@@ -153,6 +156,7 @@ impl Checker<'_> {
     /// The innermost scope is that of a lambda of type `ty`. If a constraint joins a variable that
     /// the lambda's use will decide with one that would get its default now, all wait for that use.
     pub fn defer_to_context(&mut self, scope: &mut Scope, ty: Ty) {
+        scope.lambda = true;
         let all = self.scopes.wanted[scope.wanted..].iter();
         let all: Vec<_> = all.map(|wanted| Rc::clone(&wanted.goal.args)).collect();
         let waits = |args: &Rc<[Ty]>| {
@@ -316,11 +320,54 @@ impl Checker<'_> {
         }
     }
 
+    fn postpone(&mut self, mut wanted: Wanted) {
+        wanted.postponed = true;
+        self.scopes.wanted.push(wanted);
+    }
+
+    /// Whether the constraint has unsolved variables, and only ones of the scopes outside.
+    fn waits_for_outside(&mut self, wanted: &Wanted) -> bool {
+        let args = &wanted.goal.args;
+        self.scopes.depth > 1
+            && !self.unsolved_in(args).is_empty()
+            && !self.variables_in(args).iter().any(|&it| self.is_inner(it))
+    }
+
+    /// Lambdas pass a postponed constraint on, and the next other scope solves it first. Gives the
+    /// constraints that are left for this scope.
+    fn resume_postponed(&mut self, scope: &Scope, all: Vec<Wanted>) -> Vec<Wanted> {
+        let mut left = Vec::new();
+        for mut wanted in all {
+            if !std::mem::take(&mut wanted.postponed) {
+                left.push(wanted);
+            } else if scope.lambda {
+                for variable in self.unsolved_in(&wanted.goal.args) {
+                    self.release(variable);
+                }
+                self.postpone(wanted);
+            } else if let Ok(proof) = self.solve(&wanted.goal, wanted.span, Reach::Exported) {
+                self.prove(&wanted, proof);
+            } else {
+                left.push(wanted);
+            }
+        }
+        left
+    }
+
+    fn is_premature(&mut self, scope: &Scope, wanted: &Wanted) -> bool {
+        scope.lambda && self.guesses(&wanted.goal, wanted.span) && self.waits_for_outside(wanted)
+    }
+
+    fn became_unit(&self, variable: Ty) -> bool {
+        matches!(self.store.node(variable), Node::Con(TypeCon::Tuple(0)))
+    }
+
     /// Closes the innermost scope. `types` are those of the functions that it generalises. The
     /// result has their parameters and premises.
     pub fn close_scope(&mut self, scope: Scope, types: &[Ty], span: Span) -> Poly {
         let mut poly = Poly::mono(UNIT);
         let all = self.scopes.wanted.split_off(scope.wanted);
+        let all = self.resume_postponed(&scope, all);
         let pending = self.pending_goals(all.iter());
         self.improve(&pending, Strength::Strict);
         let params = self.quantifiable(types);
@@ -362,14 +409,28 @@ impl Checker<'_> {
         }
         self.default_variables(&local);
         for wanted in outer {
+            if self.is_premature(&scope, &wanted) {
+                self.postpone(wanted);
+                continue;
+            }
             match self.solve(&wanted.goal, wanted.span, Reach::InScope) {
                 Ok(proof) => self.prove(&wanted, proof),
                 Err(_) => self.scopes.wanted.push(wanted),
             }
         }
         for (wanted, defaulted) in local {
+            if self.is_premature(&scope, &wanted) {
+                self.postpone(wanted);
+                continue;
+            }
             match self.solve(&wanted.goal, wanted.span, Reach::Exported) {
                 Ok(proof) => self.prove(&wanted, proof),
+                Err(_)
+                    if self.waits_for_outside(&wanted)
+                        && !defaulted.iter().any(|&it| self.became_unit(it)) =>
+                {
+                    self.postpone(wanted)
+                }
                 Err(failure) => self.report_unsolved(&wanted, &defaulted, &failure),
             }
         }

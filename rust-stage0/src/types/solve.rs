@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::context::Checker;
 use super::improve::Strength;
 use super::poly::{Arguments, Goal, Poly, Proof};
-use super::store::Ty;
+use super::store::{Node, Ty};
 use crate::base::span::Span;
 use crate::model::tree::EntityId;
 
@@ -77,6 +77,29 @@ impl Checker<'_> {
         }
         self.store.undo();
         None
+    }
+
+    /// Whether an instance in scope fits only by solving a variable, as `(Conv A A)` fits
+    /// `(Conv _ F64)`.
+    pub fn guesses(&mut self, goal: &Goal, span: Span) -> bool {
+        let before = self.unsolved_in(&goal.args);
+        if goal.args.len() < 2 || before.is_empty() {
+            return false;
+        }
+        let index = self.index_of(goal.class, span);
+        for candidate in index.candidates(&mut self.store, &goal.args, false) {
+            if self
+                .match_whole(&index.entries[candidate].1, &goal.args)
+                .is_some()
+            {
+                let solved = before
+                    .iter()
+                    .any(|&it| matches!(self.store.node(it), Node::Link(_)));
+                self.store.undo();
+                return solved;
+            }
+        }
+        false
     }
 
     fn choose_instance(&mut self, goal: &Goal, search: &Search) -> Result<Match, Obstacle> {
