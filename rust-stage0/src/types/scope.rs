@@ -280,7 +280,6 @@ impl Checker<'_> {
                 }
             }
         }
-        self.default_errors(local);
     }
 
     /// Numbers that may be decided wait for the others. Weak dependencies come last.
@@ -301,6 +300,7 @@ impl Checker<'_> {
 
     fn default_variables(&mut self, local: &[(Wanted, Vec<Ty>)]) {
         self.default_numbers(local, &HashSet::new());
+        self.default_errors(local);
         let variables = local
             .iter()
             .flat_map(|(wanted, open)| open.iter().map(|&it| (it, wanted.span)));
