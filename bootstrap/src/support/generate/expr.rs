@@ -202,7 +202,10 @@ impl<'a> Generator<'a> {
                 };
                 format!("(let1 {n} (ref 0) ({start} {step} {body}))")
             }
-            _ => format!("(note {})", self.any_expr(depth)),
+            _ => {
+                let note = pick(self.random, &["note", "note", "note-asked"]);
+                format!("({note} {})", self.any_expr(depth))
+            }
         }
     }
 
