@@ -39,9 +39,44 @@ impl Generator<'_> {
         (applied("|", &patterns), patterns.len() == all.len())
     }
 
+    /// It never covers its type.
+    fn range(&mut self, integer: &str) -> String {
+        let lowest = if integer.starts_with('I') { -20 } else { 0 };
+        let count = self.random.u8(1..6);
+        let mut next = self.random.i32(lowest..5);
+        let mut range = |_| {
+            let (low, high) = (next, next + self.random.i32(0..20));
+            next = high + self.random.i32(1..4);
+            format!("(.. {low} {high})")
+        };
+        applied("|", &Vec::from_iter((0..count).map(&mut range)))
+    }
+
+    fn array_pattern(&mut self, element: &Type, depth: u32) -> Pattern {
+        let mut parts = self.several(0..4, |it| it.pattern(element, depth).0);
+        let count = parts.len();
+        let has_rest = self.random.bool();
+        if has_rest {
+            let rest = format!(
+                "(let {} ..)",
+                self.bind(&Type::Array(element.clone().into()))
+            );
+            parts.insert(self.random.usize(..=count), rest);
+        }
+        (format!("(array {})", spaced(parts)), has_rest && count == 0)
+    }
+
     fn pattern(&mut self, of: &Type, depth: u32) -> Pattern {
         match of {
             _ if depth == 0 || self.one_in(4) => (self.binder(of), true),
+            Type::Atom(name) if INTEGERS.contains(name) && self.one_in(3) => {
+                (self.range(name), false)
+            }
+            Type::Atom("String") if self.one_in(3) => {
+                let prefix = pick(self.random, &["a", "ab", "1", "abcde"]);
+                (format!("(string {prefix:?} {})", self.binder(of)), false)
+            }
+            Type::Array(element) => self.array_pattern(element, depth - 1),
             Type::Atom(name) if self.one_in(3) => (self.literal(name), false),
             Type::Atom("String") if self.one_in(3) => ("(| \"\" \"ab\")".into(), false),
             Type::Atom(name) if INTEGERS.contains(name) && self.one_in(3) => {
