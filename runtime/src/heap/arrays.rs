@@ -65,15 +65,16 @@ unsafe fn alloc_large_plain_array(size: usize) -> *mut u8 {
     elements
 }
 
-/// A vector calls this once it has moved to the latest array, which is large. If nothing else holds
-/// its old storage, the pages of that are given back before those of the new are used.
+/// A long vector calls this once it has moved. If nothing else holds its old storage, the pages of
+/// that are given back before those of the new are used.
 ///
-/// That takes a collection, so the array must be much of the heap. If the heap had room for it, the
-/// program is likely to need the old pages again.
+/// That takes a collection, so the latest large array must be much of the heap. If the heap had room
+/// for it, the program is likely to need the old pages again. The array need not be this vector's,
+/// so it pays for one collection only.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn llrt_release_outgrown() {
     if !is_collector_abandoned()
-        && pages::fresh_array_size().is_some_and(|size| size >= gc::GC_get_heap_size() / 4)
+        && pages::take_fresh_array_size().is_some_and(|size| size >= gc::GC_get_heap_size() / 4)
     {
         probe_stack();
         UNWIPED_BYTES.set(WIPE_INTERVAL);

@@ -50,6 +50,13 @@ pub(super) fn fresh_array_size() -> Option<usize> {
     LATEST_ARRAY_IS_FRESH.get().then_some(size)
 }
 
+/// The same, but only once for each array.
+pub(super) fn take_fresh_array_size() -> Option<usize> {
+    let size = fresh_array_size();
+    LATEST_ARRAY_IS_FRESH.set(false);
+    size
+}
+
 /// Zeroes memory by giving its pages back, so that they cost nothing until they are used.
 pub(super) unsafe fn zero_lazily(start: *mut u8, size: usize) {
     let (first, end) = (start as usize, start as usize + size);
