@@ -68,9 +68,9 @@ unsafe fn alloc_large_plain_array(size: usize) -> *mut u8 {
 /// A long vector calls this once it has moved. If nothing else holds its old storage, the pages of
 /// that are given back before those of the new are used.
 ///
-/// That takes a collection, so the latest large array must be much of the heap. If the heap had room
-/// for it, the program is likely to need the old pages again. The array need not be this vector's,
-/// so it pays for one collection only.
+/// That takes a collection, so the latest large array must be much of the heap. If the heap had
+/// room for it, the program is likely to need the old pages again. The array need not be this
+/// vector's, so it pays for one collection only.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn llrt_release_outgrown() {
     if !is_collector_abandoned()
