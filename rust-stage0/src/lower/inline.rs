@@ -24,7 +24,8 @@ struct Summary {
     never_returns: bool,
     gives_closure: bool,
     calls_itself: bool,
-    is_bulky: bool,
+    copies: bool,
+    makes_container: bool,
 }
 
 pub struct CallGraph {
@@ -46,14 +47,25 @@ fn mentioned_functions(body: &Body) -> Vec<FuncId> {
     body.ops().into_iter().filter_map(Op::function).collect()
 }
 
-fn postorder(lowered: &Lowered, id: FuncId, mentions: &mut [u32], order: &mut Vec<FuncId>) {
+fn postorder(
+    lowered: &Lowered,
+    id: FuncId,
+    mentions: &mut [u32],
+    order: &mut Vec<FuncId>,
+    waiting: &mut Vec<FuncId>,
+) {
     mentions[id.0 as usize] += 1;
-    if mentions[id.0 as usize] == 1 {
-        for callee in mentioned_functions(&lowered.function(id).body) {
-            postorder(lowered, callee, mentions, order);
-        }
-        order.push(id);
+    if mentions[id.0 as usize] != 1 {
+        return;
     }
+    let callees = mentioned_functions(&lowered.function(id).body);
+    if callees.contains(&id) {
+        return waiting.push(id);
+    }
+    for callee in callees {
+        postorder(lowered, callee, mentions, order, waiting);
+    }
+    order.push(id);
 }
 
 fn holds_slot(value: Value, body: &Body) -> bool {
@@ -67,20 +79,17 @@ fn summarize(id: FuncId, body: &Body) -> Summary {
         matches!(block.exit.kind, ExitKind::Return)
             && matches!(body.value(block.exit.args[0]).op, Op::Closure(_))
     });
+    let ops = body.ops();
+    let has = |test: fn(&&Op) -> bool| ops.iter().any(test);
     Summary {
-        is_bulky: is_bulky(&body.ops()),
         cost: body.cost(),
         never_returns: body.never_returns(),
         gives_closure,
         calls_itself: mentioned_functions(body).contains(&id),
+        copies: has(|op| matches!(op, Op::Copy { .. })),
+        makes_container: has(|op| matches!(op, Op::Runtime(Routine::AllocPlainArray)))
+            && has(|op| matches!(op, Op::Cell(_))),
     }
-}
-
-fn is_bulky(ops: &[&Op]) -> bool {
-    let has = |test: fn(&&Op) -> bool| ops.iter().any(test);
-    has(|op| matches!(op, Op::Copy { .. }))
-        || (has(|op| matches!(op, Op::Runtime(Routine::AllocPlainArray)))
-            && has(|op| matches!(op, Op::Cell(_))))
 }
 
 fn count_closures(body: &Body) -> usize {
@@ -91,7 +100,14 @@ fn count_closures(body: &Body) -> usize {
 impl CallGraph {
     pub fn new(lowered: &Lowered, root: FuncId) -> Self {
         let (mut mentions, mut order) = (vec![0; lowered.functions.len()], Vec::new());
-        postorder(lowered, root, &mut mentions, &mut order);
+        let mut waiting = Vec::new();
+        postorder(lowered, root, &mut mentions, &mut order, &mut waiting);
+        while let Some(id) = waiting.pop() {
+            for callee in mentioned_functions(&lowered.function(id).body) {
+                postorder(lowered, callee, &mut mentions, &mut order, &mut waiting);
+            }
+            order.push(id);
+        }
         Self {
             order,
             summaries: vec![None; mentions.len()],
@@ -248,10 +264,12 @@ impl Inliner<'_> {
         let takes = |test: fn(&Op) -> bool| args.iter().any(|&arg| test(&body.value(arg).op));
         let limit = if body.values.len() + body.blocks.len() > ROOM {
             if is_new { TINY } else { 0 }
-        } else if summary.is_bulky {
+        } else if summary.copies {
             0
         } else if is_new && self.graph.mentions[id.0 as usize] == 1 {
             UNSHARED
+        } else if summary.makes_container {
+            0
         } else if summary.gives_closure
             || takes(|op| matches!(op, Op::Closure(_)))
             || args.iter().any(|&arg| holds_slot(arg, body))
