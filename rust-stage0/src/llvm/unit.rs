@@ -16,8 +16,9 @@ use crate::specialize::op::FuncId;
 /// LLVM's passes for an optimised unit. `lower::inline` has done the work across functions.
 pub const PIPELINE: &str = "function(sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,\
 jump-threading,correlated-propagation,simplifycfg,\
-loop-mssa(loop-rotate,licm,simple-loop-unswitch),gvn,early-cse<memssa>,loop(indvars),loop-vectorize,\
-instcombine<no-verify-fixpoint>,simplifycfg)";
+loop-mssa(loop-rotate,licm,simple-loop-unswitch),gvn,early-cse<memssa>,jump-threading,\
+loop(indvars),loop-vectorize,slp-vectorizer,instcombine<no-verify-fixpoint>,\
+simplifycfg<switch-to-lookup>)";
 
 const LEAST_COST: usize = 1200;
 const FURTHER_COST: u64 = 1000;
