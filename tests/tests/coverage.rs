@@ -57,8 +57,8 @@ fn parse<'a>(words: &mut impl Iterator<Item = &'a str>) -> Option<Term> {
     }
 }
 
-/// The values that stand for all those that no literal names.
-const UNNAMED: &str = r#"77 7.5 #\z "other" "otz" "oz" "z""#;
+/// The values that stand for all those that no literal names, on either side of those that are.
+const UNNAMED: &str = r#"-77 77 7.5 #\z #\ü "other" "otz" "oz" "z""#;
 
 /// Ranges of `I16` are made of these runs. The first value of each stands for all of it.
 const RUNS: [(i32, i32); 5] = [(-32768, -3), (-2, -2), (-1, 1), (2, 8), (9, 32767)];
@@ -72,9 +72,9 @@ fn some_type(random: &mut Rng, depth: u32) -> (String, Vec<Term>) {
                 ("Bool", "#t #f"),
                 ("Light", "red amber green"),
                 ("unit", "unit"),
-                ("I8", "0 -1 77"),
+                ("I8", "-77 -1 0 77"),
                 ("F64", "0.5 7.5"),
-                ("Char", "#\\é #\\z"),
+                ("Char", "#\\z #\\é #\\ü"),
                 ("String", r#""" "ot" "other" "otz" "oz" "z""#),
                 ("I16", "-32768 -2 -1 2 9"),
             ],
@@ -192,8 +192,17 @@ fn part_met<'a>(parts: &[Term], index: usize, value: &'a Term) -> &'a Term {
     }
 }
 
+/// Of an integer or a character.
+fn number(literal: &Term) -> i32 {
+    match literal.head.strip_prefix("#\\") {
+        Some("\\0") => 0,
+        Some(text) => text.parse::<char>().unwrap() as i32,
+        None => literal.head.parse().unwrap(),
+    }
+}
+
 fn fits(pattern: &Term, value: &Term) -> bool {
-    let (parts, number) = (&pattern.parts, |it: &Term| it.head.parse::<i32>().unwrap());
+    let parts = &pattern.parts;
     let part_fits =
         |index| is_rest(&parts[index]) || fits(&parts[index], part_met(parts, index, value));
     let length_fits = match parts.iter().any(is_rest) {
