@@ -95,6 +95,30 @@ impl<'p> Checker<'p> {
         (self.head_role(ty) == Some(WellKnown::Error)).then_some(ty)
     }
 
+    /// The errors of a test take the type of the first where they can.
+    pub fn share_test_errors(&mut self, local: &[(Wanted, Vec<Ty>)]) {
+        let mut first = None;
+        for (wanted, _) in local {
+            if let Some((target, source)) = self.conversion(&wanted.goal)
+                && self.head_role(target) == Some(WellKnown::TestError)
+                && (!matches!(self.store.view(source), Node::Unsolved(..))
+                    || self.is_number_variable(source))
+                && let first = *first.get_or_insert(source)
+                && !self.store.equal(source, first)
+            {
+                self.store.begin();
+                if self.unify(source, first).is_err()
+                    || self.non_number().is_some()
+                    || local.iter().any(|(Wanted { goal, .. }, _)| {
+                        goal.class == self.builtins.fp_number && self.is_never_float(goal.args[0])
+                    })
+                {
+                    self.store.undo();
+                }
+            }
+        }
+    }
+
     /// An error type that nothing has decided becomes that of the first `!` which has one, or else
     /// the function's own.
     pub fn default_errors(&mut self, local: &[(Wanted, Vec<Ty>)]) {

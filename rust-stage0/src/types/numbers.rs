@@ -22,6 +22,15 @@ impl Checker<'_> {
         }
     }
 
+    pub fn is_never_float(&mut self, ty: Ty) -> bool {
+        match self.store.view(ty) {
+            Node::Con(TypeCon::Declared(id)) if id.module == ModuleId(0) => {
+                !matches!(&*self.entity(id).name, "F32" | "F64")
+            }
+            _ => self.is_never_number(ty),
+        }
+    }
+
     /// The type that the latest unification gave to a number, if it can never be one.
     pub fn non_number(&mut self) -> Option<Ty> {
         for index in 0..self.store.trail.len() {

@@ -403,6 +403,7 @@ impl Checker<'_> {
                 self.make_rigid(variable, depth, variable_name(index).into(), kind);
             }
         }
+        self.share_test_errors(&local);
         self.settle_literals(&mut local);
         if !pending.is_empty() {
             self.default_deciders(&local);
