@@ -9,6 +9,8 @@ pub enum WellKnown {
     RevealsLayout,
     Cell,
     Pointer,
+    Array,
+    Vector,
     HashMap,
     OrdMap,
     Display,
@@ -17,6 +19,7 @@ pub enum WellKnown {
     Option,
     ArrayPattern,
     StringPattern,
+    VectorPattern,
     FromError,
     Error,
     TestError,
@@ -48,6 +51,8 @@ pub fn well_known(program: &Program, id: EntityId) -> Option<WellKnown> {
         ("std/ref", "Ref") => Some(WellKnown::Cell),
         ("std/box", "Box") => Some(WellKnown::Cell),
         ("std/memory", "Ptr") => Some(WellKnown::Pointer),
+        ("std/array", "Array") => Some(WellKnown::Array),
+        ("std/vector", "Vector") => Some(WellKnown::Vector),
         ("std/hash-map", "HashMap") => Some(WellKnown::HashMap),
         ("std/persistent/hash-map", "HashMap") => Some(WellKnown::HashMap),
         ("std/ord-map", "OrdMap") => Some(WellKnown::OrdMap),
@@ -60,6 +65,7 @@ pub fn well_known(program: &Program, id: EntityId) -> Option<WellKnown> {
         ("std/memory", _) => Some(WellKnown::RevealsLayout),
         ("std/array", "array") => Some(WellKnown::ArrayPattern),
         ("std/string", "string") => Some(WellKnown::StringPattern),
+        ("std/vector", "vector") => Some(WellKnown::VectorPattern),
         ("builtin", "Option") => Some(WellKnown::Option),
         ("std/internal/from-error", "FromError") => Some(WellKnown::FromError),
         ("std/error", "Error") => Some(WellKnown::Error),
@@ -73,6 +79,9 @@ pub fn well_known(program: &Program, id: EntityId) -> Option<WellKnown> {
 }
 
 pub fn is_pattern_head(program: &Program, id: EntityId) -> bool {
-    use WellKnown::{ArrayPattern, StringPattern};
-    matches!(well_known(program, id), Some(ArrayPattern | StringPattern))
+    use WellKnown::{ArrayPattern, StringPattern, VectorPattern};
+    matches!(
+        well_known(program, id),
+        Some(ArrayPattern | StringPattern | VectorPattern)
+    )
 }

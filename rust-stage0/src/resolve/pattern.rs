@@ -66,6 +66,7 @@ impl Resolver<'_> {
                 if let Some(id) = self.pattern_head(head) {
                     return match well_known(self.program, id) {
                         Some(WellKnown::ArrayPattern) => self.array_pattern(id, form, bound),
+                        Some(WellKnown::VectorPattern) => self.refuse_vector(form),
                         _ => self.prefix_pattern(form, bound),
                     };
                 }
@@ -182,7 +183,7 @@ impl Resolver<'_> {
         None
     }
 
-    /// The macro `array` or `string` of std, if `head` means one.
+    /// The macro `array`, `string` or `vector` of std, if `head` means one.
     fn pattern_head(&self, head: &Form) -> Option<EntityId> {
         let id = match head.symbol() {
             Some(name) => self.table.find_sole(name),
@@ -221,6 +222,14 @@ impl Resolver<'_> {
         let index = index.expect("std/array declares `Array`") as u32;
         let id = EntityId { index, ..head };
         Some(PatternForm::Array(id, parts, rest, self.site()))
+    }
+
+    fn refuse_vector(&mut self, form: &Form) -> Option<PatternForm> {
+        self.diagnostics.push(
+            Diagnostic::new(Code::Syntax, form.span, "there is no pattern for a vector")
+                .with_help("match its `vector/buffer` with `(array ...)`"),
+        );
+        None
     }
 
     /// Whether it is `..` or `(let name ..)`.

@@ -188,7 +188,7 @@ impl Layouts {
         let nodes = terms.get(ty).nodes;
         let outer = self.open.get(&id).copied();
         let growth = outer.map_or(0, |outer| outer.growth + u32::from(nodes >= outer.nodes));
-        if growth > MOST_GROWTH {
+        if growth > MOST_GROWTH * if in_library(program, id) { 2 } else { 1 } {
             let message = format!(
                 "`{}` contains itself, so it has no finite size",
                 entity.name

@@ -297,8 +297,8 @@ impl<'p> Checker<'p> {
         };
         let (wanted, given) = (parts(expected)?, parts(found)?);
         self.would_unify(wanted[0], given[0]).then(|| match self.role_of_type(wanted[1]) {
-            Some(WellKnown::Error) => "in a function with a signature, `!` converts the error, as in `(ok (...)!)`",
-            _ => "`!` converts errors in a function that is stated to fail with `Error` of \"std/error\"",
+            Some(WellKnown::Error) => "`error/new` makes an `Error`, and so does `!` in a function with a signature: `(ok (...)!)`",
+            _ => "`!` converts errors if the innermost function is stated to fail with `Error` of \"std/error\"",
         })
     }
 
@@ -306,6 +306,12 @@ impl<'p> Checker<'p> {
         let parts = self.store.function_parts(found).unwrap_or_default();
         let wants_unit = self.store.head(expected) == Some(TypeCon::Tuple(0));
         Some(match cause {
+            Cause::Subject(_)
+                if self.role_of_type(expected) == Some(WellKnown::Vector)
+                    && self.role_of_type(found) == Some(WellKnown::Array) =>
+            {
+                "to match the elements of a vector, pass it to `vector/buffer`"
+            }
             Cause::Subject(_) => self
                 .holds(expected, found)
                 .then_some("to match the content of the cell, put `~` before it")?,

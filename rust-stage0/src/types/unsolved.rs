@@ -57,6 +57,19 @@ impl Checker<'_> {
         self.role_of(goal.class) == Some(WellKnown::Pack)
     }
 
+    /// The user's class, if the goal is to display a `Dyn` of it.
+    fn undisplayed_class(&mut self, goal: &Goal) -> Option<EntityId> {
+        match (
+            self.role_of(goal.class)?,
+            self.store.head(*goal.args.first()?)?,
+        ) {
+            (WellKnown::Display | WellKnown::DebugDisplay, TypeCon::Dyn(class)) => {
+                (!self.is_in_library(class)).then_some(class)
+            }
+            _ => None,
+        }
+    }
+
     fn instance_help(&mut self, diagnostic: Diagnostic, goal: &Goal, span: Span) -> Diagnostic {
         for dependency in self.strict_dependencies(goal.class) {
             if let Some(decided) = self.decision(dependency, goal, span)
@@ -102,6 +115,12 @@ impl Checker<'_> {
         }
         if self.has_debug_form(goal, span) {
             return diagnostic.with_help("to print its debug form, pass the value to `debug`");
+        }
+        if let Some(packed) = self.undisplayed_class(goal) {
+            let (class, packed) = (&self.entity(goal.class).name, &self.entity(packed).name);
+            return diagnostic.with_help(format!(
+                "make `{class}` a superclass, in the `where` of `{packed}`"
+            ));
         }
         if self.packs(goal) {
             return diagnostic.with_help(PACK_HELP);
@@ -168,7 +187,7 @@ impl Checker<'_> {
             Diagnostic::new(code, span, message).with_note(note)
         };
         let mut diagnostic = match failure.obstacle {
-            _ if ambiguous => Diagnostic::new(
+            _ if ambiguous && failure.obstacle != Obstacle::TooDeep => Diagnostic::new(
                 Code::Ambiguous,
                 span,
                 format!("nothing decides the type `_` in `{shown}`"),
