@@ -1,11 +1,12 @@
 //! Improvement: solves the variables that the dependencies of classes decide. It reports nothing.
 
+use std::collections::HashMap;
 use std::rc::Rc;
 
 use super::context::Checker;
 use super::dependencies::{deciding_types, only_deciders};
 use super::poly::{Goal, Poly};
-use super::store::{Node, Ty};
+use super::store::{BROKEN, Node, Ty};
 use crate::base::span::Span;
 use crate::model::tree::Dependency;
 
@@ -26,7 +27,7 @@ pub enum Strength {
 struct Improver {
     strength: Strength,
     /// The goals so far that no given and no instance fits. They can still decide each other.
-    stuck: Vec<Goal>,
+    stuck: HashMap<u32, Vec<Goal>>,
     budget: usize,
 }
 
@@ -124,13 +125,16 @@ impl Checker<'_> {
         given.or_else(|| Some(self.fits(dependency, goal, span).first()?.0[dependency.decided]))
     }
 
-    fn try_unify(&mut self, left: Ty, right: Ty) -> bool {
-        self.store.begin();
-        let agree = self.unify(left, right).is_ok();
-        if !agree {
-            self.store.undo();
-        }
-        agree
+    /// Stuck goals are filed under the first variable of their deciding types.
+    fn stuck_like<'i>(
+        &mut self,
+        dependency: &Dependency,
+        goal: &Goal,
+        improver: &'i mut Improver,
+    ) -> &'i mut Vec<Goal> {
+        let variables = self.variables_in(&deciding_types(dependency, &goal.args));
+        let key = variables.first().unwrap_or(&BROKEN);
+        improver.stuck.entry(key.0).or_default()
     }
 
     fn apply_dependency(
@@ -161,17 +165,18 @@ impl Checker<'_> {
                 self.improve_all(premises, level + 1, improver);
             }
         } else if !weak {
-            let others = self.decisions(dependency, goal, &improver.stuck);
+            let stuck = self.stuck_like(dependency, goal, improver);
+            let others = self.decisions(dependency, goal, stuck);
             for &other in &others {
                 self.try_unify(other, decided);
             }
             if others.is_empty() {
-                improver.stuck.push(goal.clone());
+                stuck.push(goal.clone());
             }
         }
     }
 
-    /// Goes round until nothing more is learned.
+    /// Goes round until nothing more is learned, in alternate directions.
     fn improve_all(&mut self, mut goals: Vec<Pending>, level: usize, improver: &mut Improver) {
         loop {
             goals.retain(|(goal, _)| self.is_pending(goal));
@@ -193,13 +198,14 @@ impl Checker<'_> {
             {
                 return;
             }
+            goals.reverse();
         }
     }
 
     pub fn improve(&mut self, goals: &[Pending], strength: Strength) {
         let mut improver = Improver {
             strength,
-            stuck: Vec::new(),
+            stuck: HashMap::new(),
             budget: STEPS_PER_GOAL * goals.len(),
         };
         self.improve_all(goals.to_vec(), 0, &mut improver);

@@ -163,6 +163,16 @@ impl Checker<'_> {
         }
     }
 
+    /// Says whether the types agree. If they do not, it leaves them as they were.
+    pub fn try_unify(&mut self, left: Ty, right: Ty) -> bool {
+        self.store.begin();
+        let agree = self.unify(left, right).is_ok();
+        if !agree {
+            self.store.undo();
+        }
+        agree
+    }
+
     pub fn unify_all(&mut self, left: &[Ty], right: &[Ty]) -> Result<(), Clash> {
         for (&left, &right) in left.iter().zip(right) {
             self.unify(left, right)?;
