@@ -77,7 +77,7 @@ fn between(scalar: Scalar, low: u64, high: u64) -> tree::Pattern {
     })
 }
 
-fn field(offset: u64, shape: Shape, pattern: tree::Pattern) -> Field {
+fn unpacked_field(offset: u64, shape: Shape, pattern: tree::Pattern) -> Field {
     Field {
         offset,
         shape,
@@ -88,12 +88,12 @@ fn field(offset: u64, shape: Shape, pattern: tree::Pattern) -> Field {
 
 /// Tests the length of an array or a string, and only then takes it apart.
 fn slice_pattern(least: u64, most: u64, test: Test, fields: Vec<Field>) -> tree::Pattern {
-    let length = field(
+    let length = unpacked_field(
         8,
         scalar_shape(Scalar::I64),
         between(Scalar::I64, least, most),
     );
-    let whole = field(0, slice_shape(), case(test, None, fields));
+    let whole = unpacked_field(0, slice_shape(), case(test, None, fields));
     case(Test::Always, None, vec![length, whole])
 }
 
@@ -104,8 +104,12 @@ fn array_pattern(
 ) -> tree::Pattern {
     let view = rest.map_or(tree::Pattern::Any, |index| parts.remove(index));
     let (count, front) = (parts.len() as u64, rest.unwrap_or(parts.len()) as u64);
-    let elements = parts.into_iter().map(|part| field(0, shape.clone(), part));
-    let fields = elements.chain([field(0, slice_shape(), view)]).collect();
+    let elements = parts
+        .into_iter()
+        .map(|part| unpacked_field(0, shape.clone(), part));
+    let fields = elements
+        .chain([unpacked_field(0, slice_shape(), view)])
+        .collect();
     let most = if rest.is_none() { count } else { u64::MAX };
     slice_pattern(
         count,
@@ -124,7 +128,7 @@ fn prefix_pattern(bytes: &Rc<[u8]>, rest: tree::Pattern) -> tree::Pattern {
     let halves = [leaf(Test::Equals(Op::Text(Rc::clone(bytes)))), rest];
     let (length, fields) = (
         bytes.len() as u64,
-        halves.map(|half| field(0, slice_shape(), half)),
+        halves.map(|half| unpacked_field(0, slice_shape(), half)),
     );
     slice_pattern(length, u64::MAX, Test::SplitAt(length), fields.into())
 }
@@ -332,12 +336,7 @@ impl Context<'_> {
             let ty = self.ground(&bindings, ty, span)?;
             fits &= args == [ty];
             let shape = self.shape(ty, span)?;
-            fields.push(Field {
-                offset,
-                shape,
-                packed: false,
-                pattern: self.pattern(frame, pattern)?,
-            });
+            fields.push(unpacked_field(offset, shape, self.pattern(frame, pattern)?));
         }
         if !fits {
             let message =
