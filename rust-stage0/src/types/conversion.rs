@@ -124,19 +124,13 @@ impl<'p> Checker<'p> {
     pub fn default_errors(&mut self, local: &[(Wanted, Vec<Ty>)]) {
         let is_unknown =
             |checker: &mut Self, ty| matches!(checker.store.view(ty), Node::Unsolved(..));
-        let try_unify = |checker: &mut Self, left, right| {
-            checker.store.begin();
-            if checker.unify(left, right).is_err() {
-                checker.store.undo();
-            }
-        };
         let mut first_known = None;
         for (wanted, open) in local {
             if let Some((target, source)) = self.conversion(&wanted.goal)
                 && !is_unknown(self, source)
             {
                 if !open.is_empty() {
-                    try_unify(self, source, target);
+                    self.try_unify(source, target);
                 }
                 first_known.get_or_insert(source);
             }
@@ -145,7 +139,7 @@ impl<'p> Checker<'p> {
             if let Some((target, source)) = self.conversion(&wanted.goal)
                 && is_unknown(self, source)
             {
-                try_unify(self, source, first_known.unwrap_or(target));
+                self.try_unify(source, first_known.unwrap_or(target));
             }
         }
     }
