@@ -115,6 +115,20 @@ fn dropped_results() {
 }
 
 #[test]
+fn causes_whose_type_nothing_decides() {
+    warns(
+        "unit-cause",
+        r#"(import "std/error" _)
+(function (cause error) (error/cause? error))
+(define failure (error/new "a"))
+(for found (‸error/cause? failure) (println! found))
+(println! (debug (array/map (^1 (is? (some _) (‸error/cause? %1))) (array failure))))
+(println! (debug (error/cause? failure) {(Option String)}))
+(println! (debug (cause failure) {(Option I32)}))"#,
+    );
+}
+
+#[test]
 fn they_come_from_the_cache_too_and_only_for_the_current_package() {
     let main = "(import \"lib/a\" one)\n(let1 n (one) (println! 2))";
     let library = "(export one) (function (one) (let1 idle 0 1))";
