@@ -55,13 +55,12 @@ impl Verified {
     }
 }
 
-/// The checks share one build folder, so that the dependencies are compiled once.
+/// The build folder that the checks share, so that the dependencies are compiled once.
+const BUILD_FOLDER: &str = "target/tmp/driver/cargo";
+
 fn cargo(folder: &Path, words: &str) -> Command {
     let mut command = command(folder, "cargo", words);
-    command.env(
-        "CARGO_TARGET_DIR",
-        original().path("target/tmp/driver/cargo"),
-    );
+    command.env("CARGO_TARGET_DIR", original().path(BUILD_FOLDER));
     command
 }
 
@@ -191,6 +190,8 @@ fn cargo_installs_from_git() {
         changes.is_empty(),
         "this installs the last commit, so commit first:\n{changes}"
     );
+    // What an earlier run has built there may come from another commit.
+    files::remove(&ours.tree.path(BUILD_FOLDER)).unwrap();
     let mut install = cargo(Path::new("/"), "install llrl-stage0 llrl-bootstrap --git");
     install.arg(format!("file://{}", ours.tree.root.display()));
     Run::of(install.arg("--root").arg(&root)).ends(0, &[]);
@@ -210,7 +211,7 @@ fn cargo_installs_from_the_crates_and_names_missing_packages() {
     let (folder, root) = (outside.path(), scratch("from-crates"));
     let versioned = |name: &str| format!("{name}-{}", env!("CARGO_PKG_VERSION"));
     for name in LIBRARIES.iter().chain(&PROGRAMS) {
-        let file = format!("target/tmp/driver/cargo/package/{}.crate", versioned(name));
+        let file = format!("{BUILD_FOLDER}/package/{}.crate", versioned(name));
         Run::of(command(folder, "tar", "xf").arg(ours.tree.path(file))).ends(0, &[]);
     }
     let install = |program: &str| {
