@@ -11,43 +11,54 @@ pub enum CLocation {
     Reference(Box<CLocation>),
 }
 
-#[derive(Default)]
 pub struct CLocations {
     pub arguments: Vec<CLocation>,
     pub result: Option<InRegisters>,
     pub stack_size: u64,
 }
 
-/// `used` and `limits` count the integer registers and the float registers.
+/// What the arguments so far have taken of the registers and of the stack.
+#[derive(Default)]
 struct Usage {
-    limits: [u64; 2],
-    used: [u64; 2],
+    integer_limit: u64,
+    integers: u64,
+    floats: u64,
+    stack_size: u64,
 }
 
 const FLOAT_REGISTERS: u64 = 8;
+const SYSTEM_V_INTEGER_ARGUMENTS: u64 = 6;
+const SYSTEM_V_INTEGER_RESULTS: u64 = 2;
+const AAPCS64_INTEGER_REGISTERS: u64 = 8;
 
 impl Usage {
     fn new(integer_limit: u64) -> Self {
-        let (limits, used) = ([integer_limit, FLOAT_REGISTERS], [0, 0]);
-        Self { limits, used }
+        Self {
+            integer_limit,
+            ..Self::default()
+        }
     }
 
     fn take_registers(&mut self, parts: &[Part]) -> Option<InRegisters> {
-        let (mut counts, mut taken) = (self.used, Vec::new());
+        let (mut integers, mut floats) = (self.integers, self.floats);
+        let mut taken = Vec::new();
         for &part in parts {
-            let count = &mut counts[usize::from(part.scalar.is_float())];
+            let is_float = part.scalar.is_float();
+            let count = if is_float { &mut floats } else { &mut integers };
             taken.push((part, *count));
             *count += 1;
         }
-        (counts[0] <= self.limits[0] && counts[1] <= self.limits[1]).then(|| self.used = counts)?;
+        if integers > self.integer_limit || floats > FLOAT_REGISTERS {
+            return None;
+        }
+        (self.integers, self.floats) = (integers, floats);
         Some(taken)
     }
-}
 
-impl CLocations {
     fn take_stack(&mut self, shape: &Shape) -> CLocation {
-        let end = self.stack_size + round_up(shape.size, 8);
-        CLocation::Stack(std::mem::replace(&mut self.stack_size, end))
+        let offset = self.stack_size;
+        self.stack_size += round_up(shape.size, 8);
+        CLocation::Stack(offset)
     }
 }
 
@@ -67,15 +78,20 @@ fn eightbytes(shape: &Shape) -> Option<Vec<Part>> {
 
 pub fn system_v_locations(params: &[Shape], result: &Shape) -> CLocations {
     let registers = |shape, usage: &mut Usage| usage.take_registers(&eightbytes(shape)?);
-    let (mut it, mut usage) = (CLocations::default(), Usage::new(6));
-    it.result = registers(result, &mut Usage::new(2));
-    usage.used[0] = it.result.is_none().into();
+    let result = registers(result, &mut Usage::new(SYSTEM_V_INTEGER_RESULTS));
+    let mut usage = Usage::new(SYSTEM_V_INTEGER_ARGUMENTS);
+    if result.is_none() {
+        usage.integers = 1;
+    }
     let locate = |shape| match registers(shape, &mut usage) {
         Some(registers) => CLocation::Registers(registers),
-        None => it.take_stack(shape),
+        None => usage.take_stack(shape),
     };
-    it.arguments = params.iter().map(locate).collect();
-    it
+    CLocations {
+        arguments: params.iter().map(locate).collect(),
+        result,
+        stack_size: usage.stack_size,
+    }
 }
 
 fn aapcs64_parts(shape: &Shape) -> Option<Vec<Part>> {
@@ -91,22 +107,28 @@ fn aapcs64_parts(shape: &Shape) -> Option<Vec<Part>> {
 }
 
 pub fn aapcs64_locations(params: &[Shape], result: &Shape) -> CLocations {
-    let (mut it, mut usage) = (CLocations::default(), Usage::new(8));
-    let locate = |shape| aapcs64_locate(shape, &mut usage, &mut it);
-    it.arguments = params.iter().map(locate).collect();
-    it.result = aapcs64_parts(result).and_then(|parts| Usage::new(8).take_registers(&parts));
-    it
+    let mut usage = Usage::new(AAPCS64_INTEGER_REGISTERS);
+    let locate = |shape| aapcs64_locate(shape, &mut usage);
+    let returned = |parts: Vec<Part>| Usage::new(AAPCS64_INTEGER_REGISTERS).take_registers(&parts);
+    CLocations {
+        arguments: params.iter().map(locate).collect(),
+        result: aapcs64_parts(result).and_then(returned),
+        stack_size: usage.stack_size,
+    }
 }
 
-fn aapcs64_locate(shape: &Shape, usage: &mut Usage, all: &mut CLocations) -> CLocation {
+fn aapcs64_locate(shape: &Shape, usage: &mut Usage) -> CLocation {
     let Some(parts) = aapcs64_parts(shape) else {
-        let address = aapcs64_locate(&scalar_shape(Scalar::Pointer), usage, all);
+        let address = aapcs64_locate(&scalar_shape(Scalar::Pointer), usage);
         return CLocation::Reference(address.into());
     };
     if let Some(registers) = usage.take_registers(&parts) {
         return CLocation::Registers(registers);
     }
-    let class = usize::from(parts[0].scalar.is_float());
-    usage.used[class] = usage.limits[class];
-    all.take_stack(shape)
+    if parts[0].scalar.is_float() {
+        usage.floats = FLOAT_REGISTERS;
+    } else {
+        usage.integers = usage.integer_limit;
+    }
+    usage.take_stack(shape)
 }
