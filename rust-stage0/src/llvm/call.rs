@@ -42,7 +42,11 @@ impl Printer<'_> {
         let entries = self.build.entries;
         let (address, environment, is_tail_callable) = match op.function().map(Entry::direct) {
             Some(entry) => (self.address(entry), None, entries.is_tail_callable(entry)),
-            None => (args.remove(args.len() - 2), args.pop(), true),
+            None => {
+                let environment = args.pop();
+                let address = args.pop().expect("a closure is two scalars");
+                (address, environment, true)
+            }
         };
         let mut all = Vec::from_iter(environment.into_iter().chain(out).chain(args));
         if let Some(scalars) = results

@@ -106,15 +106,22 @@ impl<'a> Code<'a> {
         scalars.iter().enumerate().map(field).collect()
     }
 
-    pub fn call_routine(&mut self, it: Routine, outs: &[Scalar], args: &[Operand]) -> Vec<Operand> {
-        let symbol = it.symbol();
+    pub fn call_routine(
+        &mut self,
+        routine: Routine,
+        results: &[Scalar],
+        args: &[Operand],
+    ) -> Vec<Operand> {
+        let symbol = routine.symbol();
         if self.globals.introduce(symbol) {
             let params = scalar_list(&Vec::from_iter(args.iter().map(|arg| arg.scalar)));
-            let (result, (before, after)) = (result_type(outs), routine_attributes(it));
+            let result = result_type(results);
+            let (before, after) = routine_attributes(routine);
             self.globals.declarations +=
                 &format!("declare {before}{result} @{symbol}({params}) nounwind {after}\n");
         }
-        self.call("call ", outs, &format!("@{symbol}({})", operand_list(args)))
+        let rest = format!("@{symbol}({})", operand_list(args));
+        self.call("call ", results, &rest)
     }
 
     pub fn cast(&mut self, instruction: &str, operand: &Operand, to: Scalar) -> Operand {

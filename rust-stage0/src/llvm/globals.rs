@@ -24,8 +24,9 @@ pub struct Globals {
 }
 
 pub fn global_name(symbol: &str) -> String {
-    let escape = "\x01".repeat(symbol.starts_with("llvm.").into());
-    format!("@{}", quoted_bytes((escape + symbol).as_bytes()))
+    let is_reserved = symbol.starts_with("llvm.");
+    let escape = if is_reserved { "\x01" } else { "" };
+    format!("@{}", quoted_bytes(format!("{escape}{symbol}").as_bytes()))
 }
 
 impl Globals {

@@ -102,7 +102,7 @@ pub fn print_unit(build: &Build, entries: &[Entry], root: Option<FuncId>) -> (St
         let listed = has_list.then(|| debug::users_modules(build.program));
         records = debug::unit_records(&listed.unwrap_or_default(), build.program) + &records;
     }
-    let frames = (!globals.records.is_empty()).then_some(" \"frame-pointer\"=\"all\"");
+    let frame_pointers = (!globals.records.is_empty()).then_some(" \"frame-pointer\"=\"all\"");
     let text = [
         &*unit_header(build.target),
         &globals.constants,
@@ -111,7 +111,7 @@ pub fn print_unit(build: &Build, entries: &[Entry], root: Option<FuncId>) -> (St
         &main,
         &globals.declarations,
         "\nattributes #0 = { nounwind uwtable \"probe-stack\"=\"inline-asm\"",
-        frames.unwrap_or_default(),
+        frame_pointers.unwrap_or_default(),
         " }\n",
         if build.optimize { ALIAS_RECORDS } else { "" },
         &records,
