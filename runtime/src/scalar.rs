@@ -1,5 +1,5 @@
-//! Operations for which the generic x86-64 has no instruction. LLVM writes them out; chibi calls
-//! these.
+//! Operations for which not every processor has an instruction. LLVM writes them out; chibi
+//! calls these.
 
 #[unsafe(no_mangle)]
 pub extern "C" fn llrt_popcount(bits: u64) -> u64 {
