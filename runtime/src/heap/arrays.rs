@@ -11,15 +11,15 @@ use crate::arch::{UNWIPED_BYTES, WIPE_INTERVAL, llrt_wipe_stack};
 use crate::escape::probe_stack;
 use crate::panic::fail;
 
-/// What Linux gives a process on x86-64. No array is as large, so adding its padding cannot wrap.
-const ADDRESS_SPACE: usize = 1 << 47;
+/// More than any machine has. No array is as large, so adding its padding cannot wrap.
+const TOO_LARGE: usize = 1 << 47;
 
 /// Where all empty arrays are.
 static NO_ELEMENTS: Global<u128> = Global::new(0);
 
 fn array_size(count: usize, element_size: usize) -> usize {
     match count.checked_mul(element_size) {
-        Some(size) if size < ADDRESS_SPACE => size,
+        Some(size) if size < TOO_LARGE => size,
         _ => fail("out of memory"),
     }
 }

@@ -68,7 +68,9 @@ pub(super) unsafe fn register_kinds() {
     MARKER.set(marker);
     for (index, kind) in KINDS.iter().enumerate() {
         let descriptor = gc::GC_MAKE_PROC(procedure, index * GRANULE);
-        kind.set(gc::GC_new_kind(gc::GC_new_free_list(), descriptor, 0, 1) as c_int);
+        let (adds_size, clears_objects) = (false.into(), true.into());
+        let free_list = gc::GC_new_free_list();
+        kind.set(gc::GC_new_kind(free_list, descriptor, adds_size, clears_objects) as c_int);
     }
 }
 
