@@ -172,15 +172,61 @@ fn uses_of_a_processor(sources: &Sources) -> Vec<String> {
 }
 
 #[test]
-fn only_the_table_of_targets_names_a_processor() {
+fn only_the_table_of_targets_imports_a_processor() {
     let mut sources = sources("llrl-src");
     sources.retain(|path, _| layer(path) != "tests");
     assert_eq!(uses_of_a_processor(&sources), [""; 0]);
-    for path in ["compiler/chibi/emit", "compiler/chibi/other/moves"] {
-        let import = "(import \"~/compiler/chibi/x86_64/moves\" _)";
-        let planted = Sources::from([(path.to_owned(), import.to_owned())]);
-        let expected = format!("{path} uses chibi/x86_64/moves");
+    for (path, used) in [
+        ("compiler/chibi/emit", "chibi/x86_64/moves"),
+        ("compiler/link/layout", "chibi/aarch64/machine"),
+        ("compiler/chibi/aarch64/moves", "chibi/x86_64/moves"),
+        ("compiler/chibi/x86_64/moves", "chibi/aarch64/moves"),
+    ] {
+        let import = format!("(import \"~/compiler/{used}\" _)");
+        let planted = Sources::from([(path.to_owned(), import)]);
+        let expected = format!("{path} uses {used}");
         assert_eq!(uses_of_a_processor(&planted), [expected]);
+    }
+}
+
+/// The folder of each processor, and how its name starts in code, in lower case.
+const PROCESSORS: [(&str, &str); 2] = [("x86_64", "x86"), ("aarch64", "aarch64")];
+
+/// The files whose code names a processor, other than the tables and that processor's own folder.
+fn mentions_of_a_processor(sources: &Sources) -> Vec<String> {
+    let tables = ["layout/targets", "chibi/targets", "arch/mod"];
+    let is_table = |path: &str| tables.iter().any(|table| path.ends_with(table));
+    let mut faults = Vec::new();
+    for (path, text) in sources.iter().filter(|(path, _)| !is_table(path)) {
+        // A comment may give a processor as a reason.
+        let is_named = |name: &str| {
+            let mut code = text.lines().map(|line| line.split(" ; ").next().unwrap());
+            code.any(|line| line.to_lowercase().contains(name))
+        };
+        for (folder, name) in PROCESSORS {
+            if is_named(name) && !path.split('/').any(|part| part == folder) {
+                faults.push(format!("{path} names {folder}"));
+            }
+        }
+    }
+    faults
+}
+
+#[test]
+fn only_the_table_of_targets_names_a_processor() {
+    for folder in ["llrl-src", "rust-stage0/src", "runtime/src"] {
+        let mut sources = sources(folder);
+        sources.retain(|path, _| layer(path) != "tests");
+        assert_eq!(mentions_of_a_processor(&sources), [""; 0], "{folder}");
+    }
+    for (path, code, named) in [
+        ("llvm/call", "(= target aarch64-linux)", "aarch64"),
+        ("heap/pages", "cfg!(target_arch = \"x86_64\")", "x86_64"),
+        ("chibi/x86_64/machine", "EM_AARCH64", "aarch64"),
+    ] {
+        let planted = Sources::from([(path.to_owned(), code.to_owned())]);
+        let expected = format!("{path} names {named}");
+        assert_eq!(mentions_of_a_processor(&planted), [expected]);
     }
 }
 
