@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use super::context::Checker;
+use super::context::{Checker, Wanted};
 use super::dependencies::{deciding_types, only_deciders};
 use super::poly::{Goal, Poly};
 use super::store::{BROKEN, Node, Ty};
@@ -42,13 +42,21 @@ impl Checker<'_> {
     }
 
     /// Whether a dependency may yet decide a part of the goal.
-    pub fn is_pending(&mut self, goal: &Goal) -> bool {
+    fn is_pending(&mut self, goal: &Goal) -> bool {
         if goal.args.len() < 2 || self.dependencies_of(goal.class).is_empty() {
             return false;
         }
         let survey = self.store.survey(&goal.args);
         let unsolved = |&variable: &Ty| matches!(self.store.node(variable), Node::Unsolved(..));
         !survey.broken && !survey.too_large && survey.variables.iter().any(unsolved)
+    }
+
+    /// The constraints among `all` of which a dependency may yet decide a part.
+    pub fn pending_goals<'w>(&mut self, all: impl Iterator<Item = &'w Wanted>) -> Vec<Pending> {
+        let pending = all.filter(|wanted| self.is_pending(&wanted.goal));
+        pending
+            .map(|wanted| (wanted.goal.clone(), wanted.span))
+            .collect()
     }
 
     fn same_deciders(&mut self, dependency: &Dependency, left: &[Ty], right: &[Ty]) -> bool {

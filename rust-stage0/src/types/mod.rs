@@ -8,6 +8,7 @@ mod context;
 mod conversion;
 mod coverage;
 mod declare;
+mod defaults;
 mod dependencies;
 pub mod dump;
 mod dynamic;
