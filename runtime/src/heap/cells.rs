@@ -200,14 +200,16 @@ unsafe fn alloc_padded_slowly(
         refill(list, bytes, gc::GC_I_PTRFREE);
         return pop(list);
     }
-    UNWIPED_BYTES.set(UNWIPED_BYTES.get() + size);
     if !prepare_collector() {
         return checked(libc::calloc(size.max(1), 1).cast());
     }
     if size >= pages::LARGE_ARRAY {
         // The collector's frames would cover the address that an earlier array has left there.
+        UNWIPED_BYTES.set(WIPE_INTERVAL);
         llrt_wipe_stack();
     }
+    // The new array counts towards the next wipe, which must erase its own address.
+    UNWIPED_BYTES.set(UNWIPED_BYTES.get() + size);
     let old_heap = gc::GC_get_heap_size();
     // Whatever the budget, the heap should not grow by this much while a dead array could make room.
     if size >= HUGE_ARRAY && size >= old_heap / 4 {
