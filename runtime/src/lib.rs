@@ -32,6 +32,7 @@ mod pipes;
 pub mod process;
 mod scalar;
 mod signal;
+mod signal_pipes;
 mod slice;
 pub mod start;
 pub mod streams;

@@ -10,6 +10,8 @@ pub type File = c_void;
 pub const EINTR: c_int = 4;
 pub const EIO: c_int = 5;
 pub const EAGAIN: c_int = 11;
+pub const EEXIST: c_int = 17;
+pub const EINVAL: c_int = 22;
 pub const EPIPE: c_int = 32;
 pub const O_ACCMODE: c_int = 3;
 pub const O_RDONLY: c_int = 0;
@@ -141,13 +143,16 @@ pub struct StreamFunctions {
     pub close: unsafe extern "C" fn(*mut c_void) -> c_int,
 }
 
+/// Room for a `pthread_mutex_t`, which has 40 bytes on x86-64 and 48 on AArch64.
+pub type Mutex = [u64; 6];
+
 unsafe extern "C" {
     pub static mut environ: *mut *mut c_char;
     pub static mut stdin: *mut File;
     pub static mut stdout: *mut File;
     pub static mut stderr: *mut File;
 
-    fn __errno_location() -> *mut c_int;
+    pub fn __errno_location() -> *mut c_int;
     pub fn calloc(count: usize, size: usize) -> *mut c_void;
     pub fn realloc(block: *mut c_void, size: usize) -> *mut c_void;
     pub fn free(block: *mut c_void);
@@ -182,7 +187,11 @@ unsafe extern "C" {
     pub fn getline(line: *mut *mut u8, capacity: *mut usize, stream: *mut File) -> isize;
     pub fn open(path: *const c_char, flags: c_int, ...) -> c_int;
     pub fn stat(path: *const c_char, status: *mut Status) -> c_int;
+    pub fn lstat(path: *const c_char, status: *mut Status) -> c_int;
     pub fn fstat(fd: c_int, status: *mut Status) -> c_int;
+    pub fn chdir(path: *const c_char) -> c_int;
+    pub fn pthread_mutex_lock(mutex: *mut Mutex) -> c_int;
+    pub fn pthread_mutex_unlock(mutex: *mut Mutex) -> c_int;
     pub fn read(fd: c_int, buffer: *mut c_void, size: usize) -> isize;
     pub fn write(fd: c_int, buffer: *const c_void, size: usize) -> isize;
     pub fn lseek(fd: c_int, offset: i64, whence: c_int) -> i64;

@@ -1,7 +1,7 @@
 //! Child processes.
 
 use core::ffi::{c_char, c_int};
-use core::ptr::null_mut;
+use core::ptr::{null, null_mut};
 
 use crate::Global;
 use crate::heap::llrt_alloc;
@@ -45,12 +45,24 @@ pub unsafe extern "C" fn llrt_spawn_process(
     name: *const c_char,
     argv: *const *const c_char,
 ) -> Process {
+    llrt_spawn_process_in(name, argv, null(), null())
+}
+
+/// [`llrt_spawn_process`] with a working directory and an environment. Null stands for ours.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn llrt_spawn_process_in(
+    name: *const c_char,
+    argv: *const *const c_char,
+    folder: *const c_char,
+    environment: *const *const c_char,
+) -> Process {
     let mut pipes = [[-1; 2]; 3];
     let opened = pipes.iter_mut().try_for_each(|pipe| open_pipe(pipe));
     let [input, output, errors] = pipes;
     let theirs = [input[0], output[1], errors[1]];
     let ours = [input[1], output[0], errors[0]];
-    let mut process = Process::from(opened.and_then(|()| start(name, argv, &theirs)));
+    let started = opened.and_then(|()| start(name, argv, folder, environment, &theirs));
+    let mut process = Process::from(started);
     let close_all = |ends: [c_int; 3]| ends.map(|end| libc::close(end));
     close_all(theirs);
     if process.error == 0 {
@@ -67,7 +79,24 @@ pub unsafe extern "C" fn llrt_execute_process(
     name: *const c_char,
     argv: *const *const c_char,
 ) -> Process {
-    start(name, argv, &[]).into()
+    llrt_execute_process_in(name, argv, null(), null())
+}
+
+/// [`llrt_execute_process`] with a working directory and an environment. Null stands for ours.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn llrt_execute_process_in(
+    name: *const c_char,
+    argv: *const *const c_char,
+    folder: *const c_char,
+    environment: *const *const c_char,
+) -> Process {
+    start(name, argv, folder, environment, &[]).into()
+}
+
+/// Our variables, each as `NAME=VALUE`, up to a null. It is null itself after `clearenv`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn llrt_environment() -> *const *const c_char {
+    libc::environ.cast_const().cast()
 }
 
 unsafe fn open_pipe(ends: &mut [c_int; 2]) -> Result<(), c_int> {
@@ -81,6 +110,8 @@ unsafe fn open_pipe(ends: &mut [c_int; 2]) -> Result<(), c_int> {
 unsafe fn start(
     name: *const c_char,
     argv: *const *const c_char,
+    folder: *const c_char,
+    environment: *const *const c_char,
     streams: &[c_int],
 ) -> Result<c_int, c_int> {
     flush_standard_output();
@@ -92,7 +123,12 @@ unsafe fn start(
         for (number, &stream) in (0..).zip(streams) {
             libc::dup2(stream, number);
         }
-        libc::execvp(name, argv);
+        if !environment.is_null() {
+            libc::environ = environment.cast_mut().cast();
+        }
+        if folder.is_null() || libc::chdir(folder) == 0 {
+            libc::execvp(name, argv);
+        }
         let error = libc::errno();
         libc::write(report[1], (&raw const error).cast(), size_of::<c_int>());
         libc::_exit(127);

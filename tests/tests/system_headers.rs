@@ -34,8 +34,8 @@ const TARGET_TABLES: [&str; 2] = [
     "rust-stage0/src/layout/targets.rs",
 ];
 const HEADERS: &str = "dirent dlfcn errno fcntl limits locale poll sched signal stddef stdio
-    stdlib string sys/auxv sys/mman sys/prctl sys/socket sys/stat sys/syscall sys/time sys/wait
-    sys/xattr termios time ucontext unistd";
+    stdlib string sys/auxv sys/file sys/mman sys/prctl sys/socket sys/stat sys/syscall sys/time
+    sys/wait sys/xattr termios time ucontext unistd";
 
 /// A C expression, and the value that we take it to have.
 type Claim = (String, String);

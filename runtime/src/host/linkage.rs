@@ -12,8 +12,9 @@ use crate::heap::*;
 use crate::libc::{self, File, Status};
 use crate::number::{llrt_decimal_to_f64, llrt_f64_to_fixed, llrt_f64_to_scientific};
 use crate::panic::{fail, llrt_exit, llrt_panic_at};
-use crate::process::llrt_release_child;
+use crate::process::*;
 use crate::scalar::*;
+use crate::signal_pipes::{llrt_unwatch_signal, llrt_watch_signal};
 use crate::streams::{llrt_close, llrt_note_failed_write, llrt_read_line};
 use crate::string::{Str, llrt_string_find};
 use crate::symbols::{PUBLIC, Symbol, symbols};
@@ -32,12 +33,15 @@ static FOR_MACROS: &[Symbol] = symbols! {
     llrt_catch, llrt_push_cleanup, llrt_pop_cleanup, llrt_run_cleanup, llrt_open_callback,
     llrt_begin_global, llrt_end_global,
     llrt_is_alphabetic, llrt_is_lowercase, llrt_is_uppercase, llrt_to_lowercase, llrt_to_uppercase,
+    llrt_lowercase_at, llrt_uppercase_at, llrt_watch_signal, llrt_unwatch_signal,
+    llrt_spawn_process_in, llrt_execute_process_in, llrt_environment,
     llrt_popcount, llrt_u64_to_f32, llrt_u64_to_f64, llrt_float_to_signed, llrt_float_to_unsigned,
 
     exit = llrt_exit, _exit = llrt_exit, _Exit = llrt_exit, quick_exit = llrt_exit,
     fopen = open_file, opendir = open_directory, open = open_descriptor, stat = read_status,
-    // Only the static linker finds these, and before glibc 2.33 also `fstat`.
+    // Only the static linker finds these, and before glibc 2.33 also `fstat` and `lstat`.
     atexit = libc::atexit, at_quick_exit = libc::at_quick_exit, pthread_atfork, fstat = libc::fstat,
+    lstat = libc::lstat,
 };
 
 /// A table of functions whose addresses alone are needed, so that their types do not matter.
