@@ -100,7 +100,7 @@ unsafe fn new_batch() -> usize {
     if libc::mprotect(batch, BATCH, libc::PROT_READ | libc::PROT_EXEC) != 0 {
         fail("the system allows no new code, which a callback needs");
     }
-    arch::llrt_flush_instructions(batch, BATCH);
+    arch::flush_instructions(batch, BATCH);
     batch
 }
 

@@ -48,8 +48,7 @@ pub(crate) static UNWIPED_BYTES: Global<usize> = Global::new(0);
 pub(crate) const WIPE_INTERVAL: usize = 256 << 10;
 
 /// Lets the processor run the code that has just been written there.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn llrt_flush_instructions(start: usize, size: usize) {
+pub(crate) unsafe fn flush_instructions(start: usize, size: usize) {
     unsafe extern "C" {
         /// Of libgcc. It does nothing where the caches of data and instructions are coherent.
         fn __clear_cache(start: usize, end: usize);

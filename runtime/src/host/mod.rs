@@ -11,3 +11,9 @@ pub mod stack;
 pub extern "C" fn llrt_forgo_backtraces() {
     crate::backtrace::IS_POSSIBLE.set(false);
 }
+
+/// For the JIT, once it has written `size` bytes of code at `start`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn llrt_flush_instructions(start: usize, size: usize) {
+    crate::arch::flush_instructions(start, size);
+}
