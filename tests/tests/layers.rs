@@ -15,7 +15,7 @@ const IMPURE: &str = "os modules/loader llvm/api llvm/library llvm/workers link/
 
 /// Texts that show an effect, with commas between them.
 const LLRL_EFFECTS: &str = "(import \"std/io,(import \"std/fs,(import \"std/posix,\
-                            (import \"std/system,(import \"std/internal/os,\
+                            (import \"std/system,(import \"std/net,(import \"std/internal/os,\
                             /compiler/os,\n(c-function,(print!,(println!,(eprint";
 const RUST_EFFECTS: &str = "std::fs,std::io,std::env,std::process,std::thread,std::time,libc::,\
                             print!(,println!(,inkwell";
