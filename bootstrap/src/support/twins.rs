@@ -107,11 +107,19 @@ fn is_in_both_twins(tree: &Tree, module: &str) -> bool {
     /// Both twins have these folders, but llrl has files of its own in them.
     const PARTLY_TWINNED: [&str; 5] = ["base", "driver", "llvm", "macros", "os"];
     /// In any folder, files with these names are in one twin alone.
-    const UNTWINNED: [&str; 5] = ["lib", "mod", "state", "key", "mention"];
+    const UNTWINNED: [&str; 3] = ["lib", "mod", "state"];
     let (folder, name) = module.split_once('/').unwrap_or(("", module));
-    let [rust, _] = tree::twin_files(module);
+    let [rust, llrl] = tree::twin_files(module);
     let is_in_a_pass = !folder.is_empty()
         && !PARTLY_TWINNED.contains(&folder)
         && tree.path(FOLDERS[1]).join(folder).is_dir();
-    !UNTWINNED.contains(&name) && (is_in_a_pass || tree.path(rust).exists())
+    !UNTWINNED.contains(&name)
+        && (tree.path(rust).exists() || is_in_a_pass && !disclaims_twin(&tree.path(llrl)))
+}
+
+/// Whether the opening comment of an llrl file says that stage 0 needs no copy of it.
+fn disclaims_twin(file: &Path) -> bool {
+    let text = std::fs::read_to_string(file).unwrap_or_default();
+    let comment = text.lines().map_while(|line| line.strip_prefix(';'));
+    comment.collect::<String>().contains("It has no twin.")
 }

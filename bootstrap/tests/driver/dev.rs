@@ -331,6 +331,10 @@ fn it_lists_the_twins_that_have_not_followed() {
     tree.write(rust, "");
     tree.run("bootstrap").ends(0, &[]);
     tree.write("llrl-src/compiler/cache/store.llrl", "no twin");
+    tree.write(
+        "llrl-src/compiler/lower/alone.llrl",
+        "; A table for the cache. It has\n; no twin.\n",
+    );
     tree.run("dev").ends(0, &["nothing to port"]);
     tree.write(llrl, "edited");
     tree.run("dev").ends(0, &[&format!("{llrl} -> {rust}\n")]);
