@@ -2,6 +2,7 @@
 
 use crate::Outcome;
 use crate::bootstrap::bootstrap;
+use crate::judge::LIBRARIES_VARIABLE;
 use crate::parity::{self, Subject};
 use crate::setup::Toolchain;
 use crate::stages::{Builder, Options};
@@ -132,6 +133,7 @@ pub fn test_target(tree: &Tree, toolchain: Toolchain, target: Target) -> Result<
         target: Some(target),
         ..Options::default()
     };
+    let libraries = toolchain.test_libraries_for(tree, target)?;
     let (mut tally, mut builder) = (Tally::default(), Builder::new(tree, toolchain, &options)?);
     tally.step("bootstrap", || {
         eprint!("{}", bootstrap(&mut builder)?.text);
@@ -153,6 +155,7 @@ pub fn test_target(tree: &Tree, toolchain: Toolchain, target: Target) -> Result<
             tally.step(name, || {
                 let mut command = cargo_test(tree, &format!("--package llrl-tests {words}"));
                 command.env(TARGET_VARIABLE, target.to_string());
+                command.env(LIBRARIES_VARIABLE, &libraries);
                 count_tests(command)
             })?;
         }

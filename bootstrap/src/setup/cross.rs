@@ -82,6 +82,21 @@ impl Toolchain {
         Ok(None)
     }
 
+    /// Gives the folder of the C libraries that cases link with, as built for `target`.
+    pub fn test_libraries_for(&self, tree: &Tree, target: Target) -> Result<PathBuf> {
+        let cross = Cross {
+            tree,
+            target,
+            environment: self.environment.clone(),
+            may_install: self.may_install,
+        };
+        let root = cross.provided("sqlite", "SQLite", |root| {
+            let words = ["download", "libsqlite3-0", "libsqlite3-dev"];
+            apt::unpack(&self.environment, target, &words, root)
+        })?;
+        Ok(root.join("usr/lib").join(target.gnu_triple()))
+    }
+
     /// A command that runs a program of this toolchain's target.
     pub fn command_on_target(&self, program: &Path) -> Result<Command> {
         let mut environment = self.environment.clone();

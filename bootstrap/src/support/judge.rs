@@ -10,6 +10,9 @@ use std::process::{Command, Output};
 use std::time::Duration;
 use tempfile::TempDir;
 
+/// It names a folder of C libraries for another target. A cross `cc` ignores `LIBRARY_PATH`.
+pub const LIBRARIES_VARIABLE: &str = "LLRL_TEST_LIBRARIES";
+
 /// Only there to end a hang: no test depends on how fast the machine is.
 pub const TIME_LIMIT: Duration = Duration::from_secs(180);
 
@@ -87,6 +90,11 @@ pub fn check_for(
     let mut flags = case.words("flags")?;
     if optimize && !flags.iter().any(|flag| flag == "-O") {
         flags.push("-O".into());
+    }
+    if let Ok(folder) = std::env::var(LIBRARIES_VARIABLE)
+        && flags.iter().any(|flag| flag.starts_with("-c-l"))
+    {
+        flags.extend([format!("-c-L{folder}"), format!("-c-Wl,-rpath,{folder}")]);
     }
 
     let build = |twin: &Twin, backend: &str| {

@@ -42,11 +42,12 @@ fn cross_build(tree: &Tree, toolchain: &Toolchain, package: &str, name: &str) ->
     let libraries = tree.path(format!(
         "target/cross/{TARGET}/llvm/usr/lib/aarch64-linux-gnu"
     ));
-    files::link(
-        libraries.join("libLLVM.so.22.1"),
-        &llvm.join("lib/libLLVM-22.so"),
-    )
-    .unwrap();
+    for (file, name) in [
+        ("libLLVM.so.22.1", "libLLVM-22.so"),
+        ("libffi.so.8", "libffi.so"),
+    ] {
+        files::link(libraries.join(file), &llvm.join("lib").join(name)).unwrap();
+    }
     let config = "#!/bin/sh\n[ $1 = --libdir ] && exec echo \"${0%/*}/../lib\"\n\
                   exec llvm-config-22 \"$@\"\n";
     files::write_atomically(&llvm.join("bin/llvm-config"), config.as_bytes(), 0o755).unwrap();
