@@ -27,6 +27,7 @@ fails 'no such tag or branch' add geo ../geo v9
 fails 'no such tag or branch' add geo ../geo 'v*'
 fails 'no such commit' add geo ../geo tree
 fails 'no such commit' add geo ../geo "${one//?/0}"
+fails 'give its whole hash' add geo ../geo "$(git -C ../geo rev-parse --short HEAD)"
 fails 'cannot find `HEAD` at `../gone`' add geo ../gone
 git init -q ../empty
 fails 'no default branch' add geo ../empty
