@@ -1,7 +1,8 @@
 //! The checks of the default path, with the real compilers.
 
+use super::edits::{CHIBI_COMPARES_WRONGLY, LINKER_STARTS_WRONGLY};
 use super::release::Verified;
-use super::{DRIVER, copy, original, read, replace, run, scratch, stage0};
+use super::{DRIVER, copy, original, read, run, scratch, stage0};
 use llrl_bootstrap::default_path::operations::{self, TABLE};
 use std::collections::BTreeSet;
 
@@ -79,31 +80,10 @@ fn faults_in_chibi_the_linker_and_std_fail_the_bootstrap() {
         run(&tree.root, DRIVER, "install --prefix out").ends(1, &texts);
         assert!(!tree.path("out").exists());
     };
-    for (file, anchor, fault, cause) in [
-        // The compiler works even so, and only the program of operations tells.
-        (
-            "compiler/chibi/select",
-            "(compute! (action:compare relation domain)",
-            "@let1 relation (if (is? (: relation:ge domain:float) (: relation domain))
-                              relation:gt relation)
-             (compute! (action:compare relation domain)",
-            "chibi: float.ge (F32 F32 Bool) of:",
-        ),
-        // A small program starts at a wrong address. The compiler is large, and is spared.
-        (
-            "compiler/link/executable",
-            r#""llrt_program" exports)) (place:code 0))"#,
-            r#""llrt_program" exports))
-               (if (< (buffer/length (layout/code layout)) 100000) (place:data 0) (place:code 0)))"#,
-            "hello.llrl` ends with",
-        ),
-    ] {
-        let file = format!("llrl-src/{file}.llrl");
-        let healthy = read(&tree, &file);
-        replace(&tree, &file, anchor, fault);
-        assert_caught(cause);
-        std::fs::write(tree.path(&file), healthy).unwrap();
-    }
+    CHIBI_COMPARES_WRONGLY.during(&tree, || {
+        assert_caught("chibi: float.ge (F32 F32 Bool) of:")
+    });
+    LINKER_STARTS_WRONGLY.during(&tree, || assert_caught("hello.llrl` ends with"));
     let file = "llrl-src/std/regex.llrl";
     let broken = read(&tree, file) + "(function broken {I32} \"text\")\n";
     std::fs::write(tree.path(file), broken).unwrap();

@@ -2,6 +2,7 @@
 
 mod cross;
 mod default_path;
+mod edits;
 mod pinned;
 mod planted;
 mod refactor;

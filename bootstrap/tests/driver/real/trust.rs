@@ -1,14 +1,15 @@
 //! The part of the release check that tries to get something past the verdict.
 
+use super::edits::{self, Edit, RUNTIME_IS_MARKED};
 use super::release::Verified;
-use super::{DRIVER, command, copy, read, replace};
+use super::{DRIVER, command, copy, read};
 use crate::Run;
 use llrl_bootstrap::files;
 use llrl_bootstrap::tree::{self, Tree};
 
 /// A text of the runtime, and what the tests turn it into.
-const PLAIN: &str = "panic at ";
-const MARKED: &str = "pAnIc at ";
+const PLAIN: &str = RUNTIME_IS_MARKED.anchor;
+const MARKED: &str = RUNTIME_IS_MARKED.new;
 
 fn stage2(tree: &Tree) -> Vec<u8> {
     files::read(&tree.path(tree::stage_path(2))).unwrap()
@@ -36,8 +37,7 @@ fn only_the_tree_decides_the_bytes() {
 
     let is_marked = || memchr::memmem::find(&stage2(&tree), MARKED.as_bytes()).is_some();
     files::copy(&tree.path(tree::stage_path(2)), &tree.path("honest")).unwrap();
-    let panic = read(&tree, "runtime/src/panic.rs").replace(PLAIN, MARKED);
-    std::fs::write(tree.path("runtime/src/panic.rs"), panic).unwrap();
+    RUNTIME_IS_MARKED.apply(&tree);
     let target = llrl_bootstrap::target::Target::HOST.rust_triple();
     Run::of(driver("bootstrap").env("CARGO_BUILD_TARGET", target)).ends(0, &["fixpoint verified"]);
     assert!(is_marked());
@@ -50,12 +50,8 @@ fn only_the_tree_decides_the_bytes() {
     std::fs::write(tree.path(tree::COMPILER_ENTRY), entry).unwrap();
     Run::of(&mut driver("dev tests/cases/language/numbers")).ends(0, &[" passed, 0 failed"]);
 
-    // The compiler's own source folds no constant of this size.
-    let fold = "llrl-src/compiler/lower/fold.llrl";
-    let wrong = r#"[(op:arithmetic arithmetic:mul)
-                     :when (= (shape/size shape) 2) (+ (operand 0)? (operand 1)?)]
-                   [(op:arithmetic (let operator))"#;
-    replace(&tree, fold, "[(op:arithmetic (let operator))", wrong);
+    let fold = edits::PRODUCT_FOLDS_WRONGLY.file;
+    edits::PRODUCT_FOLDS_WRONGLY.apply(&tree);
     Run::of(&mut driver("dev")).ends(0, &["fold.llrl -> rust-stage0/src/lower/fold.rs"]);
     let words = "parity --llrl target/dev/llrl tests/cases/language/numbers";
     Run::of(&mut driver(words)).ends(1, &["first in pass", &format!("fold.rs and {fold}")]);
@@ -82,56 +78,26 @@ fn dev_builds_what_the_tree_says() {
     let tree = copy("dev");
     let driver = |words: &str| Run::of(&mut command(&tree.root, DRIVER, words));
     let write = |file: &str, text: &str| std::fs::write(tree.path(file), text).unwrap();
-    let with_edit = |file: &str, anchor: &str, replacement: &str, words: &str| {
-        let before = read(&tree, file);
-        replace(&tree, file, anchor, replacement);
-        let run = driver(words);
-        write(file, &before);
-        run
-    };
+    let with_edit = |edit: Edit, words: &str| edit.during(&tree, || driver(words));
     driver("bootstrap").ends(0, &["fixpoint verified"]);
     write(
         "tests/cases/return.llrl",
         "(println! (char/unicode-scalar #\\\\r))\n;; out: 13\n",
     );
-    let (char, escape) = ("llrl-src/std/char.llrl", r"[#\r (some #\\r)]");
-    with_edit(char, escape, r"[#\r (some #\\u{B})]", "dev cases/return").ends(1, &["+11"]);
+    with_edit(edits::ESCAPE_READS_WRONGLY, "dev cases/return").ends(1, &["+11"]);
     driver("dev cases/return").ends(0, &["kept/verified-", "1 passed"]);
 
-    let run = with_edit(char, escape, r"[#\r (smoe #\\r)]", "dev");
+    let run = with_edit(edits::TYPO_IN_STD, "dev");
     run.ends(1, &["`smoe`"]);
     assert!(!run.stderr.contains("stage 0"), "{}", run.stderr);
-    let symbol = "(sexp:symbol String)";
-    with_edit(
-        "llrl-src/builtin.llrl",
-        symbol,
-        &format!("(sexp:byte U8) {symbol}"),
-        "dev",
-    )
-    .ends(1, &["another `Sexp`", "port that change first"]);
-    let effects = "llrl-src/compiler/cache/effects.llrl";
-    with_edit(effects, "\"llrt_u64_to_string\"", "", "dev")
+    with_edit(edits::ANOTHER_SEXP, "dev").ends(1, &["another `Sexp`", "port that change first"]);
+    with_edit(edits::EFFECT_IS_UNLISTED, "dev")
         .ends(0, &["can reach the C function `llrt_u64_to_string`"]);
-    with_edit(
-        tree::COMPILER_ENTRY,
-        "(exit!\n",
-        "(function idle 1)\n(exit!\n",
-        "dev",
-    )
-    .ends(0, &["`idle` is never used"]);
+    with_edit(edits::UNUSED_FUNCTION, "dev").ends(0, &["`idle` is never used"]);
 
     // The builder's runtime would take the value for the radix.
-    let (number, primitives) = (
-        "runtime/src/number.rs",
-        "llrl-src/std/internal/primitives.llrl",
-    );
-    let head = "fn llrt_u64_to_string(radix: u8, value: u64) -> Str {";
-    let moved = "fn llrt_u64_to_string(value: u64, radix: u8) -> Str {";
-    replace(&tree, number, head, moved);
-    let declared = r#"(c-function unsigned.to-string {(-> U8 U64 String)} "llrt_u64_to_string")"#;
-    let swapped = r#"(c-function swapped {(-> U64 U8 String)} "llrt_u64_to_string")
-                     (function (unsigned.to-string radix value) (swapped value radix))"#;
-    replace(&tree, primitives, declared, swapped);
+    edits::RUNTIME_SWAPS_PARAMETERS.apply(&tree);
+    edits::STD_SWAPS_ARGUMENTS.apply(&tree);
     driver("dev cases/return").ends(
         0,
         &["with stage 0", "another `llrt_u64_to_string`", "1 passed"],

@@ -1,11 +1,12 @@
 //! A fault in `resolve` and one in lowering are each located, reduced, bisected and compared.
 
-use super::{DRIVER, copy, read, replace, run};
+use super::edits::{NUMBER_RESOLVES_WRONGLY, SUBTRACTION_LOWERS_WRONGLY};
+use super::{DRIVER, copy, read, run};
 use crate::{Run, commit};
 use llrl_bootstrap::tree::Tree;
 
-const RESOLVE: &str = "llrl-src/compiler/resolve/literal.llrl";
-const LOWER: &str = "llrl-src/compiler/lower/linearize.llrl";
+const RESOLVE: &str = NUMBER_RESOLVES_WRONGLY.file;
+const LOWER: &str = SUBTRACTION_LOWERS_WRONGLY.file;
 const CASE: &str = "tests/cases/planted.llrl";
 
 fn xtask(tree: &Tree, words: &str) -> Run {
@@ -52,9 +53,7 @@ fn planted_faults_are_located_reduced_and_bisected() {
     commit(&tree.root, "Sound");
     commit_prose(&tree);
 
-    // Every random program has this number, and the compiler does not.
-    let wrong = "(literal:integer signed? (if (= bits (+ 1000000 3)) 7 bits) ";
-    replace(&tree, RESOLVE, "(literal:integer signed? bits ", wrong);
+    NUMBER_RESOLVES_WRONGLY.apply(&tree);
     commit(&tree.root, "Resolve a number wrongly");
     commit_prose(&tree);
     let reduced = locate_and_reduce(&tree, "resolved", RESOLVE);
@@ -65,10 +64,7 @@ fn planted_faults_are_located_reduced_and_bisected() {
 
     write(&tree, RESOLVE, &sound);
     commit(&tree.root, "Mend that");
-    let head = "{(-> Op Node Linearizer (Option (: Op (Array Value))))}";
-    let swap = "@let1 op (if (is? (op:arithmetic arithmetic:float-sub) op) \
-                (op:arithmetic arithmetic:float-add) op)";
-    replace(&tree, LOWER, head, &format!("{head} {swap}"));
+    SUBTRACTION_LOWERS_WRONGLY.apply(&tree);
     commit(&tree.root, "Lower a subtraction wrongly");
     commit_prose(&tree);
     locate_and_reduce(&tree, "linearize", LOWER);
