@@ -1,6 +1,7 @@
 //! `llrl lsp`: the editor that the tests play, and the files that it opens.
 
 mod diagnostics;
+mod fields;
 mod files_and_folders;
 mod macros;
 mod neovim;

@@ -176,7 +176,7 @@ fn renaming_refuses_to_change_a_meaning() {
         ("(‸total point", "a b", "is not a name"),
         ("(‸total point", "$total", "would change the program"),
         ("(‸left 2)", "port", "outside this package"),
-        ("(‸point/x point)", "across", "a macro has made"),
+        ("(‸point: 1)", "spot:", "a macro has made"),
         ("(geo/‸size", "volume", "another name for `size`"),
     ] {
         refuses(&mut editor, marked, new, says);
