@@ -165,14 +165,9 @@ fn a_git_dependency_is_its_commit_and_then_needs_no_origin() {
     files::remove(&scratch.path(origin)).unwrap();
     assert_eq!(run(&first).succeeds(), "1\n");
     run(&second).fails(1, &format!("cannot fetch {second}"));
-    assert_eq!(
-        scratch
-            .path("app/.dependencies")
-            .read_dir()
-            .unwrap()
-            .count(),
-        2
-    );
+    for entry in scratch.path("app/.dependencies").read_dir().unwrap() {
+        assert_eq!(entry.unwrap().path().file_stem().unwrap(), &*first);
+    }
     scratch.write(
         &format!("app/.dependencies/{first}/prelude.llrl"),
         source(3),
