@@ -33,3 +33,4 @@ release geo 4
 
 echo "(package app (dependency geo (git \"../geo\" \"$one\")) (dependency geo (git \"../geo\" \"$three\")))" >llrl.package
 fails 'two different packages are named `geo`' run
+fails '`-p geo:DIR` stands in' run

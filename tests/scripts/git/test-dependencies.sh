@@ -29,7 +29,7 @@ $LLRL test | grep -qx '1 passed, 0 failed'
 [ ! -e ".dependencies/$probe" ]
 (cd ../geo && $LLRL test) | grep -qx '1 passed, 0 failed'
 echo '(import "kit" version) (println! version)' >main.llrl
-fails 'error[import]' run
+fails 'a `test-dependency` is' run
 
 # The feature holds in a dependency until that has a test dependency, whatever the cache has seen.
 echo '(package app (dependency plain (path "../plain")))' >llrl.package

@@ -218,3 +218,21 @@ fn a_dependency_without_a_manifest_is_checked_in_its_own_folder() {
         assert!(diagnostics.is_empty(), "{folder}: {diagnostics:?}");
     }
 }
+
+#[test]
+fn a_fetched_dependency_is_checked_without_its_test_dependencies() {
+    let inside = |name| format!(".dependencies/{}/{name}", "0".repeat(40));
+    let (manifest, file) = (inside("llrl.package"), inside("library.llrl"));
+    let library = r#"(import "std/test" test) ($when ($feature "test") (import "kit" sample))
+(test "it is positive" (assert (> sample 0)))"#;
+    let files = [
+        APP,
+        (
+            &manifest,
+            "(package geo (test-dependency kit (path \"../kit\")))",
+        ),
+        (&file, library),
+    ];
+    let diagnostics = Editor::with(&files, &[]).check(&file, library);
+    assert!(diagnostics.is_empty(), "{diagnostics:?}");
+}
