@@ -61,6 +61,8 @@ const X86_64_LINUX: Target = Target {
     facts: &[
         ("e_machine", 62),
         ("SYS_getrandom", 318),
+        ("sizeof.epoll_event", 12),
+        ("epoll_event.data", 4),
         ("sizeof.stat", 144),
         ("stat.st_dev", 0),
         ("stat.st_ino", 8),
@@ -102,6 +104,8 @@ const AARCH64_LINUX: Target = Target {
     facts: &[
         ("e_machine", 183),
         ("SYS_getrandom", 278),
+        ("sizeof.epoll_event", 16),
+        ("epoll_event.data", 8),
         ("sizeof.stat", 128),
         ("stat.st_dev", 0),
         ("stat.st_ino", 8),
