@@ -16,6 +16,7 @@ use crate::model::typing::{
 };
 
 const MOST_TYPE_NODES: u64 = 1_000_000;
+const DEEPEST_SUPERCLASS: u32 = 10_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct TermId(pub u32);
@@ -80,6 +81,8 @@ pub fn instance_type(program: &Program, id: EntityId) -> &InstanceType {
 pub struct Terms {
     terms: Vec<Term>,
     known: HashMap<(TypeCon, Rc<[TermId]>), TermId>,
+    /// How many superclasses are being looked for, one within the other.
+    depth: u32,
 }
 
 impl Terms {
@@ -209,7 +212,16 @@ impl Terms {
         }
         let instance = instance_type(program, self.entity(subclass));
         let own = Bindings::of(&instance.params, &instance.givens, &self.get(subclass).args);
-        self.ground_evidence(program, &own, &instance.superclasses[index], span)
+        if self.depth == DEEPEST_SUPERCLASS {
+            let name = &program.entity(self.entity(subclass)).name;
+            let message =
+                format!("the search for a superclass of the instance `{name}` does not end");
+            return Err(Diagnostic::new(Code::Instance, span, message).into());
+        }
+        self.depth += 1;
+        let found = self.ground_evidence(program, &own, &instance.superclasses[index], span);
+        self.depth -= 1;
+        found
     }
 
     /// The types, then the evidence.
