@@ -38,7 +38,7 @@ impl Origin {
             "read" | "preprocess" => "read",
             "macro" => "expanded",
             "syntax" | "duplicate" | "unresolved" => "resolved",
-            "kind" | "type" | "instance" | "ambiguous" | "pattern" => "types",
+            "kind" | "type" | "instance" | "ambiguous" | "share" | "pattern" => "types",
             _ => return None,
         })
     }

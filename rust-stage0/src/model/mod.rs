@@ -4,6 +4,8 @@ pub mod dump;
 pub mod hierarchy;
 pub mod print;
 pub mod program;
+pub mod sharing;
 pub mod tree;
 pub mod typing;
+mod walk;
 pub mod well_known;

@@ -8,6 +8,8 @@ pub enum WellKnown {
     Header,
     RevealsLayout,
     Cell,
+    Box,
+    AssumedShareable,
     Pointer,
     Array,
     Vector,
@@ -49,7 +51,7 @@ pub fn well_known(program: &Program, id: EntityId) -> Option<WellKnown> {
         ("std/hash-map", "<Header>") => Some(WellKnown::Header),
         ("std/vector", "<Header>") => Some(WellKnown::Header),
         ("std/ref", "Ref") => Some(WellKnown::Cell),
-        ("std/box", "Box") => Some(WellKnown::Cell),
+        ("std/box", "Box") => Some(WellKnown::Box),
         ("std/memory", "Ptr") => Some(WellKnown::Pointer),
         ("std/array", "Array") => Some(WellKnown::Array),
         ("std/vector", "Vector") => Some(WellKnown::Vector),
@@ -74,6 +76,8 @@ pub fn well_known(program: &Program, id: EntityId) -> Option<WellKnown> {
         ("std/dyn", "Pack") => Some(WellKnown::Pack),
         ("std/display", "display!") => Some(WellKnown::PackedAsText),
         ("std/debug", "debug-display!") => Some(WellKnown::PackedAsText),
+        ("std/share", "Shared") => Some(WellKnown::AssumedShareable),
+        ("std/share", "AssumeShared") => Some(WellKnown::AssumedShareable),
         _ => None,
     }
 }

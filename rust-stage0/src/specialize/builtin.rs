@@ -195,6 +195,10 @@ impl Context<'_> {
             Recipe::HoldsPointers => {
                 call.constant(self.first_shape(call, &call.variables)?.has_pointers.into())
             }
+            Recipe::Shareable => {
+                let ty = call.variables.first().ok_or_else(|| call.mismatch())?;
+                call.constant(self.is_shareable(*ty).into())
+            }
             Recipe::TypeId => {
                 let ty = call.variables.first().ok_or_else(|| call.mismatch())?;
                 call.constant(self.tables.terms.get(*ty).fingerprint)
@@ -282,6 +286,13 @@ impl Context<'_> {
                 call.give(Op::Static(symbol.into()), Vec::new())
             }
         })
+    }
+
+    fn is_shareable(&mut self, ty: TermId) -> bool {
+        let term = self.tables.terms.get(ty);
+        let (summary, args) = (self.sharing.summary(term.head), term.args.clone());
+        let fits = |position| !summary.holds(position) || self.is_shareable(args[position]);
+        (0..args.len()).all(fits) && summary.hazard.is_none()
     }
 
     /// The shape of the first of some type arguments.

@@ -18,6 +18,7 @@ pub enum Recipe {
     SizeOf,
     AlignOf,
     HoldsPointers,
+    Shareable,
     /// A hash of the type's name and arguments.
     TypeId,
     Site,
@@ -57,6 +58,7 @@ pub fn look_up(name: &str) -> Option<(&'static str, Recipe)> {
         "no-op" | "bitcast" | "reinterpret" => ("__", Recipe::Reinterpret),
         "size-of" => ("*w", Recipe::SizeOf),
         "holds-pointers" => ("*b", Recipe::HoldsPointers),
+        "shareable" => ("*b", Recipe::Shareable),
         "align-of" => ("*w", Recipe::AlignOf),
         "type-id" => ("*w", Recipe::TypeId),
         "site" => ("p", Recipe::Site),

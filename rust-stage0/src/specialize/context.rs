@@ -17,6 +17,7 @@ use crate::layout::shape::Shape;
 use crate::layout::targets::Target;
 use crate::layout::variants::Layout;
 use crate::model::program::Program;
+use crate::model::sharing::Sharing;
 use crate::model::tree::{
     EntityId, Expr, Function, FunctionId, ModuleId, SiteId, TypeCon, VariableId,
 };
@@ -93,6 +94,7 @@ pub struct Context<'p> {
     pub variables: Vec<Variable>,
     pub current: FuncId,
     pub group: Group<'p>,
+    pub sharing: Sharing<'p>,
 }
 
 impl<'p> Frame<'p> {

@@ -16,6 +16,7 @@ use crate::base::span::Span;
 use crate::layout::shape::{Scalar, Shape, scalar_shape, unit_shape};
 use crate::layout::targets::Target;
 use crate::model::program::Program;
+use crate::model::sharing::Sharing;
 use crate::model::tree::{EntityId, Expr, ModuleId, TypeCon};
 
 #[derive(Debug, Default)]
@@ -118,6 +119,7 @@ impl Specializer {
             variables: Vec::new(),
             current: FuncId(first),
             group: Group::default(),
+            sharing: Sharing::new(program, &[]),
         };
         context.fresh_variable("site".into(), scalar_shape(Scalar::Pointer));
         let id = context.push_request(None, span);

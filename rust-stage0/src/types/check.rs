@@ -129,6 +129,7 @@ pub fn check_module(
     checker.check_integers();
     checker.check_ranged_matches();
     checker.check_hidden_variables();
+    checker.check_shared_globals();
     let typing = export_typing(&mut checker);
     (typing, checker.faults.diagnostics)
 }

@@ -11,9 +11,10 @@ use super::store::{BROKEN, Node, Store, Ty, UNIT};
 use crate::base::Name;
 use crate::base::span::Span;
 use crate::model::program::Program;
+use crate::model::sharing::Sharing;
 use crate::model::tree::{
-    Clause, Dependency, Entity, EntityId, EntityKind, Kind, Literal, ModuleId, ParamId, SiteId,
-    Tree, TypeCon,
+    Clause, Dependency, Entity, EntityId, EntityKind, Function, FunctionId, Kind, Literal,
+    ModuleId, ParamId, SiteId, Tree, TypeCon,
 };
 use crate::model::typing::{Constraint, EntityType, Given, GivenId, Param, Type};
 use crate::model::well_known::{WellKnown, library_entity, well_known};
@@ -81,6 +82,29 @@ pub struct Instances {
     pub dependencies: HashMap<EntityId, Rc<[Dependency]>>,
 }
 
+#[derive(Clone, Copy)]
+pub struct ShareNames {
+    pub class: EntityId,
+    pub instance: EntityId,
+    pub function: EntityId,
+}
+
+/// A variable or a global that a shared function uses.
+#[derive(Clone, Copy)]
+pub struct Capture<'p> {
+    pub name: &'p str,
+    pub ty: Ty,
+    pub span: Span,
+    pub through: Option<Span>,
+}
+
+pub struct Shares<'p> {
+    pub sharing: Sharing<'p>,
+    pub locals: HashMap<FunctionId, &'p Function>,
+    pub captures: HashMap<(SiteId, usize), Capture<'p>>,
+    pub globals: Vec<(EntityId, Span, Option<Span>)>,
+}
+
 pub struct Checker<'p> {
     pub program: &'p Program,
     pub module: ModuleId,
@@ -92,6 +116,8 @@ pub struct Checker<'p> {
     pub findings: Findings<'p>,
     pub scopes: Scopes,
     pub faults: Faults,
+    pub share_names: Option<ShareNames>,
+    pub shares: Shares<'p>,
 }
 
 fn find_builtins(tree: &Tree, program: &Program, store: &mut Store) -> Builtins {
@@ -119,6 +145,15 @@ fn find_builtins(tree: &Tree, program: &Program, store: &mut Store) -> Builtins 
         syntax,
         macro_result: apply("Result", &[syntax, string]),
     }
+}
+
+fn find_share_names(program: &Program) -> Option<ShareNames> {
+    let named = |name| library_entity(program, "std/share", name);
+    Some(ShareNames {
+        class: named("Share")?,
+        instance: named("Share.Proved")?,
+        function: named("shared")?,
+    })
 }
 
 impl<'p> Checker<'p> {
@@ -153,6 +188,13 @@ impl<'p> Checker<'p> {
                 result: (BROKEN, None),
             },
             faults: Faults::default(),
+            share_names: find_share_names(program),
+            shares: Shares {
+                sharing: Sharing::new(program, &tree.entities),
+                locals: HashMap::new(),
+                captures: HashMap::new(),
+                globals: Vec::new(),
+            },
         }
     }
 
@@ -220,6 +262,10 @@ impl<'p> Checker<'p> {
 
     pub fn same_goal(&mut self, left: &Goal, right: &Goal) -> bool {
         left.class == right.class && self.store.equal_all(&left.args, &right.args)
+    }
+
+    pub fn is_share_goal(&self, goal: &Goal) -> bool {
+        self.share_names.is_some_and(|it| it.class == goal.class)
     }
 
     /// What is known of a declaration. Its body is `BROKEN` if it is faulty.

@@ -35,7 +35,12 @@ impl<'p> Checker<'p> {
             ExprForm::Quote(_) => self.builtins.syntax,
             ExprForm::Variable(id) => self.findings.variables[id.0 as usize],
             ExprForm::LocalFunction(id, site) => self.use_function(*id, *site, span),
-            ExprForm::Global(id, site) => self.infer_global(*id, *site, span),
+            ExprForm::Global(id, site) => {
+                if self.is_shared(*id) {
+                    self.refuse_loose_shared(span);
+                }
+                self.infer_global(*id, *site, span)
+            }
             ExprForm::Call(callee, args, site) => {
                 let result = self.infer_call(callee, args, span);
                 self.record(*site, vec![result], span);
@@ -63,6 +68,7 @@ impl<'p> Checker<'p> {
             }
             ExprForm::Break | ExprForm::Continue => self.fresh(),
             ExprForm::Let(functions, definitions, body) => {
+                self.note_local_functions(functions);
                 match lambda_of(functions, definitions, body) {
                     Some(function) => self.check_lambda(function),
                     None => self.check_definitions(functions, definitions),
@@ -148,6 +154,11 @@ impl<'p> Checker<'p> {
     }
 
     fn infer_call(&mut self, callee: &'p Expr, args: &'p [Expr], span: Span) -> Ty {
+        if let (&ExprForm::Global(id, site), [operand]) = (&callee.form, args)
+            && self.is_shared(id)
+        {
+            return self.infer_shared(id, site, operand, span);
+        }
         let first_wanted = self.scopes.wanted.len();
         let ty = self.infer(callee);
         if matches!(callee.form, ExprForm::Global(..))
@@ -179,6 +190,15 @@ impl<'p> Checker<'p> {
         let called = self.store.function(&types, result);
         self.expect(called, ty, span, Cause::Callee);
         result
+    }
+
+    fn infer_shared(&mut self, id: EntityId, site: SiteId, operand: &'p Expr, span: Span) -> Ty {
+        let ty = self.infer(operand);
+        let callee = self.infer_global(id, site, span);
+        let parts = self.store.arguments(callee);
+        self.expect(parts[0], ty, span, Cause::Callee);
+        self.check_shared(operand, site);
+        parts[1]
     }
 
     /// In a call that a macro made, a constraint on the type of just one argument is blamed on that.

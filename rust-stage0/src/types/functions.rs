@@ -58,7 +58,6 @@ impl<'p> Checker<'p> {
 
     /// Lists the functions that `expr` names.
     fn note_uses(&self, expr: &Expr, uses: &mut Vec<FunctionId>) {
-        let mut note = |expr: &Expr| self.note_uses(expr, uses);
         match &expr.form {
             ExprForm::LocalFunction(id, _) => uses.push(*id),
             ExprForm::Global(id, _) if id.module == self.module => {
@@ -66,48 +65,13 @@ impl<'p> Checker<'p> {
                     uses.push(function.id);
                 }
             }
-            ExprForm::Call(callee, args, _) => {
-                note(callee);
-                args.iter().for_each(note);
+            ExprForm::Let(functions, ..) => {
+                let bodies = functions.iter().flat_map(|function| &function.body);
+                bodies.for_each(|body| self.note_uses(body, uses));
             }
-            ExprForm::Tuple(exprs, _) | ExprForm::Begin(exprs) => exprs.iter().for_each(note),
-            ExprForm::If(condition, then, otherwise) => {
-                note(condition);
-                note(then);
-                note(otherwise);
-            }
-            ExprForm::While(condition, body) => {
-                note(condition);
-                note(body);
-            }
-            ExprForm::Let(functions, definitions, body) => {
-                functions
-                    .iter()
-                    .flat_map(|function| &function.body)
-                    .for_each(&mut note);
-                definitions
-                    .iter()
-                    .for_each(|definition| note(&definition.init));
-                note(body);
-            }
-            ExprForm::Match(subject, clauses) => {
-                note(subject);
-                for clause in clauses {
-                    clause.guard.iter().for_each(&mut note);
-                    note(&clause.body);
-                }
-            }
-            ExprForm::Forever(inner) | ExprForm::Return(inner) | ExprForm::Annotate(inner, _) => {
-                note(inner)
-            }
-            ExprForm::Literal(..)
-            | ExprForm::Quote(_)
-            | ExprForm::Variable(_)
-            | ExprForm::Global(..)
-            | ExprForm::Break
-            | ExprForm::Continue
-            | ExprForm::Invalid => {}
+            _ => {}
         }
+        expr.for_each_child(|child| self.note_uses(child, uses));
     }
 
     /// Gives the parameters their parts of `ty`, and returns the result's.

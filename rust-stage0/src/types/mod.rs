@@ -2,6 +2,7 @@
 //!
 //! In: the core tree of a module. Out: its `Typing`, and all its independent faults.
 
+mod captures;
 mod check;
 mod columns;
 mod context;
@@ -27,9 +28,11 @@ mod poly;
 mod print;
 mod report;
 mod scope;
+mod share;
 mod solve;
 mod store;
 mod unify;
+mod unshareable;
 mod unsolved;
 
 pub use check::check_module;

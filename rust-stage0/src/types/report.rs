@@ -116,7 +116,7 @@ impl<'p> Checker<'p> {
 
     /// The content of a `Ref` or a `Box`.
     pub fn content_of(&mut self, ty: Ty) -> Option<Ty> {
-        (self.role_of_type(ty)? == WellKnown::Cell)
+        matches!(self.role_of_type(ty)?, WellKnown::Cell | WellKnown::Box)
             .then(|| self.store.arguments(ty).first().copied())?
     }
 
@@ -355,7 +355,10 @@ impl<'p> Checker<'p> {
         if let Node::Apply(..) = self.store.view(found)
             && let TypeCon::Declared(id) = self.store.head(found)?
             && (!self.is_in_library(id)
-                || matches!(self.role_of(id), Some(WellKnown::Cell | WellKnown::Pointer)))
+                || matches!(
+                    self.role_of(id),
+                    Some(WellKnown::Cell | WellKnown::Box | WellKnown::Pointer)
+                ))
         {
             return None;
         }

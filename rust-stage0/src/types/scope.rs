@@ -152,11 +152,13 @@ impl Checker<'_> {
     pub fn defer_to_context(&mut self, scope: &mut Scope, ty: Ty) {
         scope.lambda = true;
         let all = self.scopes.wanted[scope.wanted..].iter();
-        let all: Vec<_> = all.map(|wanted| Rc::clone(&wanted.goal.args)).collect();
-        let waits = |args: &Rc<[Ty]>| {
-            let mut variables = self.unsolved_in(args);
+        let all: Vec<_> = all.map(|wanted| wanted.goal.clone()).collect();
+        let waits = |goal: &Goal| {
+            let mut variables = self.unsolved_in(&goal.args);
             variables.retain(|&variable| self.is_inner(variable));
-            if variables.len() < 2 {
+            if self.is_share_goal(goal) {
+                return !variables.is_empty();
+            } else if variables.len() < 2 {
                 return false;
             }
             self.store.survey(&[ty]);
@@ -165,7 +167,9 @@ impl Checker<'_> {
         };
         if all.iter().any(waits) {
             scope.wanted += all.len();
-            for variable in self.unsolved_in(&[vec![ty], all.concat()].concat()) {
+            let mut types = vec![ty];
+            types.extend(all.iter().flat_map(|goal| goal.args.iter()));
+            for variable in self.unsolved_in(&types) {
                 self.release(variable);
             }
         }

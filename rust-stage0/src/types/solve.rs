@@ -102,6 +102,10 @@ impl Checker<'_> {
         false
     }
 
+    fn lost_givens(&self) -> bool {
+        self.faults.lacks_superclasses || self.faults.lacks_givens
+    }
+
     fn choose_instance(&mut self, goal: &Goal, search: &Search) -> Result<Match, Obstacle> {
         let index = self.index_of(goal.class, search.span);
         for candidate in index.candidates(&mut self.store, &goal.args, false) {
@@ -110,7 +114,7 @@ impl Checker<'_> {
                 return Ok((*id, Rc::clone(instance), found));
             }
         }
-        if index.incomplete || self.faults.lacks_superclasses || self.faults.lacks_givens {
+        if index.incomplete || self.lost_givens() {
             return Err(Obstacle::Excused);
         }
         match search.reach {
@@ -197,6 +201,13 @@ impl Checker<'_> {
             if given.class == goal.class && self.store.equal_all(&given.args, &goal.args) {
                 return Ok(proof.clone());
             }
+        }
+        if self.is_share_goal(goal) {
+            return match self.share_proof(goal.args[0]) {
+                Some(proof) => Ok(proof),
+                None if self.lost_givens() => fail(Obstacle::Excused),
+                None => fail(Obstacle::NoInstance),
+            };
         }
         if let Some(proof) = self
             .packed_proof(goal)

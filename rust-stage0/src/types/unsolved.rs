@@ -187,6 +187,12 @@ impl Checker<'_> {
             Diagnostic::new(code, span, message).with_note(note)
         };
         let mut diagnostic = match failure.obstacle {
+            Obstacle::NoInstance if self.is_share_goal(&failure.goal) => {
+                match self.shares.captures.get(&(wanted.site, wanted.slot)) {
+                    Some(&capture) => self.unshareable_capture(capture),
+                    None => self.unshareable_type(failure.goal.args[0], span),
+                }
+            }
             _ if ambiguous && failure.obstacle != Obstacle::TooDeep => Diagnostic::new(
                 Code::Ambiguous,
                 span,
