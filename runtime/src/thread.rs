@@ -1,0 +1,146 @@
+//! What the runtime keeps for each thread. `arch::this_thread` finds it.
+//!
+//! The collector does not scan thread-local storage. So the main thread's record is static, and
+//! starts a list of the others, which are on the collected heap.
+
+use core::cell::Cell;
+use core::ffi::{c_char, c_void};
+use core::ptr::null_mut;
+use core::sync::atomic::{AtomicPtr, AtomicU32, AtomicUsize};
+
+use crate::Global;
+use crate::slice::Str;
+
+/// One free list for each multiple of 16 bytes up to 256. The first is unused.
+pub(crate) const FREE_LISTS: usize = 17;
+
+pub(crate) struct Thread {
+    /// The free cells of `16 * index` bytes. Each is zero but for its first word, which is the link.
+    pub free_lists: [Cell<*mut u8>; FREE_LISTS],
+    /// The same for objects without pointers. These are not zeroed.
+    pub plain_lists: [Cell<*mut u8>; FREE_LISTS],
+    pub allocation: Cell<Allocation>,
+    /// What has been allocated since `llrt_wipe_stack` last did its work.
+    pub unwiped_bytes: Cell<usize>,
+    /// The size of the latest large array, if the heap grew for it.
+    pub fresh_array_size: Cell<Option<usize>>,
+
+    /// The stack pointer of the innermost `arch::attempt`, or 0.
+    pub catcher: Cell<usize>,
+    pub caught: Cell<Option<Panic>>,
+    pub innermost_cleanup: Cell<*mut Cleanup>,
+    /// How many `isolated` forms are being evaluated.
+    pub isolation: Cell<isize>,
+    /// The word of the `define` that another thread is computing for this one.
+    pub awaited_global: Cell<*const AtomicUsize>,
+
+    /// The newest of the closures that C may call, and the thunk for the next.
+    pub open_callbacks: Cell<*mut c_void>,
+    pub next_thunk: Cell<usize>,
+
+    /// Whether a `SIGPIPE` would now come from a child's input.
+    pub is_writing_to_child: Cell<bool>,
+    /// The memory that `getline` reuses, and its size.
+    pub line: Cell<*mut u8>,
+    pub line_capacity: Cell<usize>,
+    pub held_output: Cell<HeldOutput>,
+
+    /// Where its stack begins. It grows downwards.
+    pub stack_bottom: Cell<usize>,
+    /// How far its stack is in use, while a handler runs on another. Otherwise 0.
+    pub stack_top: AtomicUsize,
+    /// While it waits with no deadline: the word that has to become 0. Otherwise null.
+    pub awaited_word: AtomicPtr<AtomicU32>,
+    /// How many such waits it has begun.
+    pub waits: AtomicUsize,
+    /// The next in the list of all threads, which the collector's lock guards.
+    pub next: Cell<*const Thread>,
+}
+
+// SAFETY: another thread uses only the atomics, or else holds a lock or has stopped this thread.
+unsafe impl Sync for Thread {}
+
+pub(crate) static MAIN: Thread = Thread::new(Allocation::Normal);
+
+impl Thread {
+    pub const fn new(allocation: Allocation) -> Self {
+        Self {
+            free_lists: [const { Cell::new(null_mut()) }; FREE_LISTS],
+            plain_lists: [const { Cell::new(null_mut()) }; FREE_LISTS],
+            allocation: Cell::new(allocation),
+            unwiped_bytes: Cell::new(0),
+            fresh_array_size: Cell::new(None),
+            catcher: Cell::new(0),
+            caught: Cell::new(None),
+            innermost_cleanup: Cell::new(null_mut()),
+            isolation: Cell::new(0),
+            awaited_global: Cell::new(null_mut()),
+            open_callbacks: Cell::new(null_mut()),
+            next_thunk: Cell::new(0),
+            is_writing_to_child: Cell::new(false),
+            line: Cell::new(null_mut()),
+            line_capacity: Cell::new(0),
+            held_output: Cell::new(HeldOutput {
+                stream: null_mut(),
+                bytes: null_mut(),
+                length: 0,
+            }),
+            stack_bottom: Cell::new(0),
+            stack_top: AtomicUsize::new(0),
+            awaited_word: AtomicPtr::new(null_mut()),
+            waits: AtomicUsize::new(0),
+            next: Cell::new(null_mut()),
+        }
+    }
+
+    pub fn is_main(&self) -> bool {
+        core::ptr::eq(self, &MAIN)
+    }
+
+    pub fn count_unwiped(&self, bytes: usize) {
+        self.unwiped_bytes.set(self.unwiped_bytes.get() + bytes);
+    }
+}
+
+/// All threads, the main one first. The caller holds the collector's lock.
+pub(crate) unsafe fn all() -> impl Iterator<Item = &'static Thread> {
+    core::iter::successors(Some(&MAIN), |thread| thread.next.get().as_ref())
+}
+
+/// Whether a second thread has ever been started. Until then, the runtime can do without locks.
+/// It is set before that thread exists, and so needs no lock itself.
+pub(crate) static ARE_SEVERAL: Global<bool> = Global::new(false);
+
+/// How a thread allocates.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Allocation {
+    Normal,
+    /// Each allocation collects first.
+    Stressed,
+    /// The allocation after that many more fails.
+    FailingAfter(usize),
+    /// The collector's state may be broken, so memory comes from `calloc`.
+    Abandoned,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Panic {
+    pub message: Str,
+    pub site: *const c_char,
+}
+
+/// A closure to call if a panic passes.
+pub(crate) struct Cleanup {
+    pub code: unsafe extern "C" fn(environment: *mut c_void),
+    pub environment: *mut c_void,
+    pub outer: *mut Cleanup,
+}
+
+/// The start of a print to a standard stream, which `streams` holds back until its end.
+#[derive(Clone, Copy)]
+pub(crate) struct HeldOutput {
+    pub stream: *mut c_void,
+    pub bytes: *mut u8,
+    pub length: usize,
+}
