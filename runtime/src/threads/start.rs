@@ -1,0 +1,105 @@
+//! The life of a thread other than the main one.
+
+use core::ffi::{c_int, c_void};
+use core::ptr::{from_ref, null, null_mut};
+
+use boehm_gc_sys as gc;
+
+use crate::arch::{self, Code, this_thread};
+use crate::escape::probe_stack;
+use crate::heap::{self, new_cell};
+use crate::thread::{self, ARE_SEVERAL, Allocation, MAIN, Thread};
+use crate::{Global, callback, globals, libc, output, signal};
+
+const STACK_SIZE: usize = 8 << 20;
+/// As large as the gap below the main stack. A probe of the stack must not reach past it.
+const GUARD_SIZE: usize = 1 << 20;
+
+/// A compiler runs macros and the REPL's inputs, and what it keeps for those has no locks.
+pub(crate) static ARE_ALLOWED: Global<bool> = Global::new(true);
+
+struct Work {
+    code: Code,
+    environment: *mut c_void,
+    thread: *const Thread,
+    handler_stack: usize,
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn llrt_threads_allowed() -> bool {
+    ARE_ALLOWED.get()
+}
+
+/// A number that is not 0, and that no other running thread has.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn llrt_thread_id() -> usize {
+    from_ref(this_thread()) as usize
+}
+
+/// Calls a closure on a new, detached thread. Gives 0 or an `errno`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn llrt_start_thread(code: Code, environment: *mut c_void) -> c_int {
+    probe_stack();
+    if !ARE_SEVERAL.get() {
+        globals::hide_unshareable();
+        ARE_SEVERAL.set(true);
+        heap::prepare_for_threads();
+    }
+    let thread = new_cell(Thread::new(match this_thread().allocation.get() {
+        Allocation::Stressed => Allocation::Stressed,
+        _ => Allocation::Normal,
+    }));
+    let work = new_cell(Work {
+        code,
+        environment,
+        thread,
+        handler_stack: 0,
+    });
+    let Some(handler_stack) = signal::map_handler_stack() else {
+        return libc::EAGAIN;
+    };
+    (*work).handler_stack = handler_stack;
+    // It is in the list before it runs, or a wait for it would look like a deadlock.
+    heap::with_collector_lock(|| (*thread).next.set(MAIN.next.replace(thread)));
+
+    let mut attributes = libc::ThreadAttributes::default();
+    libc::pthread_attr_init(&mut attributes);
+    libc::pthread_attr_setdetachstate(&mut attributes, libc::PTHREAD_CREATE_DETACHED);
+    libc::pthread_attr_setstacksize(&mut attributes, STACK_SIZE);
+    libc::pthread_attr_setguardsize(&mut attributes, GUARD_SIZE);
+    // This keeps `work` alive until the new thread's stack is scanned.
+    let error = gc::GC_pthread_create(&mut 0, attributes.as_ptr().cast(), run, work.cast());
+    libc::pthread_attr_destroy(&mut attributes);
+    if error != 0 {
+        retire(&*work);
+    }
+    error
+}
+
+unsafe extern "C" fn run(work: *mut c_void) -> *mut c_void {
+    let work = &*work.cast::<Work>();
+    let thread = &*work.thread;
+    thread.stack_bottom.set(signal::stack_bottom());
+    arch::set_this_thread(thread);
+    signal::use_handler_stack(work.handler_stack);
+
+    arch::call_closure(work.environment, work.code);
+
+    output::release_held();
+    libc::free(thread.held_output.get().bytes.cast());
+    libc::free(thread.line.get().cast());
+    callback::give_up_thunks();
+    signal::leave_handler_stack();
+    arch::set_this_thread(null());
+    retire(work);
+    null_mut()
+}
+
+unsafe fn retire(work: &Work) {
+    libc::munmap(work.handler_stack, signal::HANDLER_STACK);
+    heap::with_collector_lock(|| {
+        if let Some(previous) = thread::all().find(|it| it.next.get() == work.thread) {
+            previous.next.set((*work.thread).next.get());
+        }
+    });
+}
