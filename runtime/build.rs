@@ -79,7 +79,7 @@ fn add_linked_runtime(archive: &Path, member: &Path) {
         // Not every `cc` passes these by itself.
         .arg("-Wl,--eh-frame-hdr,--as-needed")
         .args(from_libc.split(' ').map(|name| format!("-Wl,-u,{name}")))
-        .args(["-lm", "-o"])
+        .args(["-lm", "-pthread", "-o"])
         .arg(member));
     let linked = std::fs::read(member).expect("cc has written its output");
     std::fs::write(member, [b"llrlexec", &linked[..]].concat()).expect("OUT_DIR can be written");

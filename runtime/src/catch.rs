@@ -1,61 +1,54 @@
 //! Catching a panic, and what has to be undone on the way out.
 
 use core::ffi::c_void;
-use core::iter::successors;
-use core::ptr::null_mut;
 
-use crate::Global;
-use crate::arch::{self, Code, llrt_wipe_stack};
-use crate::escape::{CAUGHT, Panic};
+use crate::arch::{self, Code, llrt_wipe_stack, this_thread};
 use crate::heap::{keep_reserve, new_cell};
-
-struct Cleanup {
-    code: Code,
-    environment: *mut c_void,
-    outer: *mut Cleanup,
-}
-
-static INNERMOST: Global<*mut Cleanup> = Global::new(null_mut());
+use crate::thread::{Cleanup, Panic};
 
 /// Calls a closure. If that panics, this runs the cleanups that it left, and fills in `panic`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn llrt_catch(code: Code, environment: *mut c_void, panic: *mut Panic) {
-    let outer = INNERMOST.get();
+    let thread = this_thread();
+    let (outer, isolation) = (thread.innermost_cleanup.get(), thread.isolation.get());
     keep_reserve();
     arch::attempt(environment, code);
-    if let Some(caught) = CAUGHT.0.take() {
+    if let Some(caught) = thread.caught.take() {
         *panic = caught;
         llrt_wipe_stack();
-        while INNERMOST.get() != outer {
+        while thread.innermost_cleanup.get() != outer {
             llrt_run_cleanup();
         }
+        thread.isolation.set(isolation);
     }
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn llrt_push_cleanup(code: Code, environment: *mut c_void) {
-    INNERMOST.set(new_cell(Cleanup {
+    let innermost = &this_thread().innermost_cleanup;
+    innermost.set(new_cell(Cleanup {
         code,
         environment,
-        outer: INNERMOST.get(),
+        outer: innermost.get(),
     }));
+}
+
+pub(crate) unsafe fn take_cleanup() -> Cleanup {
+    let innermost = &this_thread().innermost_cleanup;
+    let cleanup = innermost.get().read();
+    innermost.set(cleanup.outer);
+    cleanup
 }
 
 /// Forgets the innermost cleanup.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn llrt_pop_cleanup() {
-    INNERMOST.set((*INNERMOST.get()).outer);
+    take_cleanup();
 }
 
 /// Forgets the innermost cleanup, and runs it.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn llrt_run_cleanup() {
-    let cleanup = INNERMOST.get().read();
-    INNERMOST.set(cleanup.outer);
+    let cleanup = take_cleanup();
     arch::call_closure(cleanup.environment, cleanup.code);
-}
-
-pub(crate) unsafe fn has_cleanup_for(environment: *mut c_void) -> bool {
-    successors(INNERMOST.get().as_ref(), |cleanup| cleanup.outer.as_ref())
-        .any(|cleanup| cleanup.environment == environment)
 }

@@ -93,23 +93,35 @@ pub(crate) unsafe fn note_growth(heap_size: usize) {
 
 /// Call it after an allocation has failed, and before the collection that may save it.
 pub(crate) unsafe fn note_failure() {
-    let State::Stopped { last_page } = STATE.get() else {
-        return;
-    };
-    // The collector keeps the end of its latest mapping in a variable that it scans. Mappings go
-    // downwards, so that is the address of a cell, which keeps a whole list alive until the next
-    // mapping. The last section therefore ends at a page that has no cells.
-    if let Some(end) = last_page {
-        STATE.set(State::Stopped { last_page: None });
-        libc::munmap(end - LAST_SECTION, LAST_SECTION);
-        set_limit(&SPACE_LIMIT, Some(whole_heap_size() + LAST_SECTION));
+    gc::GC_alloc_lock();
+    let is_section_free = free_last_section();
+    gc::GC_alloc_unlock();
+    if is_section_free {
         gc::GC_expand_hp(LAST_SECTION);
     }
+    gc::GC_alloc_lock();
     // C code may have freed what stood in the way.
-    if can_map(ROOM_TO_GO_ON) {
+    if matches!(STATE.get(), State::Stopped { .. }) && can_map(ROOM_TO_GO_ON) {
         STATE.set(State::WithoutSpare);
         set_limit(&SPACE_LIMIT, None);
     }
+    gc::GC_alloc_unlock();
+}
+
+/// The collector keeps the end of its latest mapping in a variable that it scans. Mappings go
+/// downwards, so that is the address of a cell, which keeps a whole list alive until the next
+/// mapping. The last section therefore ends at a page that has no cells.
+unsafe fn free_last_section() -> bool {
+    let State::Stopped {
+        last_page: Some(end),
+    } = STATE.get()
+    else {
+        return false;
+    };
+    STATE.set(State::Stopped { last_page: None });
+    libc::munmap(end - LAST_SECTION, LAST_SECTION);
+    set_limit(&SPACE_LIMIT, Some(whole_heap_size() + LAST_SECTION));
+    true
 }
 
 /// Writable, so that it counts against every kind of limit. Its pages are never touched.

@@ -3,16 +3,10 @@
 use core::ffi::{c_char, c_int};
 
 use crate::Global;
-use crate::arch::{self, CATCHER, Context, MACRO_CALLER};
+use crate::arch::{self, Context, MACRO_CALLER, this_thread};
 use crate::libc;
 use crate::slice::Str;
-
-#[repr(C)]
-#[derive(Clone, Copy)]
-pub struct Panic {
-    pub message: Str,
-    pub site: *const c_char,
-}
+use crate::thread::Panic;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Failure {
@@ -30,8 +24,6 @@ pub(crate) static SEED_DRAWS: Global<u64> = Global::new(0);
 
 pub(crate) static FAILURE: Global<Option<Failure>> = Global::new(None);
 pub(crate) static COMPILER_PID: Global<c_int> = Global::new(0);
-
-pub(crate) static CAUGHT: Global<Option<Panic>> = Global::new(None);
 
 pub(crate) fn is_in_macro() -> bool {
     MACRO_CALLER.get() != 0
@@ -57,24 +49,24 @@ pub(crate) unsafe fn stop_macro_after_signal(failure: Failure, context: &mut Con
 
 /// Returns only if nothing catches panics.
 pub(crate) unsafe fn throw(panic: Panic) {
-    if CATCHER.get() != 0 {
-        CAUGHT.set(Some(panic));
+    if this_thread().catcher.get() != 0 {
+        this_thread().caught.set(Some(panic));
         arch::resume();
     }
 }
 
 /// Makes the return from a signal handler throw. Gives whether anything catches panics.
-pub(crate) fn throw_after_signal(panic: Panic, context: &mut Context) -> bool {
-    if CATCHER.get() != 0 {
-        CAUGHT.set(Some(panic));
+pub(crate) unsafe fn throw_after_signal(panic: Panic, context: &mut Context) -> bool {
+    if this_thread().catcher.get() != 0 {
+        this_thread().caught.set(Some(panic));
         context.instruction_pointer = arch::resume as *const () as usize;
     }
-    CATCHER.get() != 0
+    this_thread().catcher.get() != 0
 }
 
 /// Lets a stack that is nearly full overflow now. Inside the collector, that could not be caught.
 pub(crate) unsafe fn probe_stack() {
-    if CATCHER.get() != 0 {
+    if this_thread().catcher.get() != 0 {
         arch::touch_stack_below();
     }
 }

@@ -1,14 +1,13 @@
 //! The report of a fault in C or in unchecked code.
 
 use core::ffi::{CStr, c_char, c_int};
-use core::ptr::null_mut;
 
 use crate::arch::Context;
 use crate::backtrace::{self, write_parts};
 use crate::digits::Digits;
 use crate::image::Image;
 use crate::libc::{self, SignalInfo};
-use crate::signal;
+use crate::{output, signal};
 
 pub const FAULTS: [(c_int, &str); 6] = [
     (libc::SIGSEGV, "used an invalid address (SIGSEGV)"),
@@ -27,7 +26,7 @@ pub fn describe(number: c_int) -> &'static [u8] {
 /// Says what happened and where, unless another process sent the signal, and lets that end us.
 pub unsafe fn report_and_die(number: c_int, info: &SignalInfo, context: &Context) {
     if info.code > 0 || info.sender() == libc::getpid() {
-        libc::fflush(null_mut());
+        output::flush_all();
         write_parts(&[b"fault: the program ", describe(number)]);
         if matches!(number, libc::SIGSEGV | libc::SIGBUS) && info.code > 0 {
             let address = Digits::new(16, info.address as u64);

@@ -5,8 +5,8 @@
 //!
 //! # Safety
 //!
-//! One contract holds for every function here: it is called on the one thread that started the
-//! collector, and its pointers are valid for what their types say.
+//! One contract holds for every function here: it is called on the thread that started the
+//! collector or on one that `threads` started, and its pointers are valid for what their types say.
 
 #![no_std]
 #![allow(clippy::missing_safety_doc, unsafe_op_in_unsafe_fn)]
@@ -20,6 +20,7 @@ mod ceiling;
 mod digits;
 mod escape;
 mod fault;
+mod futex;
 mod globals;
 pub mod heap;
 pub mod host;
@@ -27,6 +28,7 @@ mod image;
 pub mod libc;
 mod lines;
 pub mod number;
+mod output;
 pub mod panic;
 mod pipes;
 pub mod process;
@@ -39,7 +41,10 @@ pub mod streams;
 pub mod string;
 pub mod symbols;
 pub mod system;
+mod thread;
+mod threads;
 mod unicode;
+mod waiting;
 
 use core::cell::Cell;
 
@@ -53,10 +58,13 @@ pub static ARCHIVE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/libllrt.a"
 static NOTICE: [u8; include_bytes!("../NOTICE").len()] = *include_bytes!("../NOTICE");
 
 /// A variable of the runtime. The collector scans it, like all static data.
+///
+/// It has no lock. It is for what changes only while there is one thread, as in a compiler, or only
+/// under the collector's lock. `thread` has what each thread keeps, and `futex::Lock` guards the rest.
 #[repr(transparent)]
 pub struct Global<T>(Cell<T>);
 
-// SAFETY: llrl code runs on one thread.
+// SAFETY: see above.
 unsafe impl<T> Sync for Global<T> {}
 
 impl<T: Copy> Global<T> {

@@ -3,13 +3,14 @@
 
 use core::ffi::{c_char, c_int, c_void};
 
-pub use crate::arch::{SYS_getrandom, Status};
+pub use crate::arch::{SYS_futex, SYS_getrandom, Status};
 
 pub type File = c_void;
 
 pub const EINTR: c_int = 4;
 pub const EIO: c_int = 5;
 pub const EAGAIN: c_int = 11;
+pub const EFAULT: c_int = 14;
 pub const EEXIST: c_int = 17;
 pub const EINVAL: c_int = 22;
 pub const EPIPE: c_int = 32;
@@ -37,12 +38,17 @@ pub const MAP_NORESERVE: c_int = 0x4000;
 pub const MADV_HUGEPAGE: c_int = 14;
 pub const MADV_DONTNEED: c_int = 4;
 pub const MREMAP_MAYMOVE: c_int = 1;
+pub const CLOCK_MONOTONIC: c_int = 1;
 pub const CLOCK_THREAD_CPUTIME_ID: c_int = 3;
 pub const ITIMER_PROF: c_int = 2;
 pub const SEEK_END: c_int = 2;
 pub const RTLD_LAZY: c_int = 1;
 pub const RTLD_GLOBAL: c_int = 0x100;
 pub const AT_ENTRY: usize = 9;
+pub const FUTEX_WAIT_PRIVATE: c_int = 128;
+pub const FUTEX_WAKE_PRIVATE: c_int = 129;
+pub const PTHREAD_CREATE_DETACHED: c_int = 1;
+pub const FSETLOCKING_BYCALLER: c_int = 2;
 
 pub const SIGHUP: c_int = 1;
 pub const SIGINT: c_int = 2;
@@ -64,11 +70,13 @@ pub const SIGPROF: c_int = 27;
 pub const SIG_DFL: usize = 0;
 pub const SIG_IGN: usize = 1;
 pub const SIG_UNBLOCK: c_int = 1;
+pub const SS_DISABLE: c_int = 2;
 pub const SA_SIGINFO: c_int = 4;
 pub const SA_ONSTACK: c_int = 0x0800_0000;
 pub const SA_RESTART: c_int = 0x1000_0000;
 
 #[repr(C)]
+#[derive(Clone, Copy)]
 pub struct SignalAction {
     pub handler: usize,
     pub mask: [u64; 16],
@@ -113,6 +121,15 @@ pub struct PreciseTime {
     pub nanoseconds: i64,
 }
 
+impl PreciseTime {
+    pub fn from_nanoseconds(count: u64) -> Self {
+        Self {
+            seconds: (count / 1_000_000_000) as i64,
+            nanoseconds: (count % 1_000_000_000) as i64,
+        }
+    }
+}
+
 #[repr(C)]
 pub struct Timer {
     pub interval: Time,
@@ -143,8 +160,8 @@ pub struct StreamFunctions {
     pub close: unsafe extern "C" fn(*mut c_void) -> c_int,
 }
 
-/// Room for a `pthread_mutex_t`, which has 40 bytes on x86-64 and 48 on AArch64.
-pub type Mutex = [u64; 6];
+/// Room for a `pthread_attr_t`, which has 56 bytes on x86-64 and 64 on AArch64.
+pub type ThreadAttributes = [u64; 8];
 
 unsafe extern "C" {
     pub static mut environ: *mut *mut c_char;
@@ -153,6 +170,7 @@ unsafe extern "C" {
     pub static mut stderr: *mut File;
 
     pub fn __errno_location() -> *mut c_int;
+    pub fn malloc(size: usize) -> *mut c_void;
     pub fn calloc(count: usize, size: usize) -> *mut c_void;
     pub fn realloc(block: *mut c_void, size: usize) -> *mut c_void;
     pub fn free(block: *mut c_void);
@@ -174,6 +192,13 @@ unsafe extern "C" {
     pub fn ferror(file: *mut File) -> c_int;
     pub fn fileno(file: *mut File) -> c_int;
     pub fn __fwritable(file: *mut File) -> c_int;
+    pub fn __fsetlocking(file: *mut File, kind: c_int) -> c_int;
+    pub fn flockfile(file: *mut File);
+    pub fn funlockfile(file: *mut File);
+    pub fn fread(bytes: *mut u8, size: usize, count: usize, file: *mut File) -> usize;
+    pub fn fwrite_unlocked(bytes: *const u8, size: usize, count: usize, file: *mut File) -> usize;
+    pub fn fputc_unlocked(byte: c_int, file: *mut File) -> c_int;
+    pub fn fseeko(file: *mut File, offset: i64, whence: c_int) -> c_int;
     pub fn memchr(bytes: *const c_void, byte: c_int, length: usize) -> *mut c_void;
     pub fn memmem(
         haystack: *const c_void,
@@ -190,8 +215,6 @@ unsafe extern "C" {
     pub fn lstat(path: *const c_char, status: *mut Status) -> c_int;
     pub fn fstat(fd: c_int, status: *mut Status) -> c_int;
     pub fn chdir(path: *const c_char) -> c_int;
-    pub fn pthread_mutex_lock(mutex: *mut Mutex) -> c_int;
-    pub fn pthread_mutex_unlock(mutex: *mut Mutex) -> c_int;
     pub fn read(fd: c_int, buffer: *mut c_void, size: usize) -> isize;
     pub fn write(fd: c_int, buffer: *const c_void, size: usize) -> isize;
     pub fn lseek(fd: c_int, offset: i64, whence: c_int) -> i64;
@@ -228,7 +251,12 @@ unsafe extern "C" {
     pub fn syscall(number: i64, ...) -> i64;
     pub fn getenv(name: *const c_char) -> *const c_char;
     pub fn getauxval(kind: usize) -> usize;
-    pub fn pthread_self() -> usize;
+    pub fn pause() -> c_int;
+    pub fn pthread_attr_init(attributes: *mut ThreadAttributes) -> c_int;
+    pub fn pthread_attr_destroy(attributes: *mut ThreadAttributes) -> c_int;
+    pub fn pthread_attr_setdetachstate(attributes: *mut ThreadAttributes, state: c_int) -> c_int;
+    pub fn pthread_attr_setstacksize(attributes: *mut ThreadAttributes, size: usize) -> c_int;
+    pub fn pthread_attr_setguardsize(attributes: *mut ThreadAttributes, size: usize) -> c_int;
     pub fn backtrace(returns: *mut usize, size: c_int) -> c_int;
     pub fn dlopen(path: *const c_char, flags: c_int) -> *mut c_void;
     pub fn dlerror() -> *const c_char;
@@ -238,4 +266,12 @@ unsafe extern "C" {
 
 pub unsafe fn errno() -> c_int {
     *__errno_location()
+}
+
+/// For work of the runtime's own, which may come between a call of the program's and its `errno`.
+pub unsafe fn keeping_errno<R>(work: impl FnOnce() -> R) -> R {
+    let error = errno();
+    let result = work();
+    *__errno_location() = error;
+    result
 }

@@ -1,11 +1,14 @@
 //! The ways in which llrl code ends early. In a macro, each ends only the call.
 
 use core::ffi::{CStr, c_char};
-use core::ptr::{null, null_mut};
+use core::ptr::{from_ref, null, null_mut};
+use core::sync::atomic::{AtomicPtr, Ordering::SeqCst};
 
-use crate::escape::{self, Failure, Panic};
+use crate::arch::this_thread;
+use crate::escape::{self, Failure};
 use crate::slice::Str;
-use crate::{backtrace, libc};
+use crate::thread::{Panic, Thread};
+use crate::{backtrace, libc, output};
 
 pub(crate) const PANIC_STATUS: i32 = 101;
 
@@ -14,7 +17,8 @@ pub(crate) const PANIC_STATUS: i32 = 101;
 pub unsafe extern "C" fn llrt_panic_at(message: Str, site: *const c_char) -> ! {
     escape::throw(Panic { message, site });
     escape::stop_any_macro(Failure::Panic(message, site));
-    libc::fflush(null_mut());
+    claim_exit();
+    output::flush_all();
     backtrace::write_parts(&describe_panic(message, site));
     write_error(b"\n");
     backtrace::report(None);
@@ -49,5 +53,18 @@ pub(crate) fn fail(message: &'static str) -> ! {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn llrt_exit(status: i32) -> ! {
     escape::stop_any_macro(Failure::Exit(status));
+    claim_exit();
     libc::exit(status)
+}
+
+/// Returns on the first thread that calls it, and on no other. Two must not be in `exit` at once.
+pub(crate) unsafe fn claim_exit() {
+    static EXITING: AtomicPtr<Thread> = AtomicPtr::new(null_mut());
+    let thread = from_ref(this_thread()).cast_mut();
+    let first = EXITING.compare_exchange(null_mut(), thread, SeqCst, SeqCst);
+    if first.is_err_and(|first| first != thread) {
+        loop {
+            libc::pause();
+        }
+    }
 }

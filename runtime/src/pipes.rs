@@ -6,7 +6,8 @@
 use core::ffi::{CStr, c_int, c_void};
 use core::ptr::null_mut;
 
-use crate::Global;
+use crate::arch::this_thread;
+use crate::futex::Lock;
 use crate::heap::{Contents, alloc_padded, llrt_alloc};
 use crate::libc::{self, File, StreamFunctions, Watch};
 
@@ -31,15 +32,13 @@ pub(crate) struct Pipes {
 }
 
 /// Those with an open stream. The list also keeps them from the collector.
-static OPEN: Global<*mut Pipes> = Global::new(null_mut());
-/// Whether a `SIGPIPE` would now come from a child's input.
-pub(crate) static IS_WRITING: Global<bool> = Global::new(false);
+static OPEN: Lock<*mut Pipes> = Lock::new(null_mut());
 
 pub(crate) unsafe fn open_streams(pid: c_int, descriptors: [c_int; 3]) -> [*mut File; 3] {
     const MODES: [&CStr; 3] = [c"w", c"r", c"r"];
     let owner = llrt_alloc(size_of::<Pipes>().next_multiple_of(16)).cast::<Pipes>();
-    ((*owner).pid, (*owner).next) = (pid, OPEN.get());
-    OPEN.set(owner);
+    (*owner).pid = pid;
+    OPEN.with(|newest| (*owner).next = core::mem::replace(newest, owner));
     libc::fcntl(descriptors[0], libc::F_SETFL, libc::O_NONBLOCK);
     [0, 1, 2].map(|index| {
         let pipe = &raw mut (*owner).ends[index];
@@ -55,11 +54,12 @@ pub(crate) unsafe fn open_streams(pid: c_int, descriptors: [c_int; 3]) -> [*mut 
 }
 
 pub(crate) unsafe fn pipes_of(pid: c_int) -> *mut Pipes {
-    let mut pipes = OPEN.get();
-    while !pipes.is_null() && (*pipes).pid != pid {
-        pipes = (*pipes).next;
-    }
-    pipes
+    OPEN.with(|&mut mut pipes| {
+        while !pipes.is_null() && (*pipes).pid != pid {
+            pipes = (*pipes).next;
+        }
+        pipes
+    })
 }
 
 /// Waits until the child has written or, if `to_write`, can be written to. A negative time is no
@@ -129,9 +129,9 @@ unsafe extern "C" fn write(cookie: *mut c_void, bytes: *const u8, size: usize) -
     let pipe = cookie.cast::<Pipe>();
     let mut done = 0;
     while done < size {
-        IS_WRITING.set(true);
+        this_thread().is_writing_to_child.set(true);
         let written = libc::write((*pipe).descriptor, bytes.add(done).cast(), size - done);
-        IS_WRITING.set(false);
+        this_thread().is_writing_to_child.set(false);
         match written {
             count @ 0.. => done += count as usize,
             _ if libc::errno() == libc::EAGAIN => _ = exchange((*pipe).owner, true, -1),
@@ -147,11 +147,13 @@ unsafe extern "C" fn close(cookie: *mut c_void) -> c_int {
     (*pipe).bytes = null_mut();
     let owner = (*pipe).owner;
     if (*owner).ends.iter().all(|end| end.descriptor < 0) {
-        let mut link = OPEN.0.as_ptr();
-        while *link != owner {
-            link = &raw mut (**link).next;
-        }
-        *link = (*owner).next;
+        OPEN.with(|newest| {
+            let mut link = &raw mut *newest;
+            while *link != owner {
+                link = &raw mut (**link).next;
+            }
+            *link = (*owner).next;
+        });
     }
     libc::close(descriptor)
 }

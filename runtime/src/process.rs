@@ -3,11 +3,11 @@
 use core::ffi::{c_char, c_int};
 use core::ptr::{null, null_mut};
 
-use crate::Global;
-use crate::heap::llrt_alloc;
+use crate::futex::Lock;
+use crate::heap::new_cell;
 use crate::libc::{self, File};
+use crate::output::flush_standard_output;
 use crate::pipes::{exchange, open_streams, pipes_of};
-use crate::streams::flush_standard_output;
 
 /// How long a wait for a child's end may go without asking. Its own children may hold its pipes.
 const PATIENCE_IN_MILLISECONDS: c_int = 10;
@@ -19,7 +19,7 @@ struct Released {
     next: *mut Released,
 }
 
-static RELEASED: Global<*mut Released> = Global::new(null_mut());
+static RELEASED: Lock<*mut Released> = Lock::new(null_mut());
 
 #[repr(C)]
 pub struct Process {
@@ -188,10 +188,9 @@ pub unsafe extern "C" fn llrt_wait(pid: c_int) -> c_int {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn llrt_release_child(pid: c_int, status: *mut c_int) {
     remove_released(|released| released.pid == pid);
-    let released = llrt_alloc(size_of::<Released>().next_multiple_of(16)).cast::<Released>();
-    let next = RELEASED.get();
-    released.write(Released { pid, status, next });
-    RELEASED.set(released);
+    let next = null_mut();
+    let released = new_cell(Released { pid, status, next });
+    RELEASED.with(|newest| (*released).next = core::mem::replace(newest, released));
     reap_released();
 }
 
@@ -203,11 +202,13 @@ unsafe fn reap_released() {
 }
 
 unsafe fn remove_released(is_done: impl Fn(&Released) -> bool) {
-    let mut link = RELEASED.0.as_ptr();
-    while let Some(released) = (*link).as_mut() {
-        match is_done(released) {
-            true => *link = released.next,
-            false => link = &raw mut released.next,
+    RELEASED.with(|newest| {
+        let mut link = &raw mut *newest;
+        while let Some(released) = (*link).as_mut() {
+            match is_done(released) {
+                true => *link = released.next,
+                false => link = &raw mut released.next,
+            }
         }
-    }
+    });
 }

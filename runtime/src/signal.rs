@@ -1,6 +1,6 @@
 //! Signal handlers, on a stack of their own so that they also run when the usual one is full.
 
-use core::ffi::c_int;
+use core::ffi::{c_int, c_void};
 use core::ptr::null_mut;
 
 use boehm_gc_sys as gc;
@@ -10,17 +10,42 @@ use crate::libc::{self, SignalAction, SignalInfo, SignalStack};
 
 pub type Handler = unsafe extern "C" fn(c_int, &SignalInfo, &mut Context);
 
-const HANDLER_STACK: usize = 128 << 10;
+pub const HANDLER_STACK: usize = 128 << 10;
 /// Code may touch this much below the stack pointer before it moves the pointer.
 const PROBE_REACH: usize = 64 << 10;
 
-pub unsafe fn make_handler_stack() {
-    let stack = SignalStack {
-        start: libc::calloc(HANDLER_STACK, 1),
-        flags: 0,
-        size: HANDLER_STACK,
-    };
-    libc::sigaltstack(&stack, null_mut());
+pub unsafe fn map_handler_stack() -> Option<usize> {
+    let access = libc::PROT_READ | libc::PROT_WRITE;
+    let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;
+    libc::mmap(0, HANDLER_STACK, access, flags, -1, 0)
+        .try_into()
+        .ok()
+}
+
+/// Makes it that of this thread.
+pub unsafe fn use_handler_stack(start: usize) {
+    let (start, size) = (start as *mut c_void, HANDLER_STACK);
+    gc::GC_register_altstack(null_mut(), 0, start, size);
+    libc::sigaltstack(
+        &SignalStack {
+            start,
+            flags: 0,
+            size,
+        },
+        null_mut(),
+    );
+}
+
+pub unsafe fn leave_handler_stack() {
+    let (start, flags) = (null_mut(), libc::SS_DISABLE);
+    libc::sigaltstack(
+        &SignalStack {
+            start,
+            flags,
+            size: 0,
+        },
+        null_mut(),
+    );
 }
 
 /// Other signals wait while the handler runs.
@@ -32,6 +57,10 @@ pub unsafe fn handle(signal: c_int, handler: Handler) {
         restorer: 0,
     };
     libc::sigaction(signal, &action, null_mut());
+    unblock(signal);
+}
+
+pub unsafe fn unblock(signal: c_int) {
     libc::sigprocmask(libc::SIG_UNBLOCK, &set_of(signal), null_mut());
 }
 

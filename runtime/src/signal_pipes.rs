@@ -1,12 +1,12 @@
 //! Signals as events: the handler of a watched signal only writes a byte to that signal's pipe.
 
 use core::ffi::c_int;
-use core::mem::MaybeUninit;
 use core::ptr::null_mut;
 use core::sync::atomic::{AtomicI32, Ordering};
 
 use crate::arch::Context;
-use crate::libc::{self, Mutex, SignalAction, SignalInfo};
+use crate::futex::Lock;
+use crate::libc::{self, SignalAction, SignalInfo};
 use crate::signal;
 
 /// The numbers below those of the real-time signals.
@@ -22,23 +22,17 @@ struct Slot {
     earlier_action: SignalAction,
 }
 
-/// Guards `SLOTS`. Zeros are `PTHREAD_MUTEX_INITIALIZER`.
-static mut LOCK: Mutex = [0; 6];
-static mut SLOTS: MaybeUninit<[Slot; STANDARD_SIGNALS]> = MaybeUninit::zeroed();
+// SAFETY: zeros are a slot that has never been used.
+static SLOTS: Lock<[Slot; STANDARD_SIGNALS]> = Lock::new(unsafe { core::mem::zeroed() });
 
 unsafe fn with_slot<T>(number: c_int, work: impl FnOnce(&mut Slot) -> T) -> T {
-    libc::pthread_mutex_lock(&raw mut LOCK);
-    let result = work(&mut *(&raw mut SLOTS).cast::<Slot>().add(number as usize));
-    libc::pthread_mutex_unlock(&raw mut LOCK);
-    result
+    SLOTS.with(|slots| work(&mut slots[number as usize]))
 }
 
 unsafe extern "C" fn on_signal(number: c_int, _: &SignalInfo, _: &mut Context) {
-    let error = libc::errno();
     if let Some(end) = WRITE_ENDS.get(number as usize) {
-        libc::write(end.load(Ordering::Acquire), c"".as_ptr().cast(), 1);
+        libc::keeping_errno(|| libc::write(end.load(Ordering::Acquire), c"".as_ptr().cast(), 1));
     }
-    *libc::__errno_location() = error;
 }
 
 /// Gives a descriptor that does not block and has a byte for each arrival of the standard signal,

@@ -3,13 +3,13 @@
 use core::ffi::{c_char, c_int};
 use core::ptr::{null, null_mut};
 
-use crate::arch::Context;
-use crate::escape::{self, Panic};
-use crate::heap::{llrt_alloc_array, start_collector};
+use crate::arch::{self, Context};
+use crate::heap::{allow_suspension_in_handler, llrt_alloc_array, start_collector};
 use crate::libc::{self, SignalInfo};
-use crate::panic::fail;
+use crate::panic::{claim_exit, fail};
 use crate::string::Str;
-use crate::{Global, callback, fault, signal, streams};
+use crate::thread::{MAIN, Panic};
+use crate::{Global, callback, escape, fault, output, signal, streams};
 
 #[repr(C)]
 #[derive(Clone, Copy)]
@@ -24,7 +24,6 @@ const NO_ARGUMENTS: Arguments = Arguments {
 };
 
 static ARGUMENTS: Global<Arguments> = Global::new(NO_ARGUMENTS);
-static STACK_BOTTOM: Global<usize> = Global::new(0);
 
 /// The body of every program's `main`.
 #[unsafe(no_mangle)]
@@ -35,8 +34,9 @@ pub unsafe extern "C" fn llrt_start(
 ) -> c_int {
     start_runtime();
     llrt_init(argc, argv);
-    libc::on_exit(streams::report_lost_output, null_mut());
+    libc::on_exit(output::report_lost_output, null_mut());
     program();
+    claim_exit();
     0
 }
 
@@ -55,12 +55,13 @@ pub unsafe extern "C" fn llrt_main(argc: c_int, argv: *const *const c_char) -> c
 
 /// Starts the collector, and takes over faults. Call it once, on the main thread.
 pub unsafe fn start_runtime() {
-    streams::reserve_standard_descriptors();
+    arch::set_this_thread(&MAIN);
+    streams::start_streams();
     // If it stayed ignored, the system would throw away the status of each child.
     libc::signal(libc::SIGCHLD, libc::SIG_DFL);
     start_collector();
-    STACK_BOTTOM.set(signal::stack_bottom());
-    signal::make_handler_stack();
+    MAIN.stack_bottom.set(signal::stack_bottom());
+    signal::use_handler_stack(signal::map_handler_stack().unwrap_or_else(|| fail("out of memory")));
     handle_faults();
 }
 
@@ -75,13 +76,18 @@ unsafe extern "C" fn on_fault(number: c_int, info: &SignalInfo, context: &mut Co
     if callback::redirect_late_call(context) {
         return;
     }
-    if number != libc::SIGSEGV || !signal::is_stack_overflow(info, context, STACK_BOTTOM.get()) {
-        return fault::report_and_die(number, info, context);
-    }
+    let is_overflow = number == libc::SIGSEGV
+        && arch::known_thread()
+            .is_some_and(|it| signal::is_stack_overflow(info, context, it.stack_bottom.get()));
     let (message, site) = (Str::borrow(OVERFLOW.as_bytes()), null());
-    if !escape::throw_after_signal(Panic { message, site }, context) {
+    if is_overflow && escape::throw_after_signal(Panic { message, site }, context) {
+        return;
+    }
+    allow_suspension_in_handler(context);
+    if is_overflow {
         fail(OVERFLOW);
     }
+    fault::report_and_die(number, info, context);
 }
 
 #[unsafe(no_mangle)]

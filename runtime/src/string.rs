@@ -1,11 +1,12 @@
 //! The ops on strings.
 
 use core::ffi::{CStr, c_char};
+use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use crate::digits::Digits;
 use crate::heap::{Contents, alloc_padded};
 pub use crate::slice::Str;
-use crate::{Global, bytes, escape};
+use crate::{bytes, escape};
 
 impl Str {
     /// A new string on the collected heap.
@@ -56,9 +57,12 @@ pub unsafe extern "C" fn llrt_string_concat(left: Str, right: Str) -> Str {
 /// In a macro, the count of the draw is followed by all 20 digits of the module's hash.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn llrt_string_genid() -> Str {
-    static DRAWS: Global<u64> = Global::new(0);
+    static DRAWS: AtomicU64 = AtomicU64::new(0);
     if !escape::is_in_macro() {
-        return Str::join(&[b"@", Digits::decimal(DRAWS.increment()).as_slice()]);
+        return Str::join(&[
+            b"@",
+            Digits::decimal(DRAWS.fetch_add(1, Relaxed) + 1).as_slice(),
+        ]);
     }
     let draw = Digits::decimal(escape::SYMBOL_DRAWS.increment());
     let module = Digits::decimal(escape::MODULE_HASH.get());

@@ -2,9 +2,11 @@
 
 use core::ffi::c_void;
 use core::ptr::null_mut;
+use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use core::sync::atomic::{AtomicPtr, AtomicU64};
 
-use crate::Global;
 use crate::escape;
+use crate::futex::Lock;
 use crate::libc;
 use crate::panic::fail;
 use crate::string::Str;
@@ -46,27 +48,33 @@ pub unsafe extern "C" fn llrt_time() -> f64 {
 /// Macros count apart from the compiler that runs them.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn llrt_xxh_seed() -> u64 {
-    static DRAWS: Global<u64> = Global::new(0);
+    static DRAWS: AtomicU64 = AtomicU64::new(0);
     if escape::is_in_macro() {
         return escape::SEED_DRAWS.increment();
     }
-    DRAWS.increment()
+    DRAWS.fetch_add(1, Relaxed) + 1
 }
 
 /// The seed of the hash tables, drawn once in a process. `std/internal/table-hash` uses its words.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn llrt_hash_seed() -> *const u64 {
+    static DRAWN: AtomicPtr<u64> = AtomicPtr::new(null_mut());
     // Two for each of the eight words of a block, and one for the length of the key.
-    const WORDS: usize = 2 * 8 + 1;
-    static SEED: Global<[u64; WORDS]> = Global::new([0; WORDS]);
-    static IS_DRAWN: Global<bool> = Global::new(false);
-    if !IS_DRAWN.get() {
+    static SEED: Lock<[u64; 2 * 8 + 1]> = Lock::new([0; _]);
+    let draw = |seed: &mut [u64; _]| {
         // glibc 2.17 has no function for this. The kernel gives up to 256 bytes in one piece.
-        let size = size_of_val(&SEED);
-        if libc::syscall(libc::SYS_getrandom, SEED.0.as_ptr(), size, 0) != size as i64 {
+        let (start, size) = (seed.as_mut_ptr(), size_of_val(seed));
+        if DRAWN.load(Relaxed).is_null()
+            && libc::syscall(libc::SYS_getrandom, start, size, 0) == size as i64
+        {
+            DRAWN.store(start, Release);
+        }
+    };
+    if DRAWN.load(Acquire).is_null() {
+        SEED.with(draw);
+        if DRAWN.load(Acquire).is_null() {
             fail("the system gave no random bytes for the seed of the hash tables");
         }
-        IS_DRAWN.set(true);
     }
-    SEED.0.as_ptr().cast()
+    DRAWN.load(Acquire)
 }

@@ -19,7 +19,7 @@ mod x86_64 {
     pub mod system;
 }
 
-// `runtime` takes two names from here, which are checked for each processor.
+// `runtime` takes some names from here, which are checked for each processor.
 use x86_64::system as arch;
 
 use llrl_bootstrap::files;
@@ -36,7 +36,7 @@ const TARGET_TABLES: [&str; 2] = [
 ];
 const HEADERS: &str = "dirent dlfcn errno fcntl limits locale poll sched signal stddef stdio
     stdlib string sys/auxv sys/file sys/mman sys/prctl sys/socket sys/stat sys/syscall sys/time
-    sys/wait sys/xattr termios time ucontext unistd arpa/inet netdb netinet/in netinet/tcp sys/un";
+    sys/wait sys/xattr termios time ucontext unistd pthread stdio_ext linux/futex arpa/inet netdb netinet/in netinet/tcp sys/un";
 
 /// A C expression, and the value that we take it to have.
 type Claim = (String, String);
@@ -298,9 +298,12 @@ fn the_runtime_agrees_with_the_headers() {
     layout!(whole StreamFunctions "cookie_io_functions_t": read "read", write "write", close "close");
     layout!(SignalInfo "siginfo_t": code "si_code", address "si_addr", address "si_pid");
     layout!(DirectoryEntry "dirent": name "d_name");
+    let room = size_of::<ThreadAttributes>();
+    claims.push((format!("sizeof(pthread_attr_t) <= {room}"), "1".into()));
     macro_rules! of_processor {
         ($arch:ident: $($field:ident $member:literal),*) => {{
             use $arch::{context::Context, system::*};
+            claims.push(("SYS_futex".into(), SYS_futex.to_string()));
             claims.push(("SYS_getrandom".into(), SYS_getrandom.to_string()));
             layout!(whole Status "stat": device "st_dev", inode "st_ino", changed "st_ctim");
             layout!(Context "ucontext_t": $($field $member),*);

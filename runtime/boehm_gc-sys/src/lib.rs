@@ -26,6 +26,7 @@ pub const HB_FLAGS_OFFSET: usize = 25;
 pub const HB_MARKS_OFFSET: usize = 64;
 
 pub const GC_EVENT_START: c_int = 0;
+pub const GC_EVENT_MARK_END: c_int = 2;
 pub const GC_EVENT_END: c_int = 5;
 
 /// An entry of a mark stack: an object and its mark descriptor. The public headers keep it opaque.
@@ -44,6 +45,9 @@ pub type GC_mark_proc = unsafe extern "C" fn(
     *mut GC_ms_entry,
     usize,
 ) -> *mut GC_ms_entry;
+
+#[allow(non_camel_case_types)]
+pub type GC_fn_type = unsafe extern "C" fn(*mut c_void) -> *mut c_void;
 
 #[repr(C)]
 pub struct GC_stack_base {
@@ -99,7 +103,7 @@ unsafe extern "C" {
     pub fn GC_generic_malloc_many(bytes: usize, kind: c_int, list: *mut *mut c_void);
 
     pub fn GC_gcollect();
-    pub fn GC_set_start_callback(handler: unsafe extern "C" fn());
+    pub fn GC_set_mark_bit(object: *const c_void);
     pub fn GC_get_heap_size() -> usize;
     pub fn GC_get_unmapped_bytes() -> usize;
 
@@ -109,4 +113,22 @@ unsafe extern "C" {
     pub fn GC_set_stackbottom(thread: *mut c_void, bottom: *const GC_stack_base);
     pub fn GC_alloc_lock();
     pub fn GC_alloc_unlock();
+
+    pub fn GC_allow_register_threads();
+    pub fn GC_pthread_create(
+        thread: *mut usize,
+        attributes: *const c_void,
+        start: GC_fn_type,
+        argument: *mut c_void,
+    ) -> c_int;
+    pub fn GC_do_blocking(function: GC_fn_type, argument: *mut c_void) -> *mut c_void;
+    pub fn GC_register_altstack(
+        stack: *mut c_void,
+        stack_size: usize,
+        altstack: *mut c_void,
+        altstack_size: usize,
+    );
+    pub fn GC_get_push_other_roots() -> Option<unsafe extern "C" fn()>;
+    pub fn GC_set_push_other_roots(push: unsafe extern "C" fn());
+    pub fn GC_push_all_eager(start: *mut c_void, end: *mut c_void);
 }

@@ -13,8 +13,10 @@ mod x86_64;
 pub use x86_64::*;
 
 use core::ffi::c_void;
+use core::mem::offset_of;
 
 use crate::Global;
+use crate::thread::Thread;
 
 /// A compiled macro: it takes the place for its `Result`, and the call.
 pub type Entry = unsafe extern "C" fn(result: *mut c_void, call: *const c_void);
@@ -40,12 +42,29 @@ pub(crate) trait Dispatcher {
 
 /// The stack pointer that [`leave_macro`] jumps back to, or 0 outside a macro.
 pub(crate) static MACRO_CALLER: Global<usize> = Global::new(0);
-/// The stack pointer of the innermost [`attempt`], or 0.
-pub(crate) static CATCHER: Global<usize> = Global::new(0);
 
-/// What has been allocated since [`llrt_wipe_stack`] last did its work.
-pub(crate) static UNWIPED_BYTES: Global<usize> = Global::new(0);
 pub(crate) const WIPE_INTERVAL: usize = 256 << 10;
+/// The fields of a thread that assembly uses.
+const CATCHER: usize = offset_of!(Thread, catcher);
+const UNWIPED_BYTES: usize = offset_of!(Thread, unwiped_bytes);
+
+// A thread-local pointer to the thread's record. Stable Rust has no such variable without `std`.
+core::arch::global_asm!(
+    ".pushsection .tbss, \"awT\", @nobits",
+    ".balign 8; .globl llrl_thread; .hidden llrl_thread; .type llrl_thread, @tls_object",
+    "llrl_thread: .zero 8",
+    ".size llrl_thread, 8; .popsection",
+);
+
+/// `None` on a thread that C has started.
+pub(crate) unsafe fn known_thread() -> Option<&'static Thread> {
+    thread_pointer().as_ref()
+}
+
+#[inline(always)]
+pub(crate) unsafe fn this_thread() -> &'static Thread {
+    &*thread_pointer()
+}
 
 /// Lets the processor run the code that has just been written there.
 pub(crate) unsafe fn flush_instructions(start: usize, size: usize) {

@@ -5,9 +5,10 @@ use boehm_gc_sys as gc;
 use super::cells::{
     Contents, HUGE_ARRAY, LARGEST_LISTED, alloc_padded, is_collector_abandoned, llrt_alloc,
 };
+use super::world::with_collector_lock;
 use super::{GRANULE, pages};
 use crate::Global;
-use crate::arch::{UNWIPED_BYTES, WIPE_INTERVAL, llrt_wipe_stack};
+use crate::arch::{WIPE_INTERVAL, llrt_wipe_stack, this_thread};
 use crate::escape::probe_stack;
 use crate::panic::fail;
 
@@ -57,7 +58,7 @@ pub unsafe extern "C" fn llrt_alloc_plain_array(count: usize, element_size: usiz
 #[inline(never)]
 unsafe fn alloc_large_plain_array(size: usize) -> *mut u8 {
     let elements = alloc_padded(size, Contents::Plain);
-    if size >= HUGE_ARRAY || pages::fresh_array_size().is_some() {
+    if size >= HUGE_ARRAY || this_thread().fresh_array_size.get().is_some() {
         pages::zero_lazily(elements, size);
     } else {
         elements.write_bytes(0, size);
@@ -74,12 +75,15 @@ unsafe fn alloc_large_plain_array(size: usize) -> *mut u8 {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn llrt_release_outgrown() {
     if !is_collector_abandoned()
-        && pages::take_fresh_array_size().is_some_and(|size| size >= gc::GC_get_heap_size() / 4)
+        && this_thread()
+            .fresh_array_size
+            .take()
+            .is_some_and(|size| size >= gc::GC_get_heap_size() / 4)
     {
         probe_stack();
-        UNWIPED_BYTES.set(WIPE_INTERVAL);
+        this_thread().count_unwiped(WIPE_INTERVAL);
         llrt_wipe_stack();
         gc::GC_gcollect();
-        pages::release_dead_arrays();
+        with_collector_lock(|| pages::release_dead_arrays());
     }
 }

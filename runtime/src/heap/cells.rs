@@ -1,50 +1,33 @@
 //! Hands out objects, and fails when the heap is full.
 //!
 //! With interior pointers, the collector pads each object by a byte. Cells come from free lists of
-//! our own, and have exact sizes. Arrays keep the byte, so that a pointer one past their end holds
-//! them. The links of a free list of pointer-free objects are not traced, so those lists are
-//! dropped at each collection.
+//! each thread, and have exact sizes. Arrays keep the byte, so that a pointer one past their end
+//! holds them. The links of a free list of pointer-free objects are not traced, so each collection
+//! drops or marks those lists.
 
+use core::cell::Cell;
 use core::ffi::{c_int, c_void};
 use core::ptr::null_mut;
+use core::sync::atomic::Ordering::SeqCst;
+use core::sync::atomic::{AtomicPtr, compiler_fence};
 
 use boehm_gc_sys as gc;
 
 use super::{BLOCK, GRANULE, marking, pacing, pages};
-use crate::arch::{UNWIPED_BYTES, WIPE_INTERVAL, llrt_wipe_stack, prefetch};
+use crate::arch::{WIPE_INTERVAL, known_thread, llrt_wipe_stack, prefetch, this_thread};
 use crate::escape::{Failure, probe_stack, stop_any_macro};
 use crate::panic::fail;
-use crate::{Global, ceiling, libc};
+use crate::thread::{self, Allocation, FREE_LISTS};
+use crate::{ceiling, libc};
 
 /// Objects up to this size come from our own free lists, without a call of the collector.
-pub(super) const LARGEST_LISTED: usize = 256;
+pub(super) const LARGEST_LISTED: usize = (FREE_LISTS - 1) * GRANULE;
 /// An array of this size is worth a collection, or fresh pages.
 pub(super) const HUGE_ARRAY: usize = 16 << 20;
 const RESERVE_BYTES: usize = 64 << 10;
 
-/// The free cells of `16 * index` bytes. Each is zero but for its first word, which is the link.
-#[unsafe(export_name = "llrt_free_lists")]
-pub static FREE_LISTS: [Global<*mut u8>; LARGEST_LISTED / GRANULE + 1] =
-    [const { Global::new(null_mut()) }; LARGEST_LISTED / GRANULE + 1];
-
-/// As [`FREE_LISTS`], for objects without pointers. These are not zeroed.
-static PLAIN_LISTS: [Global<*mut u8>; LARGEST_LISTED / GRANULE + 1] =
-    [const { Global::new(null_mut()) }; LARGEST_LISTED / GRANULE + 1];
-
-static MODE: Global<Mode> = Global::new(Mode::Normal);
 /// Memory that is given back when the heap is full, for the code that catches the panic.
-static RESERVE: Global<*mut c_void> = Global::new(null_mut());
-
-#[derive(Clone, Copy, PartialEq)]
-enum Mode {
-    Normal,
-    /// Each allocation collects first.
-    Stressed,
-    /// The allocation after that many more fails.
-    FailingAfter(usize),
-    /// The collector's state may be broken, so memory comes from `calloc`.
-    Abandoned,
-}
+static RESERVE: AtomicPtr<c_void> = AtomicPtr::new(null_mut());
 
 /// Whether the collector has to look for pointers in an object.
 #[derive(Clone, Copy, PartialEq)]
@@ -53,17 +36,31 @@ pub(crate) enum Contents {
     Plain,
 }
 
-pub(super) extern "C" fn drop_plain_lists() {
-    PLAIN_LISTS.iter().for_each(|list| list.set(null_mut()));
+/// For the thread that collects. It may be one of C's, which calls libgc itself.
+pub(super) unsafe fn drop_plain_lists() {
+    for list in known_thread().iter().flat_map(|thread| &thread.plain_lists) {
+        list.set(null_mut());
+    }
+}
+
+/// For the others, which may have been stopped in the middle of [`pop`].
+pub(super) unsafe fn mark_plain_lists() {
+    for list in thread::all().flat_map(|thread| &thread.plain_lists) {
+        let mut cell = list.get();
+        while !cell.is_null() {
+            gc::GC_set_mark_bit(cell.cast());
+            cell = *cell.cast();
+        }
+    }
 }
 
 /// Never enters the collector again, because a macro may have been stopped in the middle of it.
-pub(crate) fn abandon_collector() {
-    set_mode(Mode::Abandoned);
+pub(crate) unsafe fn abandon_collector() {
+    set_mode(Allocation::Abandoned);
 }
 
-pub(super) fn is_collector_abandoned() -> bool {
-    MODE.get() == Mode::Abandoned
+pub(super) unsafe fn is_collector_abandoned() -> bool {
+    this_thread().allocation.get() == Allocation::Abandoned
 }
 
 /// Of all that the collector has handed out so far.
@@ -72,23 +69,27 @@ pub unsafe extern "C" fn llrt_allocated_bytes() -> usize {
     gc::GC_get_total_bytes()
 }
 
-/// From now on, each allocation collects first. This is for tests of code that holds pointers.
+/// From now on, each allocation of this thread and of those that it starts collects first. This is
+/// for tests of code that holds pointers.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn llrt_stress_collector() {
-    set_mode(Mode::Stressed);
+    set_mode(Allocation::Stressed);
 }
 
-/// Makes the `nth` allocation from now panic as if the heap were full, or none for 0. This is for
-/// tests of code that must stay sound.
+/// Makes the `nth` allocation of this thread from now panic as if the heap were full, or none for
+/// 0. This is for tests of code that must stay sound.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn llrt_fail_allocation(nth: usize) {
-    set_mode(nth.checked_sub(1).map_or(Mode::Normal, Mode::FailingAfter));
+    set_mode(
+        nth.checked_sub(1)
+            .map_or(Allocation::Normal, Allocation::FailingAfter),
+    );
 }
 
-fn set_mode(mode: Mode) {
-    MODE.set(mode);
+unsafe fn set_mode(mode: Allocation) {
+    this_thread().allocation.set(mode);
     drop_plain_lists();
-    for list in &FREE_LISTS {
+    for list in &this_thread().free_lists {
         list.set(null_mut());
     }
 }
@@ -96,7 +97,7 @@ fn set_mode(mode: Mode) {
 /// A scanned, zeroed cell. `size` is a positive multiple of 16.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn llrt_alloc(size: usize) -> *mut u8 {
-    match FREE_LISTS.get(size / GRANULE) {
+    match this_thread().free_lists.get(size / GRANULE) {
         Some(list) if !list.get().is_null() => pop(list),
         _ => alloc_slowly(size),
     }
@@ -109,38 +110,41 @@ pub(crate) unsafe fn new_cell<T>(value: T) -> *mut T {
     cell
 }
 
-unsafe fn pop(list: &Global<*mut u8>) -> *mut u8 {
+unsafe fn pop(list: &Cell<*mut u8>) -> *mut u8 {
     let cell = list.get();
     // The collector sweeps blocks in the order of their addresses, so this is likely to be next.
     prefetch(cell.wrapping_add(BLOCK).cast());
+    list.set(*cell.cast());
+    // Another thread may collect at any moment, and must find the list whole.
+    compiler_fence(SeqCst);
     // A link left in the padding of a cell would keep its neighbours alive.
-    list.set(cell.cast::<*mut u8>().replace(null_mut()));
+    *cell.cast::<*mut u8>() = null_mut();
     cell
 }
 
 #[cold]
 #[inline(never)]
 unsafe fn alloc_slowly(size: usize) -> *mut u8 {
-    let Some(list) = FREE_LISTS.get(size / GRANULE) else {
+    let Some(list) = this_thread().free_lists.get(size / GRANULE) else {
         return alloc_padded(size, Contents::Scanned);
     };
     probe_stack();
     if !prepare_collector() {
         return checked(libc::calloc(size, 1).cast());
     }
-    UNWIPED_BYTES.set(UNWIPED_BYTES.get() + BLOCK);
+    this_thread().count_unwiped(BLOCK);
     refill(list, size, marking::cell_kind(size));
     let cell = pop(list);
-    if MODE.get() != Mode::Normal {
+    if this_thread().allocation.get() != Allocation::Normal {
         list.set(null_mut());
     }
     cell
 }
 
-unsafe fn refill(list: &Global<*mut u8>, size: usize, kind: c_int) {
+unsafe fn refill(list: &Cell<*mut u8>, size: usize, kind: c_int) {
     pacing::grow_if_due();
     allocate_or_fail(|| {
-        gc::GC_generic_malloc_many(size, kind, list.0.as_ptr().cast());
+        gc::GC_generic_malloc_many(size, kind, list.as_ptr().cast());
         list.get()
     });
 }
@@ -148,7 +152,7 @@ unsafe fn refill(list: &Global<*mut u8>, size: usize, kind: c_int) {
 /// A heap that cannot grow is collected before an allocation fails. The collector's own retries
 /// will not do: a failure uses them up, and the next allocation would fail on a heap of garbage.
 unsafe fn allocate_or_fail(allocate: impl Fn() -> *mut u8) -> *mut u8 {
-    let object = allocate();
+    let object = libc::keeping_errno(&allocate);
     if !object.is_null() {
         return object;
     }
@@ -159,29 +163,31 @@ unsafe fn allocate_or_fail(allocate: impl Fn() -> *mut u8) -> *mut u8 {
 
 /// Sets memory aside for the code that follows a caught "out of memory", if there is any to spare.
 pub(crate) unsafe fn keep_reserve() {
-    if RESERVE.get().is_null() && MODE.get() == Mode::Normal {
+    if RESERVE.load(SeqCst).is_null() && this_thread().allocation.get() == Allocation::Normal {
         probe_stack();
-        RESERVE.set(gc::GC_malloc_atomic(RESERVE_BYTES));
+        RESERVE.store(gc::GC_malloc_atomic(RESERVE_BYTES), SeqCst);
     }
 }
 
 /// Whether the collector may be used.
 unsafe fn prepare_collector() -> bool {
-    match MODE.get() {
-        Mode::Stressed => gc::GC_gcollect(),
-        Mode::FailingAfter(0) => {
-            MODE.set(Mode::Normal);
+    match this_thread().allocation.get() {
+        Allocation::Stressed => gc::GC_gcollect(),
+        Allocation::FailingAfter(0) => {
+            this_thread().allocation.set(Allocation::Normal);
             fail("out of memory");
         }
-        Mode::FailingAfter(count) => MODE.set(Mode::FailingAfter(count - 1)),
-        Mode::Normal | Mode::Abandoned => {}
+        Allocation::FailingAfter(count) => this_thread()
+            .allocation
+            .set(Allocation::FailingAfter(count - 1)),
+        Allocation::Normal | Allocation::Abandoned => {}
     }
-    MODE.get() != Mode::Abandoned
+    this_thread().allocation.get() != Allocation::Abandoned
 }
 
 /// An object that a pointer one past its end keeps alive. It is zeroed if it is scanned.
 pub(crate) unsafe fn alloc_padded(size: usize, contents: Contents) -> *mut u8 {
-    match PLAIN_LISTS.get(size / GRANULE + 1) {
+    match this_thread().plain_lists.get(size / GRANULE + 1) {
         Some(list) if contents == Contents::Plain && !list.get().is_null() => pop(list),
         list => alloc_padded_slowly(size, contents, list),
     }
@@ -191,11 +197,13 @@ pub(crate) unsafe fn alloc_padded(size: usize, contents: Contents) -> *mut u8 {
 unsafe fn alloc_padded_slowly(
     size: usize,
     contents: Contents,
-    list: Option<&Global<*mut u8>>,
+    list: Option<&Cell<*mut u8>>,
 ) -> *mut u8 {
     probe_stack();
-    if let Some(list) = list.filter(|_| contents == Contents::Plain && MODE.get() == Mode::Normal) {
-        UNWIPED_BYTES.set(UNWIPED_BYTES.get() + BLOCK);
+    if let Some(list) = list.filter(|_| {
+        contents == Contents::Plain && this_thread().allocation.get() == Allocation::Normal
+    }) {
+        this_thread().count_unwiped(BLOCK);
         let bytes = (size + 1).next_multiple_of(GRANULE);
         refill(list, bytes, gc::GC_I_PTRFREE);
         return pop(list);
@@ -205,11 +213,11 @@ unsafe fn alloc_padded_slowly(
     }
     if size >= pages::LARGE_ARRAY {
         // The collector's frames would cover the address that an earlier array has left there.
-        UNWIPED_BYTES.set(WIPE_INTERVAL);
+        this_thread().count_unwiped(WIPE_INTERVAL);
         llrt_wipe_stack();
     }
     // The new array counts towards the next wipe, which must erase its own address.
-    UNWIPED_BYTES.set(UNWIPED_BYTES.get() + size);
+    this_thread().count_unwiped(size);
     let old_heap = gc::GC_get_heap_size();
     // Whatever the budget, the heap should not grow by this much while a dead array could make room.
     if size >= HUGE_ARRAY && size >= old_heap / 4 {
@@ -227,16 +235,14 @@ unsafe fn alloc_padded_slowly(
 }
 
 /// Panics with "out of memory" if an allocation gave null.
-pub(super) fn checked(object: *mut u8) -> *mut u8 {
+pub(super) unsafe fn checked(object: *mut u8) -> *mut u8 {
     if object.is_null() {
-        // SAFETY: no frame between here and the call of a macro has anything to drop.
-        unsafe { stop_any_macro(Failure::Memory) };
-        if MODE.get() != Mode::Abandoned {
-            // SAFETY: nothing else knows the reserve, and the collector ignores a null.
-            unsafe { gc::GC_free(RESERVE.0.replace(null_mut())) };
+        stop_any_macro(Failure::Memory);
+        if !is_collector_abandoned() {
+            gc::GC_free(RESERVE.swap(null_mut(), SeqCst));
         }
         // The frames that the panic leaves may be all that holds what has filled the heap.
-        UNWIPED_BYTES.set(WIPE_INTERVAL);
+        this_thread().count_unwiped(WIPE_INTERVAL);
         fail("out of memory");
     }
     object

@@ -5,8 +5,9 @@ use core::ffi::c_void;
 use boehm_gc_sys as gc;
 
 use super::pacing::budget;
+use super::world::with_collector_lock;
 use super::{BLOCK, HUGE_PAGE};
-use crate::arch::PAGE;
+use crate::arch::{PAGE, this_thread};
 use crate::{Global, libc};
 
 /// From this size on, the pages of an array are worth a system call.
@@ -15,9 +16,6 @@ pub(super) const LARGE_ARRAY: usize = 256 << 10;
 /// The start and size of the latest large arrays. The bits of the start are flipped, which hides it
 /// from the collector.
 static LARGE_ARRAYS: Global<[(usize, usize); 16]> = Global::new([(!0, 0); 16]);
-
-/// Whether the heap grew for the last of them.
-static LATEST_ARRAY_IS_FRESH: Global<bool> = Global::new(false);
 
 /// Call it after each growth of the heap.
 pub(super) unsafe fn note_growth() {
@@ -34,27 +32,17 @@ pub(super) unsafe fn note_growth() {
 
 /// The heap had the size `old_heap` before the array was allocated.
 pub(super) unsafe fn note_large_array(array: *mut u8, size: usize, old_heap: usize) {
-    LATEST_ARRAY_IS_FRESH.set(gc::GC_get_heap_size() > old_heap);
-    let mut arrays = LARGE_ARRAYS.get();
-    arrays.rotate_left(1);
-    arrays[arrays.len() - 1] = (!(array as usize), size);
-    LARGE_ARRAYS.set(arrays);
+    let is_fresh = gc::GC_get_heap_size() > old_heap;
+    this_thread().fresh_array_size.set(is_fresh.then_some(size));
+    with_collector_lock(|| {
+        let mut arrays = LARGE_ARRAYS.get();
+        arrays.rotate_left(1);
+        arrays[arrays.len() - 1] = (!(array as usize), size);
+        LARGE_ARRAYS.set(arrays);
+    });
     if size >= 2 * HUGE_PAGE {
         advise(array as usize, array as usize + size, libc::MADV_HUGEPAGE);
     }
-}
-
-/// The size of the latest large array, if the heap grew for it.
-pub(super) fn fresh_array_size() -> Option<usize> {
-    let [.., (_, size)] = LARGE_ARRAYS.get();
-    LATEST_ARRAY_IS_FRESH.get().then_some(size)
-}
-
-/// The same, but only once for each array.
-pub(super) fn take_fresh_array_size() -> Option<usize> {
-    let size = fresh_array_size();
-    LATEST_ARRAY_IS_FRESH.set(false);
-    size
 }
 
 /// Zeroes memory by giving its pages back, so that they cost nothing until they are used.
@@ -70,6 +58,7 @@ pub(super) unsafe fn zero_lazily(start: *mut u8, size: usize) {
 
 /// If the heap had to grow, what dead arrays have left is too small to be of use: a growing vector
 /// leaves such storage behind. The collector would keep its pages for several collections.
+/// The caller holds the collector's lock, or another thread could take a block that was seen free.
 pub(super) unsafe fn release_dead_arrays() {
     for (hidden, size) in LARGE_ARRAYS.get() {
         let (mut free_from, end) = (!hidden, !hidden + size / BLOCK * BLOCK);

@@ -37,9 +37,11 @@ impl Root {
 
 impl Drop for Root {
     fn drop(&mut self) {
-        if !is_collector_abandoned() {
-            // SAFETY: only this value knows the word.
-            unsafe { gc::GC_free(self.list.cast()) }
+        // SAFETY: only this value knows the word.
+        unsafe {
+            if !is_collector_abandoned() {
+                gc::GC_free(self.list.cast());
+            }
         }
     }
 }

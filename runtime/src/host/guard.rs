@@ -8,7 +8,7 @@ use core::ffi::{c_int, c_void};
 use core::ptr::null_mut;
 
 pub use crate::arch::Entry;
-use crate::arch::{CATCHER, Context, enter_macro};
+use crate::arch::{Context, enter_macro, this_thread};
 use crate::ceiling::limit_growth;
 use crate::digits::Digits;
 use crate::escape::*;
@@ -77,11 +77,13 @@ pub unsafe extern "C" fn llrt_call_macro(
         set_timer(seconds);
         TIMER_SET.set(now);
     }
-    let catcher = CATCHER.0.replace(0);
+    let thread = this_thread();
+    let (catcher, isolation) = (thread.catcher.take(), thread.isolation.take());
     globals::switch(true);
     enter_macro(result, call, entry);
     globals::switch(false);
-    CATCHER.set(catcher);
+    thread.catcher.set(catcher);
+    thread.isolation.set(isolation);
     limit_growth(None);
     libc::fflush(libc::stdout);
     match FAILURE.get() {

@@ -7,31 +7,37 @@ use crate::Global;
 use crate::callback::llrt_open_callback;
 use crate::catch::*;
 use crate::escape::llrt_probe_stack;
-use crate::globals::{llrt_begin_global, llrt_end_global};
+use crate::globals::*;
 use crate::heap::*;
 use crate::libc::{self, File, Status};
 use crate::number::{llrt_decimal_to_f64, llrt_f64_to_fixed, llrt_f64_to_scientific};
+use crate::output::{llrt_flush, llrt_print, llrt_write};
 use crate::panic::{fail, llrt_exit, llrt_panic_at};
 use crate::process::*;
 use crate::scalar::*;
 use crate::signal_pipes::{llrt_unwatch_signal, llrt_watch_signal};
-use crate::streams::{llrt_close, llrt_note_failed_write, llrt_read_line};
+use crate::streams::{llrt_close, llrt_read, llrt_read_line, llrt_seek};
 use crate::string::{Str, llrt_string_find};
 use crate::symbols::{PUBLIC, Symbol, symbols};
 use crate::system::llrt_hash_seed;
+use crate::threads::start::*;
+use crate::threads::sync::*;
 use crate::unicode::*;
 
 /// Beyond [`PUBLIC`]: what generated code calls, and the parts of libc that the compiler has to
 /// know about.
 static FOR_MACROS: &[Symbol] = symbols! {
-    llrt_alloc, llrt_alloc_array, llrt_alloc_plain_array, llrt_free_lists = FREE_LISTS.as_ptr(),
-    llrt_allocated_bytes,
+    llrt_alloc, llrt_alloc_array, llrt_alloc_plain_array, llrt_allocated_bytes,
     llrt_panic_at, llrt_stress_collector, llrt_fail_allocation, llrt_probe_stack, llrt_hash_seed,
     llrt_package_root, llrt_string_find, llrt_release_outgrown,
-    llrt_close, llrt_note_failed_write, llrt_release_child, llrt_read_line,
+    llrt_close, llrt_release_child, llrt_read_line, llrt_read, llrt_seek,
+    llrt_write, llrt_print, llrt_flush,
     llrt_decimal_to_f64, llrt_f64_to_fixed, llrt_f64_to_scientific,
     llrt_catch, llrt_push_cleanup, llrt_pop_cleanup, llrt_run_cleanup, llrt_open_callback,
-    llrt_begin_global, llrt_end_global,
+    llrt_begin_global, llrt_end_global, llrt_global_cell, llrt_isolate,
+    llrt_threads_allowed, llrt_thread_id, llrt_start_thread, llrt_block,
+    llrt_lock, llrt_unlock, llrt_await, llrt_signal, llrt_broadcast,
+    llrt_atomic_load, llrt_atomic_store, llrt_atomic_add, llrt_atomic_compare_and_set,
     llrt_is_alphabetic, llrt_is_lowercase, llrt_is_uppercase, llrt_to_lowercase, llrt_to_uppercase,
     llrt_lowercase_at, llrt_uppercase_at, llrt_watch_signal, llrt_unwatch_signal,
     llrt_spawn_process_in, llrt_execute_process_in, llrt_environment,
@@ -39,9 +45,9 @@ static FOR_MACROS: &[Symbol] = symbols! {
 
     exit = llrt_exit, _exit = llrt_exit, _Exit = llrt_exit, quick_exit = llrt_exit,
     fopen = open_file, opendir = open_directory, open = open_descriptor, stat = read_status,
-    // Only the static linker finds these, and before glibc 2.33 also `fstat` and `lstat`.
+    lstat = read_link_status,
+    // Only the static linker finds these, and before glibc 2.33 also `fstat`.
     atexit = libc::atexit, at_quick_exit = libc::at_quick_exit, pthread_atfork, fstat = libc::fstat,
-    lstat = libc::lstat,
 };
 
 /// A table of functions whose addresses alone are needed, so that their types do not matter.
@@ -226,4 +232,10 @@ unsafe extern "C" fn read_status(path: *const c_char, status: *mut Status) -> c_
     let result = libc::stat(path, status);
     record_read(path, before, result == 0);
     result
+}
+
+/// Make follows links, so the path is logged as `stat` finds it: a link to nothing is a miss.
+unsafe extern "C" fn read_link_status(path: *const c_char, status: *mut Status) -> c_int {
+    read_status(path, status);
+    libc::lstat(path, status)
 }

@@ -11,6 +11,7 @@ use crate::escape::{self, Failure};
 use crate::libc::{self, SignalInfo};
 use crate::panic::{fail, write_error};
 use crate::string::Str;
+use crate::threads::start::ARE_ALLOWED;
 use crate::{Global, callback, fault, heap, signal};
 
 const STACK_SIZE: usize = 1 << 30;
@@ -59,6 +60,7 @@ pub unsafe extern "C" fn llrt_run_compiler(
         gc::GC_expand_hp(FIRST_HEAP - size);
     }
 
+    ARE_ALLOWED.set(false);
     let old_bottom = signal::stack_bottom();
     switch_stack(
         code,
@@ -67,6 +69,7 @@ pub unsafe extern "C" fn llrt_run_compiler(
         BOTTOM.get(),
         run_on_new_stack,
     );
+    ARE_ALLOWED.set(true);
     libc::munmap(start, STACK_SIZE);
     crate::start::handle_faults();
     cleanup::llrt_remove_temporaries();

@@ -78,7 +78,7 @@ pub fn link_executable(
     words.push(write_scratch_file(scratch, "libllrt.a", runtime)?);
     words.push("-Wl,--eh-frame-hdr,--gc-sections,--no-as-needed".to_string());
     words.extend_from_slice(link_words);
-    words.push("-lm".to_string());
+    words.extend(["-lm", "-pthread"].map(String::from));
     run_linker(scratch, &words, target)
 }
 

@@ -3,6 +3,7 @@
 use core::arch::naked_asm;
 use core::ffi::c_void;
 
+use super::local::find_word;
 use super::{CATCHER, Code, Entry, MACRO_CALLER};
 
 /// Makes a frame of 176 bytes with all that a function must preserve. The word at 160 is free.
@@ -74,12 +75,13 @@ pub(crate) unsafe extern "C" fn attempt(environment: *mut c_void, code: Code) {
     naked_asm!(
         ".cfi_startproc",
         save_registers!(),
-        "adrp x16, {catcher}; ldr x17, [x16, :lo12:{catcher}]; stp x17, xzr, [sp, #160]",
-        "str x29, [x16, :lo12:{catcher}]",
+        find_word!(),
+        "ldr x16, [x16]; ldr x17, [x16, #{catcher}]; stp x17, xzr, [sp, #160]",
+        "str x29, [x16, #{catcher}]",
         "bl {call_closure}",
         "b {resume}",
         ".cfi_endproc",
-        catcher = sym CATCHER,
+        catcher = const CATCHER,
         call_closure = sym call_closure,
         resume = sym resume,
     )
@@ -89,10 +91,11 @@ pub(crate) unsafe extern "C" fn attempt(environment: *mut c_void, code: Code) {
 #[unsafe(naked)]
 pub(crate) unsafe extern "C" fn resume() -> ! {
     naked_asm!(
-        "adrp x16, {catcher}; ldr x17, [x16, :lo12:{catcher}]; mov sp, x17",
-        "ldr x17, [sp, #160]; str x17, [x16, :lo12:{catcher}]",
+        find_word!(),
+        "ldr x16, [x16]; ldr x17, [x16, #{catcher}]; mov sp, x17",
+        "ldr x17, [sp, #160]; str x17, [x16, #{catcher}]",
         restore_registers!(),
         "ret",
-        catcher = sym CATCHER,
+        catcher = const CATCHER,
     )
 }

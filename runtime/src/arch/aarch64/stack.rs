@@ -4,6 +4,7 @@ use core::arch::{asm, naked_asm};
 use core::ffi::c_void;
 
 use super::jumps::{restore_registers, save_registers};
+use super::local::find_word;
 use super::{Code, Runner, UNWIPED_BYTES, WIPE_INTERVAL};
 
 /// Reads the stack 64 KiB below the caller's frame, and so faults if it does not reach that far.
@@ -18,15 +19,16 @@ pub(crate) unsafe fn touch_stack_below() {
 #[unsafe(naked)]
 pub unsafe extern "C" fn llrt_wipe_stack() {
     naked_asm!(
-        "adrp x16, {unwiped}; ldr x17, [x16, :lo12:{unwiped}]",
+        find_word!(),
+        "ldr x16, [x16]; ldr x17, [x16, #{unwiped}]",
         "cmp x17, #{interval}",
         "b.lo 3f",
-        "str xzr, [x16, :lo12:{unwiped}]",
+        "str xzr, [x16, #{unwiped}]",
         "mov x17, #512",
         "2: stp xzr, xzr, [sp, #-16]!; subs x17, x17, #1; b.ne 2b",
         "add sp, sp, #8192",
         "3: ret",
-        unwiped = sym UNWIPED_BYTES,
+        unwiped = const UNWIPED_BYTES,
         interval = const WIPE_INTERVAL,
     )
 }

@@ -2,6 +2,8 @@
 //! checks them.
 
 #[allow(non_upper_case_globals)]
+pub const SYS_futex: i64 = 98;
+#[allow(non_upper_case_globals)]
 pub const SYS_getrandom: i64 = 278;
 
 /// `struct stat`

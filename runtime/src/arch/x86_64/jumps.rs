@@ -52,12 +52,13 @@ pub(crate) unsafe extern "C" fn attempt(environment: *mut c_void, code: Code) {
     naked_asm!(
         ".cfi_startproc",
         "push rbp; mov rbp, rsp; .cfi_def_cfa rbp, 16; .cfi_offset rbp, -16",
-        "push rbx; push r12; push r13; push r14; push r15; push qword ptr [rip + {catcher}]",
-        "mov [rip + {catcher}], rsp",
+        "mov rax, qword ptr fs:[llrl_thread@TPOFF]",
+        "push rbx; push r12; push r13; push r14; push r15; push qword ptr [rax + {catcher}]",
+        "mov [rax + {catcher}], rsp",
         "call {call_closure}",
         "jmp {resume}",
         ".cfi_endproc",
-        catcher = sym CATCHER,
+        catcher = const CATCHER,
         call_closure = sym call_closure,
         resume = sym resume,
     )
@@ -67,9 +68,10 @@ pub(crate) unsafe extern "C" fn attempt(environment: *mut c_void, code: Code) {
 #[unsafe(naked)]
 pub(crate) unsafe extern "C" fn resume() -> ! {
     naked_asm!(
-        "mov rsp, [rip + {catcher}]",
-        "pop qword ptr [rip + {catcher}]; pop r15; pop r14; pop r13; pop r12; pop rbx; pop rbp",
+        "mov rax, qword ptr fs:[llrl_thread@TPOFF]",
+        "mov rsp, [rax + {catcher}]",
+        "pop qword ptr [rax + {catcher}]; pop r15; pop r14; pop r13; pop r12; pop rbx; pop rbp",
         "ret",
-        catcher = sym CATCHER,
+        catcher = const CATCHER,
     )
 }

@@ -2,6 +2,7 @@
 
 mod context;
 mod jumps;
+mod local;
 mod stack;
 mod system;
 mod thunks;
@@ -10,9 +11,11 @@ use super::*;
 
 pub use context::Context;
 pub(crate) use jumps::{attempt, call_closure, enter_macro, leave_macro, resume};
+pub(crate) use local::set_this_thread;
+pub(super) use local::thread_pointer;
 pub use stack::llrt_wipe_stack;
 pub(crate) use stack::{switch_stack, touch_stack_below};
-pub use system::{SYS_getrandom, Status};
+pub use system::{SYS_futex, SYS_getrandom, Status};
 pub(crate) use thunks::{Frame, THUNK, enter_callback, thunk_code};
 
 /// The largest page that the kernel may use. What `madvise` gets must be a multiple of it.

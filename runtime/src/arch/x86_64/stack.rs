@@ -17,14 +17,15 @@ pub(crate) unsafe fn touch_stack_below() {
 #[unsafe(naked)]
 pub unsafe extern "C" fn llrt_wipe_stack() {
     naked_asm!(
-        "cmp qword ptr [rip + {unwiped}], {interval}",
+        "mov r11, qword ptr fs:[llrl_thread@TPOFF]",
+        "cmp qword ptr [r11 + {unwiped}], {interval}",
         "jb 3f",
-        "mov qword ptr [rip + {unwiped}], 0",
+        "mov qword ptr [r11 + {unwiped}], 0",
         "mov r11d, 1024",
         "2: push 0; dec r11d; jnz 2b",
         "add rsp, 8192",
         "3: ret",
-        unwiped = sym UNWIPED_BYTES,
+        unwiped = const UNWIPED_BYTES,
         interval = const WIPE_INTERVAL,
     )
 }

@@ -2,6 +2,8 @@
 //! checks them.
 
 #[allow(non_upper_case_globals)]
+pub const SYS_futex: i64 = 202;
+#[allow(non_upper_case_globals)]
 pub const SYS_getrandom: i64 = 318;
 
 /// `struct stat`
