@@ -3,6 +3,7 @@
 mod diagnostics;
 mod fields;
 mod files_and_folders;
+mod imports;
 mod macros;
 mod neovim;
 mod protocol;
