@@ -7,6 +7,7 @@ mod programs;
 mod projects;
 pub mod scaling;
 mod searches;
+mod threads;
 
 use crate::Outcome;
 use crate::stages::Builder;
@@ -15,7 +16,7 @@ use anyhow::Result;
 use serde_json::json;
 use std::path::Path;
 
-const PARTS: [&str; 10] = [
+const PARTS: [&str; 11] = [
     "bootstrap",
     "hello",
     "rebuild",
@@ -25,6 +26,7 @@ const PARTS: [&str; 10] = [
     "tools",
     "lsp",
     "chibi",
+    "threads",
     "programs",
 ];
 
@@ -69,6 +71,9 @@ pub fn bench<'a>(
     }
     if wants("lsp") {
         parts.push(("lsp", lsp::language_server(compiler)?));
+    }
+    if wants("threads") {
+        parts.push(("threads", threads::parallel_map(tree, compiler)?));
     }
     let names: Vec<_> = programs::names()
         .into_iter()
