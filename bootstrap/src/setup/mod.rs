@@ -30,7 +30,7 @@ use survey::{Part, missing_packages};
 use xshell::{Shell, cmd};
 
 pub use cargo::Cargo;
-pub use pinned::RUN_PATH;
+pub use pinned::{RUN_PATH, installer};
 
 /// The file that `llrl` loads when a build needs LLVM, as `llvm/library.llrl` names it.
 const LLVM_LIBRARY: &str = "libLLVM.so.22.1";

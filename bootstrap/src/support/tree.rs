@@ -58,10 +58,11 @@ const OTHER_PARTS: [&str; 10] = [
     "tests",
 ];
 
-/// Whether `llrl build` or `llrl doc` has written the file.
+/// Whether `llrl build`, `llrl doc` or npm has written the file.
 fn is_built(file: &Path) -> bool {
     let is_output = |it: &Path| it.ends_with("build") && it.with_file_name("llrl.package").exists();
-    file.ancestors().any(is_output)
+    let is_from_npm = |it: &Path| it.ends_with("node_modules") || it.ends_with("llrl.vsix");
+    file.ancestors().any(|it| is_output(it) || is_from_npm(it))
 }
 
 /// The path of an llrl stage (1 and up), from the root of the tree.

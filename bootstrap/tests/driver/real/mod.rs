@@ -8,6 +8,7 @@ mod planted;
 mod refactor;
 mod release;
 mod trust;
+mod vscode;
 mod workbench;
 
 use crate::Run;
