@@ -4,8 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::program::Program;
 use super::tree::{
-    Entity, EntityId, EntityKind, ModuleId, ParamId, TypeCon, TypeDecl, TypeExpr, TypeExprForm,
-    TypeForm,
+    Entity, EntityId, EntityKind, ModuleId, ParamId, TypeCon, TypeExpr, TypeExprForm, TypeForm,
 };
 use super::well_known::{WellKnown, well_known};
 
@@ -39,8 +38,8 @@ pub struct Sharing<'p> {
     program: &'p Program,
     own: &'p [Entity],
     summaries: HashMap<EntityId, Summary>,
-    unsettled: Vec<(EntityId, &'p TypeDecl)>,
-    changed: bool,
+    readers: HashMap<EntityId, Vec<EntityId>>,
+    stale: Vec<EntityId>,
     assigned: HashMap<ModuleId, HashSet<EntityId>>,
 }
 
@@ -50,20 +49,22 @@ impl<'p> Sharing<'p> {
             program,
             own,
             summaries: HashMap::new(),
-            unsettled: Vec::new(),
-            changed: false,
+            readers: HashMap::new(),
+            stale: Vec::new(),
             assigned: HashMap::new(),
         }
     }
 
     pub fn summary(&mut self, head: TypeCon) -> Summary {
         self.summary_so_far(head);
-        while std::mem::take(&mut self.changed) {
-            for (id, decl) in self.unsettled.clone() {
-                self.scan_fields(id, decl);
+        while !self.stale.is_empty() {
+            let mut done = HashSet::new();
+            for id in std::mem::take(&mut self.stale) {
+                if done.insert(id) {
+                    self.scan_fields(id);
+                }
             }
         }
-        self.unsettled.clear();
         self.summary_so_far(head)
     }
 
@@ -105,8 +106,7 @@ impl<'p> Sharing<'p> {
         }
         let hazard = self.is_assigned(id).then_some(Hazard::Mutable);
         self.summaries.insert(id, Summary { hazard, held });
-        self.scan_fields(id, decl);
-        self.unsettled.push((id, decl));
+        self.scan_fields(id);
         self.summaries[&id].clone()
     }
 
@@ -126,27 +126,37 @@ impl<'p> Sharing<'p> {
         found.contains(&id)
     }
 
-    fn scan_fields(&mut self, owner: EntityId, decl: &TypeDecl) {
+    fn scan_fields(&mut self, owner: EntityId) {
         let mut summary = self.summaries[&owner].clone();
-        if summary.hazard.is_some() {
+        let (EntityKind::Type(decl), None) = (self.kind_of(owner), summary.hazard) else {
             return;
-        }
+        };
         let mut params = HashSet::new();
         summary.hazard = decl.constructors.iter().find_map(|&id| {
             let EntityKind::Constructor(constructor) = self.kind_of(id) else {
                 return None;
             };
             let mut fields = constructor.fields.iter().flatten().enumerate();
-            fields.find_map(|(at, it)| Some(Hazard::Field(id, at, self.scan(it, &mut params)?)))
+            fields.find_map(|(at, it)| {
+                Some(Hazard::Field(id, at, self.scan(it, owner, &mut params)?))
+            })
         });
         let held = decl.params.iter().map(|it| params.contains(&it.id));
         let before = std::mem::replace(&mut summary.held, held.collect());
-        self.changed |= summary.hazard.is_some() || summary.held != before;
+        if summary.hazard.is_some() || summary.held != before {
+            self.stale
+                .extend(self.readers.remove(&owner).unwrap_or_default());
+        }
         self.summaries.insert(owner, summary);
     }
 
     /// Adds the parameters that the type holds, until it meets a head that has a hazard.
-    fn scan(&mut self, ty: &TypeExpr, params: &mut HashSet<ParamId>) -> Option<TypeCon> {
+    fn scan(
+        &mut self,
+        ty: &TypeExpr,
+        owner: EntityId,
+        params: &mut HashSet<ParamId>,
+    ) -> Option<TypeCon> {
         let (head, args) = spine(ty);
         let mut summary = Summary::holding_all(None);
         match *head {
@@ -155,12 +165,15 @@ impl<'p> Sharing<'p> {
                 if summary.hazard.is_some() {
                     return Some(con);
                 }
+                if let TypeCon::Declared(id) = con {
+                    self.readers.entry(id).or_default().push(owner);
+                }
             }
             TypeExprForm::Param(param) => _ = params.insert(param),
             _ => return None,
         }
         let mut held = (0..args.len()).filter(|&position| summary.holds(position));
-        held.find_map(|position| self.scan(args[position], params))
+        held.find_map(|position| self.scan(args[position], owner, params))
     }
 }
 
