@@ -129,16 +129,19 @@ impl<'p> Checker<'p> {
     }
 
     /// Says whether the captured value has a hazard.
-    fn refuse_hazard(&mut self, capture: Capture) -> bool {
+    fn refuse_hazard(&mut self, capture: Capture<'p>) -> bool {
         if !self
             .culprit(capture.ty)
             .is_some_and(|it| self.is_hazardous(it))
         {
             return false;
         }
-        let diagnostic = self.unshareable_capture(capture);
-        let same = |it: &Diagnostic| it.span == diagnostic.span && it.message == diagnostic.message;
-        if !self.faults.diagnostics.iter().any(same) {
+        if self
+            .shares
+            .refused
+            .insert((capture.name, capture.span.start))
+        {
+            let diagnostic = self.unshareable_capture(capture);
             self.faults.diagnostics.push(diagnostic);
         }
         true

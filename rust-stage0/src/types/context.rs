@@ -1,7 +1,7 @@
 //! The state of checking one module, and what it knows of the modules before it. Twin of
 //! types/context.llrl, which explains the fields.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use super::faults::Faults;
@@ -103,6 +103,7 @@ pub struct Shares<'p> {
     pub locals: HashMap<FunctionId, &'p Function>,
     pub captures: HashMap<(SiteId, usize), Capture<'p>>,
     pub globals: Vec<(EntityId, Span, Option<Span>)>,
+    pub refused: HashSet<(&'p str, u32)>,
 }
 
 pub struct Checker<'p> {
@@ -194,6 +195,7 @@ impl<'p> Checker<'p> {
                 locals: HashMap::new(),
                 captures: HashMap::new(),
                 globals: Vec::new(),
+                refused: HashSet::new(),
             },
         }
     }

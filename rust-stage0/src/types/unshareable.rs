@@ -57,7 +57,7 @@ impl Checker<'_> {
                 }
                 Hazard::Mutable => (
                     format!("{name} can be changed in place"),
-                    "guard it with a lock of std/lock, or send shareable values through std/channel",
+                    "put it in a lock of std/lock, copy it with std/frozen, or use std/channel",
                 ),
                 Hazard::Function => (
                     hiding("a function"),
