@@ -28,15 +28,19 @@ use llrl_tests::{Run, Scratch, root, target};
 use std::collections::HashMap;
 use std::mem::offset_of;
 
-const OS_LAYER: &str = "llrl-src/std/internal/os.llrl";
-const NET_LAYER: &str = "llrl-src/std/internal/os-net.llrl";
+const OS_LAYER: [&str; 3] = [
+    "llrl-src/std/internal/os.llrl",
+    "llrl-src/std/internal/os-net.llrl",
+    "llrl-src/std/internal/os-epoll.llrl",
+];
 const TARGET_TABLES: [&str; 2] = [
     "llrl-src/compiler/layout/targets.llrl",
     "rust-stage0/src/layout/targets.rs",
 ];
 const HEADERS: &str = "dirent dlfcn errno fcntl limits locale poll sched signal stddef stdio
     stdlib string sys/auxv sys/file sys/mman sys/prctl sys/socket sys/stat sys/syscall sys/time
-    sys/wait sys/xattr termios time ucontext unistd pthread stdio_ext linux/futex arpa/inet netdb netinet/in netinet/tcp sys/un";
+    sys/wait sys/xattr termios time ucontext unistd pthread stdio_ext linux/futex arpa/inet netdb netinet/in netinet/tcp sys/un
+    sys/epoll sys/eventfd";
 
 /// A C expression, and the value that we take it to have.
 type Claim = (String, String);
@@ -174,7 +178,7 @@ fn the_os_layer_agrees_with_the_headers() {
             || (line.starts_with("(function ") && !line.starts_with("(function ("))
     };
     for table in TARGET_TABLES {
-        let source = with_facts(&(text_of(OS_LAYER) + &text_of(NET_LAYER)), &text_of(table));
+        let source = with_facts(&OS_LAYER.map(text_of).concat(), &text_of(table));
         let lines = source.lines().filter(is_declaration);
         let claims: Vec<_> = lines.flat_map(claims_of_line).collect();
         assert!(claims.len() > 100);
@@ -326,8 +330,7 @@ fn the_runtime_agrees_with_the_headers() {
 fn only_the_os_layer_declares_functions_of_the_c_library() {
     let mut strays = Vec::new();
     for file in files::list(&root().join("llrl-src")).unwrap() {
-        if file.ends_with(OS_LAYER) || file.ends_with(NET_LAYER) || file.ends_with("std/math.llrl")
-        {
+        if OS_LAYER.iter().any(|it| file.ends_with(it)) || file.ends_with("std/math.llrl") {
             continue;
         }
         let text = String::from_utf8_lossy(&files::read(&file).unwrap()).into_owned();
@@ -379,7 +382,7 @@ fn glibc_symbols() -> HashMap<String, bool> {
 #[test]
 fn no_function_came_after_glibc_2_17() {
     let runtime = text_of("runtime/src/libc.rs");
-    let std = text_of(OS_LAYER) + &text_of(NET_LAYER) + &text_of("llrl-src/std/math.llrl");
+    let std = OS_LAYER.map(text_of).concat() + &text_of("llrl-src/std/math.llrl");
     let in_runtime = runtime.split(" fn ").filter_map(|it| it.split('(').next());
     let in_std = std.split('"');
     let symbols = glibc_symbols();
