@@ -181,6 +181,7 @@ fn the_examples_are_packages_that_pass_their_tests() {
     for (name, words, says) in [
         ("sqlite", "run", "2. fig: 3"),
         ("parser", "run", "2*(3+4)-5 = 9"),
+        ("kv-server", "run -- --help", "Stores JSON"),
         ("duplicates", "run -- --help", "equal contents"),
         (
             "log-analyser",
