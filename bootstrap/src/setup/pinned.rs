@@ -197,7 +197,7 @@ impl<'a> Pinned<'a> {
             &self.test_tools(),
             &downloads(&self.folder)[0],
         )?;
-        let packages = "make nvim git gdb openssh libsqlite binutils elfutils";
+        let packages = "make nvim git gdb curl python openssh libsqlite binutils elfutils";
         process::succeed(install.args(packages.split(' ')))?;
         let header = self.test_tools().join("include/dwarf.h");
         files::link(header, &self.test_libraries().join("dwarf.h"))?;

@@ -121,6 +121,8 @@ pub fn test_tools(environment: &Environment) -> Vec<Part> {
         part("neovim", version("nvim"), Some("neovim")),
         part("git", version("git"), Some("git")),
         part("gdb", version("gdb"), Some("gdb")),
+        part("curl", version("curl"), Some("curl")),
+        part("python", version("python3"), Some("python3")),
         part("ssh-keygen", ssh_keygen, Some("openssh-client")),
         part("sqlite", sqlite, Some("libsqlite3-dev")),
         part("elfutils", version("eu-elflint"), Some("elfutils")),
