@@ -1,6 +1,7 @@
 //! `bench`: how fast the compiler and its programs are, each figure beside a baseline of the same run.
 
 mod builds;
+mod http;
 mod lsp;
 mod memory;
 mod programs;
@@ -16,7 +17,7 @@ use anyhow::Result;
 use serde_json::json;
 use std::path::Path;
 
-const PARTS: [&str; 11] = [
+const PARTS: [&str; 12] = [
     "bootstrap",
     "hello",
     "rebuild",
@@ -27,6 +28,7 @@ const PARTS: [&str; 11] = [
     "lsp",
     "chibi",
     "threads",
+    "http",
     "programs",
 ];
 
@@ -74,6 +76,9 @@ pub fn bench<'a>(
     }
     if wants("threads") {
         parts.push(("threads", threads::parallel_map(tree, compiler)?));
+    }
+    if wants("http") {
+        parts.push(("http", http::servers(compiler)?));
     }
     let names: Vec<_> = programs::names()
         .into_iter()
