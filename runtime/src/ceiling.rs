@@ -63,7 +63,7 @@ pub(crate) unsafe fn limit_growth(bytes: Option<usize>) {
 /// Mappings go downwards, so while a filler is mapped, the new section ends at an aligned address.
 pub(crate) unsafe fn grow_aligned(bytes: usize, alignment: usize) {
     if can_map(4 * bytes + ROOM_TO_GO_ON)
-        && let Some(start) = map(bytes + alignment)
+        && let Some(start) = libc::map_fresh(bytes + alignment)
     {
         let end = start + bytes + alignment;
         let filler = (end - 1) / alignment * alignment;
@@ -77,7 +77,7 @@ pub(crate) unsafe fn grow_aligned(bytes: usize, alignment: usize) {
 pub(crate) unsafe fn note_growth(heap_size: usize) {
     match STATE.get() {
         State::WithoutSpare => {
-            if let Some(spare) = map(SPARE) {
+            if let Some(spare) = libc::map_fresh(SPARE) {
                 STATE.set(State::Growing { spare });
             }
         }
@@ -124,13 +124,7 @@ unsafe fn free_last_section() -> bool {
     true
 }
 
-/// Writable, so that it counts against every kind of limit. Its pages are never touched.
-unsafe fn map(size: usize) -> Option<usize> {
-    let access = libc::PROT_READ | libc::PROT_WRITE;
-    let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;
-    libc::mmap(0, size, access, flags, -1, 0).try_into().ok()
-}
-
+/// The mapping is writable, so that it counts against every kind of limit.
 unsafe fn can_map(size: usize) -> bool {
-    map(size).is_some_and(|start| libc::munmap(start, size) == 0)
+    libc::map_fresh(size).is_some_and(|start| libc::munmap(start, size) == 0)
 }

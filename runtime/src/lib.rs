@@ -33,6 +33,7 @@ pub mod panic;
 mod pipes;
 pub mod process;
 mod scalar;
+mod sha256;
 mod signal;
 mod signal_pipes;
 mod slice;

@@ -252,6 +252,7 @@ unsafe extern "C" {
     pub fn getenv(name: *const c_char) -> *const c_char;
     pub fn getauxval(kind: usize) -> usize;
     pub fn pause() -> c_int;
+    pub fn sched_getaffinity(pid: c_int, size: usize, set: *mut u64) -> c_int;
     pub fn pthread_attr_init(attributes: *mut ThreadAttributes) -> c_int;
     pub fn pthread_attr_destroy(attributes: *mut ThreadAttributes) -> c_int;
     pub fn pthread_attr_setdetachstate(attributes: *mut ThreadAttributes, state: c_int) -> c_int;
@@ -266,6 +267,20 @@ unsafe extern "C" {
 
 pub unsafe fn errno() -> c_int {
     *__errno_location()
+}
+
+/// Zeroed, writable pages, which cost no memory until they are touched.
+pub unsafe fn map_fresh(size: usize) -> Option<usize> {
+    mmap(
+        0,
+        size,
+        PROT_READ | PROT_WRITE,
+        MAP_PRIVATE | MAP_ANONYMOUS,
+        -1,
+        0,
+    )
+    .try_into()
+    .ok()
 }
 
 /// For work of the runtime's own, which may come between a call of the program's and its `errno`.

@@ -14,15 +14,7 @@ pub const HANDLER_STACK: usize = 128 << 10;
 /// Code may touch this much below the stack pointer before it moves the pointer.
 const PROBE_REACH: usize = 64 << 10;
 
-pub unsafe fn map_handler_stack() -> Option<usize> {
-    let access = libc::PROT_READ | libc::PROT_WRITE;
-    let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;
-    libc::mmap(0, HANDLER_STACK, access, flags, -1, 0)
-        .try_into()
-        .ok()
-}
-
-/// Makes it that of this thread.
+/// Gives this thread its stack for handlers.
 pub unsafe fn use_handler_stack(start: usize) {
     let (start, size) = (start as *mut c_void, HANDLER_STACK);
     gc::GC_register_altstack(null_mut(), 0, start, size);

@@ -61,7 +61,9 @@ pub unsafe fn start_runtime() {
     libc::signal(libc::SIGCHLD, libc::SIG_DFL);
     start_collector();
     MAIN.stack_bottom.set(signal::stack_bottom());
-    signal::use_handler_stack(signal::map_handler_stack().unwrap_or_else(|| fail("out of memory")));
+    signal::use_handler_stack(
+        libc::map_fresh(signal::HANDLER_STACK).unwrap_or_else(|| fail("out of memory")),
+    );
     handle_faults();
 }
 

@@ -6,19 +6,29 @@
 use core::cell::Cell;
 use core::ffi::{c_char, c_void};
 use core::ptr::null_mut;
-use core::sync::atomic::{AtomicPtr, AtomicU32, AtomicUsize};
+use core::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, AtomicUsize};
 
-use crate::Global;
 use crate::slice::Str;
+use crate::{Global, libc};
 
 /// One free list for each multiple of 16 bytes up to 256. The first is unused.
 pub(crate) const FREE_LISTS: usize = 17;
 
+/// Objects of which 2 to 15 fit in a block, and those of 1 to 64 blocks. The first two are unused.
+pub(crate) const SIZE_CLASSES: usize = 16 + 64;
+
 pub(crate) struct Thread {
-    /// The free cells of `16 * index` bytes. Each is zero but for its first word, which is the link.
-    pub free_lists: [Cell<*mut u8>; FREE_LISTS],
+    /// The free cells of `16 * index` bytes. Each is zero but for its links.
+    pub free_lists: [FreeList; FREE_LISTS],
     /// The same for objects without pointers. These are not zeroed.
-    pub plain_lists: [Cell<*mut u8>; FREE_LISTS],
+    pub plain_lists: [FreeList; FREE_LISTS],
+    /// For larger objects, by `heap::lists::size_class`. Only a program with threads uses these.
+    pub large_lists: [FreeList; SIZE_CLASSES],
+    pub large_plain_lists: [FreeList; SIZE_CLASSES],
+    /// The blocks that it has allocated from since the last collection, each with its list. The
+    /// collector does not scan this array.
+    pub filled: Cell<*mut FilledBlock>,
+    pub filled_count: Cell<usize>,
     pub allocation: Cell<Allocation>,
     /// What has been allocated since `llrt_wipe_stack` last did its work.
     pub unwiped_bytes: Cell<usize>,
@@ -49,6 +59,9 @@ pub(crate) struct Thread {
     pub stack_bottom: Cell<usize>,
     /// How far its stack is in use, while a handler runs on another. Otherwise 0.
     pub stack_top: AtomicUsize,
+    /// Whether the collector must not stop it now, and whether that has tried to.
+    pub defers_suspension: AtomicBool,
+    pub is_suspension_due: AtomicBool,
     /// While it waits with no deadline: the word that has to become 0. Otherwise null.
     pub awaited_word: AtomicPtr<AtomicU32>,
     /// How many such waits it has begun.
@@ -65,8 +78,12 @@ pub(crate) static MAIN: Thread = Thread::new(Allocation::Normal);
 impl Thread {
     pub const fn new(allocation: Allocation) -> Self {
         Self {
-            free_lists: [const { Cell::new(null_mut()) }; FREE_LISTS],
-            plain_lists: [const { Cell::new(null_mut()) }; FREE_LISTS],
+            free_lists: [const { FreeList::new() }; FREE_LISTS],
+            plain_lists: [const { FreeList::new() }; FREE_LISTS],
+            large_lists: [const { FreeList::new() }; SIZE_CLASSES],
+            large_plain_lists: [const { FreeList::new() }; SIZE_CLASSES],
+            filled: Cell::new(null_mut()),
+            filled_count: Cell::new(0),
             allocation: Cell::new(allocation),
             unwiped_bytes: Cell::new(0),
             fresh_array_size: Cell::new(None),
@@ -87,10 +104,21 @@ impl Thread {
             }),
             stack_bottom: Cell::new(0),
             stack_top: AtomicUsize::new(0),
+            defers_suspension: AtomicBool::new(false),
+            is_suspension_due: AtomicBool::new(false),
             awaited_word: AtomicPtr::new(null_mut()),
             waits: AtomicUsize::new(0),
             next: Cell::new(null_mut()),
         }
+    }
+
+    pub fn lists(&self) -> impl Iterator<Item = &FreeList> {
+        let scanned = self.free_lists.iter().chain(&self.large_lists);
+        scanned.chain(self.lists_without_pointers())
+    }
+
+    pub fn lists_without_pointers(&self) -> impl Iterator<Item = &FreeList> {
+        self.plain_lists.iter().chain(&self.large_plain_lists)
     }
 
     pub fn is_main(&self) -> bool {
@@ -110,6 +138,44 @@ pub(crate) unsafe fn all() -> impl Iterator<Item = &'static Thread> {
 /// Whether a second thread has ever been started. Until then, the runtime can do without locks.
 /// It is set before that thread exists, and so needs no lock itself.
 pub(crate) static ARE_SEVERAL: Global<bool> = Global::new(false);
+
+/// The collector's unit of memory. A block holds small objects of one size, or part of a large one.
+pub(crate) const BLOCK: usize = 4096;
+
+pub(crate) type FilledBlock = (*mut FreeCell, *const FreeList);
+/// That is 64 MB of small objects.
+pub(crate) const MOST_FILLED: usize = 16 << 10;
+
+/// `heap::lists` works on it.
+pub(crate) struct FreeList {
+    pub first: Cell<*mut FreeCell>,
+    /// The collector sweeps blocks in the order of their addresses, so the next is a good guess.
+    pub prefetch_distance: Cell<u32>,
+    /// How many spare blocks to take next time.
+    pub run_length: Cell<u32>,
+    /// Two chains of blocks, each by its first cell.
+    pub spares: Cell<*mut FreeCell>,
+    pub recycled: Cell<*mut FreeCell>,
+}
+
+#[repr(C)]
+pub(crate) struct FreeCell {
+    pub next: *mut FreeCell,
+    /// Only in the first cell of a spare or a recycled block.
+    pub next_block: *mut FreeCell,
+}
+
+impl FreeList {
+    const fn new() -> Self {
+        Self {
+            first: Cell::new(null_mut()),
+            prefetch_distance: Cell::new(BLOCK as u32),
+            run_length: Cell::new(0),
+            spares: Cell::new(null_mut()),
+            recycled: Cell::new(null_mut()),
+        }
+    }
+}
 
 /// How a thread allocates.
 #[derive(Clone, Copy, PartialEq)]
@@ -143,4 +209,15 @@ pub(crate) struct HeldOutput {
     pub stream: *mut c_void,
     pub bytes: *mut u8,
     pub length: usize,
+}
+
+/// How many processors the program may run on.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn llrt_cores() -> usize {
+    let mut set = [0u64; 128];
+    libc::sched_getaffinity(0, size_of_val(&set), set.as_mut_ptr());
+    set.iter()
+        .map(|word| word.count_ones() as usize)
+        .sum::<usize>()
+        .max(1)
 }

@@ -26,6 +26,7 @@ pub const HB_FLAGS_OFFSET: usize = 25;
 pub const HB_MARKS_OFFSET: usize = 64;
 
 pub const GC_EVENT_START: c_int = 0;
+pub const GC_EVENT_MARK_START: c_int = 1;
 pub const GC_EVENT_MARK_END: c_int = 2;
 pub const GC_EVENT_END: c_int = 5;
 
@@ -100,6 +101,10 @@ unsafe extern "C" {
     /// From `private/gc_priv.h`. For an address outside the first block of an object, it gives a
     /// small number.
     pub fn GC_find_header(address: usize) -> *const u8;
+    /// These two are from `private/gc_priv.h` too.
+    pub fn GC_block_empty(header: *const u8) -> c_int;
+    pub fn GC_set_hdr_marks(header: *const u8);
+    pub fn GC_incr_bytes_allocd(bytes: usize);
     pub fn GC_generic_malloc_many(bytes: usize, kind: c_int, list: *mut *mut c_void);
 
     pub fn GC_gcollect();

@@ -2,22 +2,20 @@
 //!
 //! With interior pointers, the collector pads each object by a byte. Cells come from free lists of
 //! each thread, and have exact sizes. Arrays keep the byte, so that a pointer one past their end
-//! holds them. The links of a free list of pointer-free objects are not traced, so each collection
-//! drops or marks those lists.
+//! holds them.
 
-use core::cell::Cell;
 use core::ffi::{c_int, c_void};
 use core::ptr::null_mut;
+use core::sync::atomic::AtomicPtr;
 use core::sync::atomic::Ordering::SeqCst;
-use core::sync::atomic::{AtomicPtr, compiler_fence};
 
 use boehm_gc_sys as gc;
 
-use super::{BLOCK, GRANULE, marking, pacing, pages};
-use crate::arch::{WIPE_INTERVAL, known_thread, llrt_wipe_stack, prefetch, this_thread};
+use super::{BLOCK, GRANULE, kinds, lists, pacing, pages};
+use crate::arch::{WIPE_INTERVAL, llrt_wipe_stack, this_thread};
 use crate::escape::{Failure, probe_stack, stop_any_macro};
 use crate::panic::fail;
-use crate::thread::{self, Allocation, FREE_LISTS};
+use crate::thread::{ARE_SEVERAL, Allocation, FREE_LISTS, FreeList};
 use crate::{ceiling, libc};
 
 /// Objects up to this size come from our own free lists, without a call of the collector.
@@ -34,24 +32,6 @@ static RESERVE: AtomicPtr<c_void> = AtomicPtr::new(null_mut());
 pub(crate) enum Contents {
     Scanned,
     Plain,
-}
-
-/// For the thread that collects. It may be one of C's, which calls libgc itself.
-pub(super) unsafe fn drop_plain_lists() {
-    for list in known_thread().iter().flat_map(|thread| &thread.plain_lists) {
-        list.set(null_mut());
-    }
-}
-
-/// For the others, which may have been stopped in the middle of [`pop`].
-pub(super) unsafe fn mark_plain_lists() {
-    for list in thread::all().flat_map(|thread| &thread.plain_lists) {
-        let mut cell = list.get();
-        while !cell.is_null() {
-            gc::GC_set_mark_bit(cell.cast());
-            cell = *cell.cast();
-        }
-    }
 }
 
 /// Never enters the collector again, because a macro may have been stopped in the middle of it.
@@ -88,17 +68,14 @@ pub unsafe extern "C" fn llrt_fail_allocation(nth: usize) {
 
 unsafe fn set_mode(mode: Allocation) {
     this_thread().allocation.set(mode);
-    drop_plain_lists();
-    for list in &this_thread().free_lists {
-        list.set(null_mut());
-    }
+    this_thread().lists().for_each(FreeList::clear);
 }
 
 /// A scanned, zeroed cell. `size` is a positive multiple of 16.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn llrt_alloc(size: usize) -> *mut u8 {
     match this_thread().free_lists.get(size / GRANULE) {
-        Some(list) if !list.get().is_null() => pop(list),
+        Some(list) if !list.is_empty() => list.pop(),
         _ => alloc_slowly(size),
     }
 }
@@ -107,18 +84,6 @@ pub unsafe extern "C" fn llrt_alloc(size: usize) -> *mut u8 {
 pub(crate) unsafe fn new_cell<T>(value: T) -> *mut T {
     let cell = llrt_alloc(size_of::<T>().next_multiple_of(GRANULE)).cast::<T>();
     cell.write(value);
-    cell
-}
-
-unsafe fn pop(list: &Cell<*mut u8>) -> *mut u8 {
-    let cell = list.get();
-    // The collector sweeps blocks in the order of their addresses, so this is likely to be next.
-    prefetch(cell.wrapping_add(BLOCK).cast());
-    list.set(*cell.cast());
-    // Another thread may collect at any moment, and must find the list whole.
-    compiler_fence(SeqCst);
-    // A link left in the padding of a cell would keep its neighbours alive.
-    *cell.cast::<*mut u8>() = null_mut();
     cell
 }
 
@@ -133,20 +98,25 @@ unsafe fn alloc_slowly(size: usize) -> *mut u8 {
         return checked(libc::calloc(size, 1).cast());
     }
     this_thread().count_unwiped(BLOCK);
-    refill(list, size, marking::cell_kind(size));
-    let cell = pop(list);
+    refill(list, size, kinds::cell_kind(size));
+    let cell = list.pop();
     if this_thread().allocation.get() != Allocation::Normal {
-        list.set(null_mut());
+        list.clear();
     }
     cell
 }
 
-unsafe fn refill(list: &Cell<*mut u8>, size: usize, kind: c_int) {
+unsafe fn refill(list: &FreeList, size: usize, kind: c_int) {
     pacing::grow_if_due();
-    allocate_or_fail(|| {
-        gc::GC_generic_malloc_many(size, kind, list.as_ptr().cast());
-        list.get()
-    });
+    if ARE_SEVERAL.get() && this_thread().allocation.get() == Allocation::Normal {
+        libc::keeping_errno(|| list.refill_among_threads(size, kind));
+    }
+    if list.is_empty() {
+        allocate_or_fail(|| {
+            list.take_block(size, kind);
+            list.first.get().cast()
+        });
+    }
 }
 
 /// A heap that cannot grow is collected before an allocation fails. The collector's own retries
@@ -188,25 +158,27 @@ unsafe fn prepare_collector() -> bool {
 /// An object that a pointer one past its end keeps alive. It is zeroed if it is scanned.
 pub(crate) unsafe fn alloc_padded(size: usize, contents: Contents) -> *mut u8 {
     match this_thread().plain_lists.get(size / GRANULE + 1) {
-        Some(list) if contents == Contents::Plain && !list.get().is_null() => pop(list),
+        Some(list) if contents == Contents::Plain && !list.is_empty() => list.pop(),
         list => alloc_padded_slowly(size, contents, list),
     }
 }
 
 #[inline(never)]
-unsafe fn alloc_padded_slowly(
-    size: usize,
-    contents: Contents,
-    list: Option<&Cell<*mut u8>>,
-) -> *mut u8 {
+unsafe fn alloc_padded_slowly(size: usize, contents: Contents, list: Option<&FreeList>) -> *mut u8 {
     probe_stack();
     if let Some(list) = list.filter(|_| {
         contents == Contents::Plain && this_thread().allocation.get() == Allocation::Normal
     }) {
         this_thread().count_unwiped(BLOCK);
         let bytes = (size + 1).next_multiple_of(GRANULE);
-        refill(list, bytes, gc::GC_I_PTRFREE);
-        return pop(list);
+        refill(list, bytes, kinds::plain_cell_kind());
+        return list.pop();
+    }
+    if ARE_SEVERAL.get()
+        && size < pages::LARGE_ARRAY
+        && this_thread().allocation.get() == Allocation::Normal
+    {
+        return alloc_by_class(size + 1, contents);
     }
     if !prepare_collector() {
         return checked(libc::calloc(size.max(1), 1).cast());
@@ -224,7 +196,7 @@ unsafe fn alloc_padded_slowly(
         gc::GC_gcollect();
     }
     let kind = match contents {
-        Contents::Scanned => marking::general_kind(),
+        Contents::Scanned => kinds::general_kind(),
         Contents::Plain => gc::GC_I_PTRFREE,
     };
     let object = allocate_or_fail(|| gc::GC_malloc_kind(size, kind).cast());
@@ -232,6 +204,20 @@ unsafe fn alloc_padded_slowly(
         pages::note_large_array(object, size, old_heap);
     }
     object
+}
+
+/// A call of the collector for each object would have threads queue for its lock.
+unsafe fn alloc_by_class(size: usize, contents: Contents) -> *mut u8 {
+    let (thread, (class, size)) = (this_thread(), lists::size_class(size));
+    let (list, kind) = match contents {
+        Contents::Scanned => (&thread.large_lists[class], kinds::general_kind()),
+        Contents::Plain => (&thread.large_plain_lists[class], kinds::plain_cell_kind()),
+    };
+    thread.count_unwiped(size);
+    if list.is_empty() {
+        refill(list, size, kind);
+    }
+    list.pop()
 }
 
 /// Panics with "out of memory" if an allocation gave null.

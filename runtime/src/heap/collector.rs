@@ -1,26 +1,32 @@
 //! Starts the collector.
 
-use core::ffi::c_int;
+use core::ffi::{c_int, c_uint};
 use core::ptr::null_mut;
 
 use boehm_gc_sys as gc;
 
-use super::{cells, marking, pacing, pages, world};
-use crate::{ceiling, libc};
+use super::{kinds, lists, marking, pacing, pages, world};
+use crate::thread::{ARE_SEVERAL, llrt_cores};
+use crate::{Global, ceiling, libc};
 
 /// A smaller heap has few tables, and needs no room kept for them.
 const LEAST_FOR_CEILING: usize = 4 << 20;
 
+static RECYCLED_BYTES: Global<usize> = Global::new(0);
+static MARKERS: Global<usize> = Global::new(1);
+
 pub(crate) unsafe fn start_collector() {
     gc::GC_set_all_interior_pointers(1);
     gc::GC_set_handle_fork(1);
-    gc::GC_set_markers_count(1);
+    MARKERS.set(llrt_cores().min(marking::MOST_MARKERS));
+    // Their threads start with the second of the program.
+    gc::GC_set_markers_count(MARKERS.get() as c_uint);
     gc::GC_set_warn_proc(gc::GC_ignore_warn_proc);
     // Its `GC_` variables are meant for other programs, and some would undo what we rely on.
     let environment = (&raw mut libc::environ).replace(null_mut());
     world::keeping_signals(|| gc::GC_init());
     libc::environ = environment;
-    marking::register_kinds();
+    kinds::register_scanned(marking::register_procedure());
     gc::GC_set_on_collection_event(on_collection_event);
     gc::GC_set_on_heap_resize(on_heap_resize);
     pacing::start_pacing();
@@ -28,19 +34,24 @@ pub(crate) unsafe fn start_collector() {
 
 /// Call it before the second thread starts. The collector takes its lock from then on.
 pub(crate) unsafe fn prepare_for_threads() {
+    marking::make_markers(MARKERS.get());
+    kinds::register_plain();
+    ARE_SEVERAL.set(true);
     world::allow_stopping();
-    pacing::pace_for_threads();
+    pacing::pace_for_threads(MARKERS.get());
     gc::GC_allow_register_threads();
 }
 
 unsafe extern "C" fn on_collection_event(event: c_int) {
     match event {
-        gc::GC_EVENT_START => {
-            cells::drop_plain_lists();
-            pacing::note_start();
+        gc::GC_EVENT_START => pacing::note_start(),
+        gc::GC_EVENT_MARK_START => lists::before_marking(),
+        gc::GC_EVENT_MARK_END => RECYCLED_BYTES.set(lists::after_marking()),
+        gc::GC_EVENT_END => {
+            pacing::note_end();
+            // Otherwise the heap would grow when one list runs out, while the others have blocks.
+            gc::GC_incr_bytes_allocd(RECYCLED_BYTES.get());
         }
-        gc::GC_EVENT_MARK_END => cells::mark_plain_lists(),
-        gc::GC_EVENT_END => pacing::note_end(),
         _ => {}
     }
 }

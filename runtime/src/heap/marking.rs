@@ -5,16 +5,18 @@
 //! round it prefetches a batch of objects, marks the pointers that it found in the batch before,
 //! and only then reads the new batch.
 //!
-//! It has one stack, so the collector must not mark on several threads.
+//! In a program with threads, the collector shares the roots among several markers.
 
-use core::ffi::c_int;
 use core::ptr::null_mut;
+use core::sync::atomic::AtomicBool;
+use core::sync::atomic::Ordering::{Acquire, Release};
 
 use boehm_gc_sys::{self as gc, GC_ms_entry as Entry};
 
 use super::{BLOCK, GRANULE};
-use crate::arch::prefetch;
+use crate::arch::{known_thread, prefetch};
 use crate::panic::fail;
+use crate::thread::ARE_SEVERAL;
 use crate::{Global, libc};
 
 const WORD: usize = size_of::<usize>();
@@ -28,18 +30,15 @@ const BEYOND_CACHE: usize = 2 << 20;
 /// It must exceed what the collector drops from a stack that overflows, which is 512 entries.
 const FIRST_CAPACITY: usize = 16 << 10;
 
-/// Objects up to this size have a kind for each size, whose descriptor saves looking the size up.
-/// The collector has room for only 16 kinds.
-const LARGEST_WITH_OWN_KIND: usize = 96;
+/// More would mostly wait for memory, or for each other.
+pub(super) const MOST_MARKERS: usize = 8;
 
-/// The kind for objects of `16 * index` bytes. The first is for any size.
-static KINDS: [Global<c_int>; LARGEST_WITH_OWN_KIND / GRANULE + 1] =
-    [const { Global::new(0) }; LARGEST_WITH_OWN_KIND / GRANULE + 1];
-
-/// It is neither static nor on the stack, where its addresses would keep objects alive.
-static MARKER: Global<*mut Marker> = Global::new(null_mut());
+/// They are neither static nor on a stack, where their addresses would keep objects alive.
+static MARKERS: [Global<*mut Marker>; MOST_MARKERS] = [const { Global::new(null_mut()) }; _];
+static PROCEDURE: Global<usize> = Global::new(0);
 
 struct Marker {
+    is_busy: AtomicBool,
     /// Our procedure's descriptor, with an environment of 0.
     descriptor: usize,
     /// The objects that are marked but not yet traced. The first entry is unused.
@@ -52,41 +51,40 @@ struct Marker {
     traced_bytes: usize,
 }
 
-/// Makes the kinds of the objects that may hold pointers.
-pub(super) unsafe fn register_kinds() {
-    let marker = libc::calloc(1, size_of::<Marker>()).cast::<Marker>();
-    let access = libc::PROT_READ | libc::PROT_WRITE;
-    let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;
-    let stack = libc::mmap(0, FIRST_CAPACITY * size_of::<Entry>(), access, flags, -1, 0);
-    if marker.is_null() || stack == -1 {
-        fail("out of memory");
-    }
-    let procedure = gc::GC_new_proc(mark) as usize;
-    (*marker).descriptor = gc::GC_MAKE_PROC(procedure, 0);
-    (*marker).stack = stack as *mut Entry;
-    (*marker).capacity = FIRST_CAPACITY;
-    MARKER.set(marker);
-    for (index, kind) in KINDS.iter().enumerate() {
-        let descriptor = gc::GC_MAKE_PROC(procedure, index * GRANULE);
-        let (adds_size, clears_objects) = (false.into(), true.into());
-        let free_list = gc::GC_new_free_list();
-        kind.set(gc::GC_new_kind(free_list, descriptor, adds_size, clears_objects) as c_int);
+/// Makes sure that there are that many markers.
+pub(super) unsafe fn make_markers(count: usize) {
+    for slot in MARKERS.iter().take(count).filter(|it| it.get().is_null()) {
+        let marker = libc::calloc(1, size_of::<Marker>()).cast::<Marker>();
+        let stack = libc::map_fresh(FIRST_CAPACITY * size_of::<Entry>());
+        let Some(stack) = stack.filter(|_| !marker.is_null()) else {
+            fail("out of memory");
+        };
+        (*marker).descriptor = gc::GC_MAKE_PROC(PROCEDURE.get(), 0);
+        (*marker).stack = stack as *mut Entry;
+        (*marker).capacity = FIRST_CAPACITY;
+        slot.set(marker);
     }
 }
 
-/// The kind for cells of exactly `size` bytes. They are zeroed, and scanned to their end.
-pub(super) fn cell_kind(size: usize) -> c_int {
-    KINDS.get(size / GRANULE).unwrap_or(&KINDS[0]).get()
+unsafe fn markers() -> impl Iterator<Item = *mut Marker> + Clone {
+    MARKERS
+        .iter()
+        .map(Global::get)
+        .take_while(|it| !it.is_null())
 }
 
-/// The same for objects of any size.
-pub(super) fn general_kind() -> c_int {
-    KINDS[0].get()
+/// Gives the index of our mark procedure.
+pub(super) unsafe fn register_procedure() -> usize {
+    PROCEDURE.set(gc::GC_new_proc(mark) as usize);
+    make_markers(1);
+    PROCEDURE.get()
 }
 
 /// How much has been traced since the last call.
 pub(super) unsafe fn take_traced_bytes() -> usize {
-    core::mem::take(&mut (*MARKER.get()).traced_bytes)
+    markers()
+        .map(|it| core::mem::take(&mut (*it).traced_bytes))
+        .sum()
 }
 
 /// Leaves the collector's own stack as it is. `environment` is the object's size, or 0.
@@ -96,25 +94,41 @@ unsafe extern "C" fn mark(
     _collectors_limit: *mut Entry,
     environment: usize,
 ) -> *mut Entry {
-    let marker = &mut *MARKER.get();
-    let mut top = marker.stack.add(1);
-    top.write(Entry {
-        mse_start: object,
-        mse_descr: marker.descriptor | environment << gc::ENVIRONMENT_SHIFT,
-    });
-    let mut candidates = 0;
-    while top > marker.stack || candidates > 0 {
-        let objects = marker.pop_batch(&mut top);
-        top = marker.mark_candidates(candidates, top);
-        candidates = marker.read_batch(objects);
-        if marker.traced_bytes >= BEYOND_CACHE {
-            marker.prefetch_marks(candidates);
+    if !ARE_SEVERAL.get() {
+        (*MARKERS[0].get()).trace(object, environment);
+        return collectors_top;
+    }
+    // The first is left to the thread that collects, so that it stays in one processor's cache.
+    let candidates = markers().cycle().skip(known_thread().is_none().into());
+    for marker in candidates {
+        if !(*marker).is_busy.swap(true, Acquire) {
+            (*marker).trace(object, environment);
+            (*marker).is_busy.store(false, Release);
+            break;
         }
     }
     collectors_top
 }
 
 impl Marker {
+    /// Marks all that can be reached from an object.
+    unsafe fn trace(&mut self, object: *const usize, environment: usize) {
+        let mut top = self.stack.add(1);
+        top.write(Entry {
+            mse_start: object,
+            mse_descr: self.descriptor | environment << gc::ENVIRONMENT_SHIFT,
+        });
+        let mut candidates = 0;
+        while top > self.stack || candidates > 0 {
+            let objects = self.pop_batch(&mut top);
+            top = self.mark_candidates(candidates, top);
+            candidates = self.read_batch(objects);
+            if self.traced_bytes >= BEYOND_CACHE {
+                self.prefetch_marks(candidates);
+            }
+        }
+    }
+
     /// Moves objects from the stack to the batch, and gives their number.
     unsafe fn pop_batch(&mut self, top: &mut *mut Entry) -> usize {
         let (mut count, mut bytes) = (0, 0);

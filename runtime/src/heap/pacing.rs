@@ -21,12 +21,15 @@ const RUNNING_PER_COLLECTING: u64 = 4;
 const RUNNING_PER_PAUSE: u64 = 20;
 /// The first heap. It fits in a processor's second cache.
 const FIRST_HEAP: usize = 768 << 10;
-/// The budget may always reach this, since a deep stack or a large library takes time to scan too.
+/// The budget may always reach this for each core, since a deep stack or a large library takes
+/// time to scan too.
 const ALWAYS_AFFORDABLE: usize = 8 << 20;
 /// From this budget on, it is no larger than the live data.
 const LARGE_BUDGET: usize = 96 << 20;
 
 static LEAST_BUDGET: Global<usize> = Global::new(FIRST_HEAP * 3 / 4);
+/// How many processors the program uses.
+static CORES: Global<usize> = Global::new(1);
 static BUDGET: Global<usize> = Global::new(0);
 /// What the latest collection traced. Objects without pointers are not counted.
 static LIVE: Global<usize> = Global::new(0);
@@ -49,7 +52,8 @@ pub(super) unsafe fn start_pacing() {
 }
 
 /// Call it once there are several threads, which have another clock.
-pub(super) unsafe fn pace_for_threads() {
+pub(super) unsafe fn pace_for_threads(cores: usize) {
+    CORES.set(cores);
     ENDED.set(now());
 }
 
@@ -115,7 +119,9 @@ fn wished_budget(allocated: usize, running: u64, collecting: u64) -> usize {
 }
 
 fn most_budget(live: usize) -> usize {
-    (live * 2).clamp(ALWAYS_AFFORDABLE, LARGE_BUDGET).max(live)
+    (live * 2)
+        .clamp(ALWAYS_AFFORDABLE * CORES.get(), LARGE_BUDGET)
+        .max(live)
 }
 
 /// In nanoseconds. A lone thread's processor time does not depend on other processes. Several

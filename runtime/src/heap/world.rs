@@ -7,7 +7,8 @@
 use core::ffi::{c_int, c_void};
 use core::mem::MaybeUninit;
 use core::ptr::null_mut;
-use core::sync::atomic::Ordering::SeqCst;
+use core::sync::atomic::Ordering::{Relaxed, SeqCst};
+use core::sync::atomic::compiler_fence;
 
 use boehm_gc_sys as gc;
 
@@ -60,6 +61,9 @@ unsafe extern "C" fn on_suspend(number: c_int, info: &SignalInfo, context: &mut 
     let [action, _] = (*ACTIONS.0.as_ptr()).assume_init_ref();
     let suspend: signal::Handler = core::mem::transmute(action.handler);
     match arch::known_thread() {
+        Some(thread) if thread.defers_suspension.load(Relaxed) => {
+            thread.is_suspension_due.store(true, Relaxed);
+        }
         Some(thread) if thread.stack_top.load(SeqCst) == 0 => {
             thread.stack_top.store(stack_top(context), SeqCst);
             suspend(number, info, context);
@@ -67,6 +71,22 @@ unsafe extern "C" fn on_suspend(number: c_int, info: &SignalInfo, context: &mut 
         }
         _ => suspend(number, info, context),
     }
+}
+
+/// A collection waits until `work` is done, which must be brief and take no lock.
+pub(super) unsafe fn without_suspension<R>(work: impl FnOnce() -> R) -> R {
+    let thread = arch::this_thread();
+    thread.defers_suspension.store(true, Relaxed);
+    compiler_fence(SeqCst);
+    let result = work();
+    compiler_fence(SeqCst);
+    thread.defers_suspension.store(false, Relaxed);
+    compiler_fence(SeqCst);
+    if thread.is_suspension_due.load(Relaxed) {
+        thread.is_suspension_due.store(false, Relaxed);
+        libc::raise(signals()[0]);
+    }
+    result
 }
 
 /// For the handler of a fault, before it reports that. The report needs locks of libc, which a

@@ -15,11 +15,13 @@ use crate::output::{llrt_flush, llrt_print, llrt_write};
 use crate::panic::{fail, llrt_exit, llrt_panic_at};
 use crate::process::*;
 use crate::scalar::*;
+use crate::sha256::llrt_compress_sha256;
 use crate::signal_pipes::{llrt_unwatch_signal, llrt_watch_signal};
 use crate::streams::{llrt_close, llrt_read, llrt_read_line, llrt_seek};
 use crate::string::{Str, llrt_string_find};
 use crate::symbols::{PUBLIC, Symbol, symbols};
 use crate::system::llrt_hash_seed;
+use crate::thread::llrt_cores;
 use crate::threads::start::*;
 use crate::threads::sync::*;
 use crate::unicode::*;
@@ -29,13 +31,13 @@ use crate::unicode::*;
 static FOR_MACROS: &[Symbol] = symbols! {
     llrt_alloc, llrt_alloc_array, llrt_alloc_plain_array, llrt_allocated_bytes,
     llrt_panic_at, llrt_stress_collector, llrt_fail_allocation, llrt_probe_stack, llrt_hash_seed,
-    llrt_package_root, llrt_string_find, llrt_release_outgrown,
+    llrt_package_root, llrt_string_find, llrt_release_outgrown, llrt_compress_sha256,
     llrt_close, llrt_release_child, llrt_read_line, llrt_read, llrt_seek,
     llrt_write, llrt_print, llrt_flush,
     llrt_decimal_to_f64, llrt_f64_to_fixed, llrt_f64_to_scientific,
     llrt_catch, llrt_push_cleanup, llrt_pop_cleanup, llrt_run_cleanup, llrt_open_callback,
     llrt_begin_global, llrt_end_global, llrt_global_cell, llrt_isolate,
-    llrt_threads_allowed, llrt_thread_id, llrt_start_thread, llrt_block,
+    llrt_cores, llrt_threads_allowed, llrt_thread_id, llrt_start_thread, llrt_block,
     llrt_lock, llrt_unlock, llrt_await, llrt_signal, llrt_broadcast,
     llrt_atomic_load, llrt_atomic_store, llrt_atomic_add, llrt_atomic_compare_and_set,
     llrt_is_alphabetic, llrt_is_lowercase, llrt_is_uppercase, llrt_to_lowercase, llrt_to_uppercase,

@@ -12,6 +12,12 @@ pub extern "C" fn llrt_forgo_backtraces() {
     crate::backtrace::IS_POSSIBLE.set(false);
 }
 
+/// For the REPL, which forks for each input, and so would leave threads behind.
+#[unsafe(no_mangle)]
+pub extern "C" fn llrt_forbid_threads() {
+    crate::threads::start::ARE_ALLOWED.set(false);
+}
+
 /// For the JIT, once it has written `size` bytes of code at `start`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn llrt_flush_instructions(start: usize, size: usize) {

@@ -60,7 +60,7 @@ pub unsafe extern "C" fn llrt_run_compiler(
         gc::GC_expand_hp(FIRST_HEAP - size);
     }
 
-    ARE_ALLOWED.set(false);
+    let were_allowed = ARE_ALLOWED.0.replace(false);
     let old_bottom = signal::stack_bottom();
     switch_stack(
         code,
@@ -69,7 +69,7 @@ pub unsafe extern "C" fn llrt_run_compiler(
         BOTTOM.get(),
         run_on_new_stack,
     );
-    ARE_ALLOWED.set(true);
+    ARE_ALLOWED.set(were_allowed);
     libc::munmap(start, STACK_SIZE);
     crate::start::handle_faults();
     cleanup::llrt_remove_temporaries();

@@ -8,7 +8,7 @@ use boehm_gc_sys as gc;
 use crate::arch::{self, Code, this_thread};
 use crate::escape::probe_stack;
 use crate::heap::{self, new_cell};
-use crate::thread::{self, ARE_SEVERAL, Allocation, MAIN, Thread};
+use crate::thread::{self, ARE_SEVERAL, Allocation, FilledBlock, MAIN, MOST_FILLED, Thread};
 use crate::{Global, callback, globals, libc, output, signal};
 
 const STACK_SIZE: usize = 8 << 20;
@@ -22,7 +22,29 @@ struct Work {
     code: Code,
     environment: *mut c_void,
     thread: *const Thread,
-    handler_stack: usize,
+    memory: *mut Memory,
+}
+
+/// What a thread needs outside the collected heap.
+#[repr(C)]
+struct Memory {
+    handler_stack: [u8; signal::HANDLER_STACK],
+    filled: [FilledBlock; MOST_FILLED],
+}
+
+unsafe fn map_memory() -> Option<*mut Memory> {
+    libc::map_fresh(size_of::<Memory>()).map(|start| start as *mut Memory)
+}
+
+/// Gives false if there is no memory for that.
+unsafe fn prepare_for_threads() -> bool {
+    let Some(filled) = libc::map_fresh(size_of::<[FilledBlock; MOST_FILLED]>()) else {
+        return false;
+    };
+    MAIN.filled.set(filled as *mut FilledBlock);
+    globals::hide_unshareable();
+    heap::prepare_for_threads();
+    true
 }
 
 #[unsafe(no_mangle)]
@@ -40,10 +62,8 @@ pub unsafe extern "C" fn llrt_thread_id() -> usize {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn llrt_start_thread(code: Code, environment: *mut c_void) -> c_int {
     probe_stack();
-    if !ARE_SEVERAL.get() {
-        globals::hide_unshareable();
-        ARE_SEVERAL.set(true);
-        heap::prepare_for_threads();
+    if !ARE_SEVERAL.get() && !prepare_for_threads() {
+        return libc::EAGAIN;
     }
     let thread = new_cell(Thread::new(match this_thread().allocation.get() {
         Allocation::Stressed => Allocation::Stressed,
@@ -53,12 +73,13 @@ pub unsafe extern "C" fn llrt_start_thread(code: Code, environment: *mut c_void)
         code,
         environment,
         thread,
-        handler_stack: 0,
+        memory: null_mut(),
     });
-    let Some(handler_stack) = signal::map_handler_stack() else {
+    let Some(memory) = map_memory() else {
         return libc::EAGAIN;
     };
-    (*work).handler_stack = handler_stack;
+    (*work).memory = memory;
+    (*thread).filled.set((&raw mut (*memory).filled).cast());
     // It is in the list before it runs, or a wait for it would look like a deadlock.
     heap::with_collector_lock(|| (*thread).next.set(MAIN.next.replace(thread)));
 
@@ -81,7 +102,7 @@ unsafe extern "C" fn run(work: *mut c_void) -> *mut c_void {
     let thread = &*work.thread;
     thread.stack_bottom.set(signal::stack_bottom());
     arch::set_this_thread(thread);
-    signal::use_handler_stack(work.handler_stack);
+    signal::use_handler_stack(&raw mut (*work.memory).handler_stack as usize);
 
     arch::call_closure(work.environment, work.code);
 
@@ -96,10 +117,10 @@ unsafe extern "C" fn run(work: *mut c_void) -> *mut c_void {
 }
 
 unsafe fn retire(work: &Work) {
-    libc::munmap(work.handler_stack, signal::HANDLER_STACK);
     heap::with_collector_lock(|| {
         if let Some(previous) = thread::all().find(|it| it.next.get() == work.thread) {
             previous.next.set((*work.thread).next.get());
         }
     });
+    libc::munmap(work.memory as usize, size_of::<Memory>());
 }

@@ -26,3 +26,8 @@ pub(crate) const PAGE: usize = 64 << 10;
 pub(crate) unsafe fn prefetch(address: *const usize) {
     core::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(nostack, readonly));
 }
+
+/// The processor's instructions for SHA-256 are not used, so std does the work itself.
+pub(crate) unsafe fn compress_sha256(_: &[[u8; 64]], _: &[u32; 64], _: &mut [u32; 8]) -> bool {
+    false
+}

@@ -3,6 +3,7 @@
 mod context;
 mod jumps;
 mod local;
+mod sha256;
 mod stack;
 mod system;
 mod thunks;
@@ -13,6 +14,7 @@ pub use context::Context;
 pub(crate) use jumps::{attempt, call_closure, enter_macro, leave_macro, resume};
 pub(crate) use local::set_this_thread;
 pub(super) use local::thread_pointer;
+pub(crate) use sha256::compress_sha256;
 pub use stack::llrt_wipe_stack;
 pub(crate) use stack::{switch_stack, touch_stack_below};
 pub use system::{SYS_futex, SYS_getrandom, Status};
