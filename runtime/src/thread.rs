@@ -66,8 +66,9 @@ pub(crate) struct Thread {
     pub awaited_word: AtomicPtr<AtomicU32>,
     /// How many such waits it has begun.
     pub waits: AtomicUsize,
-    /// The next in the list of all threads, which the collector's lock guards.
-    pub next: Cell<*const Thread>,
+    /// Its neighbours in the list of all threads, which the collector's lock guards.
+    previous: Cell<*const Thread>,
+    next: Cell<*const Thread>,
 }
 
 // SAFETY: another thread uses only the atomics, or else holds a lock or has stopped this thread.
@@ -108,6 +109,7 @@ impl Thread {
             is_suspension_due: AtomicBool::new(false),
             awaited_word: AtomicPtr::new(null_mut()),
             waits: AtomicUsize::new(0),
+            previous: Cell::new(null_mut()),
             next: Cell::new(null_mut()),
         }
     }
@@ -119,6 +121,24 @@ impl Thread {
 
     pub fn lists_without_pointers(&self) -> impl Iterator<Item = &FreeList> {
         self.plain_lists.iter().chain(&self.large_plain_lists)
+    }
+
+    /// The caller of this and of the next holds the collector's lock.
+    pub unsafe fn enter_list(&self) {
+        self.previous.set(&MAIN);
+        self.next.set(MAIN.next.replace(self));
+        if let Some(next) = self.next.get().as_ref() {
+            next.previous.set(self);
+        }
+    }
+
+    pub unsafe fn leave_list(&self) {
+        // A stale pointer to this record must not keep those of other threads alive.
+        let (previous, next) = (self.previous.take(), self.next.take());
+        (*previous).next.set(next);
+        if let Some(next) = next.as_ref() {
+            next.previous.set(previous);
+        }
     }
 
     pub fn is_main(&self) -> bool {

@@ -8,7 +8,7 @@ use boehm_gc_sys as gc;
 use crate::arch::{self, Code, this_thread};
 use crate::escape::probe_stack;
 use crate::heap::{self, new_cell};
-use crate::thread::{self, ARE_SEVERAL, Allocation, FilledBlock, MAIN, MOST_FILLED, Thread};
+use crate::thread::{ARE_SEVERAL, Allocation, FilledBlock, MAIN, MOST_FILLED, Thread};
 use crate::{Global, callback, globals, libc, output, signal};
 
 const STACK_SIZE: usize = 8 << 20;
@@ -81,7 +81,7 @@ pub unsafe extern "C" fn llrt_start_thread(code: Code, environment: *mut c_void)
     (*work).memory = memory;
     (*thread).filled.set((&raw mut (*memory).filled).cast());
     // It is in the list before it runs, or a wait for it would look like a deadlock.
-    heap::with_collector_lock(|| (*thread).next.set(MAIN.next.replace(thread)));
+    heap::with_collector_lock(|| (*thread).enter_list());
 
     let mut attributes = libc::ThreadAttributes::default();
     libc::pthread_attr_init(&mut attributes);
@@ -117,10 +117,6 @@ unsafe extern "C" fn run(work: *mut c_void) -> *mut c_void {
 }
 
 unsafe fn retire(work: &Work) {
-    heap::with_collector_lock(|| {
-        if let Some(previous) = thread::all().find(|it| it.next.get() == work.thread) {
-            previous.next.set((*work.thread).next.get());
-        }
-    });
+    heap::with_collector_lock(|| (*work.thread).leave_list());
     libc::munmap(work.memory as usize, size_of::<Memory>());
 }
