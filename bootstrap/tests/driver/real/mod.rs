@@ -107,8 +107,8 @@ fn assert_stands_alone(compiler: &Path) {
         .filter_map(|line| line.split(['[', ']']).nth(1))
         .collect();
     libraries.sort();
-    // Before glibc 2.34, this was a part of libc in a file of its own.
-    libraries.retain(|name| *name != "libdl.so.2");
+    // Before glibc 2.34, these were parts of libc in files of their own.
+    libraries.retain(|name| !["libdl.so.2", "libpthread.so.0"].contains(name));
     assert_eq!(libraries, ["libc.so.6", "libm.so.6"]);
 }
 

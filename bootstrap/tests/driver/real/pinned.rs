@@ -14,14 +14,16 @@ use std::process::Command;
 const OLD_GLIBC: &str = "target/pinned/toolchain/x86_64-conda-linux-gnu/sysroot/lib64";
 
 /// It calls a function of each file that glibc 2.17 has, and `pow`, which has a newer version too.
+/// It does that on a thread.
 const CALLS_EACH_LIBRARY: &str = r#"(import "std/math" _) (import "std/system" time)
+    (import "std/thread" _)
     (c-function concurrency {(-> I32)} "pthread_getconcurrency")
     (c-function error {(-> U64)} "dlerror")
     (c-function close-queue {(-> I32 I32)} "mq_close")
     (c-function login-tty {(-> I32 I32)} "login_tty")
     (c-function at-fork {(-> U64 U64 U64 I32)} "pthread_atfork")
     (println! (concurrency) (error) (close-queue -1) (login-tty -1) (at-fork 0 0 0))
-    (println! (= (pow (time) 0.0) 1.0))"#;
+    (println! (result/force (thread/join! (thread/spawn! (^0 (= (pow (time) 0.0) 1.0))))))"#;
 
 /// Makes `command` keep conda's packages in one folder for all steps.
 fn with_packages(command: &mut Command) -> Run {
@@ -76,7 +78,7 @@ fn a_pinned_archive_rebuilds_offline_and_its_compiler_works_where_it_is_installe
     }
     assert_stands_alone(&llrl);
     assert_loads_its_own_llvm(&llrl, &prefix);
-    // A package's build changes stacks twice, which this collector for one thread must survive.
+    // A package's build changes stacks twice, which this build of the collector must survive.
     run(&prefix, &llrl, "new package").ends(0, &[]);
     run(&prefix.join("package"), &llrl, "run --no-cache").ends(0, &["Hello"]);
 }
