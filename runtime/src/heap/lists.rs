@@ -98,7 +98,7 @@ impl FreeList {
             } else {
                 return false;
             }
-            note_filled(self);
+            note_filled(self, size);
             true
         })
     }
@@ -136,10 +136,12 @@ unsafe fn link_cells(block: *mut FreeCell, size: usize, kind: c_int) {
     }
 }
 
-unsafe fn note_filled(list: &FreeList) {
+unsafe fn note_filled(list: &FreeList, size: usize) {
     let thread = this_thread();
     let count = thread.filled_count.get();
-    if count < MOST_FILLED {
+    // When it has to collect, the collector gives one cell, from a block of larger cells. That block
+    // must not be cut up for this list.
+    if count < MOST_FILLED && gc::GC_size(list.first.get().cast()) == size {
         let block = list.first.get() as usize / BLOCK * BLOCK;
         *thread.filled.get().add(count) = (block as *mut FreeCell, list);
         thread.filled_count.set(count + 1);
