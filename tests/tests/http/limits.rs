@@ -29,35 +29,37 @@ fn connections_that_wait_hold_no_thread() {
 
 #[test]
 fn a_request_that_trickles_in_is_refused() {
-    let server = Server::start(&["--impatient"]);
-    for start in ["GET / HTTP/1.1\r\nX: ", &put("/", "Content-Length: 99999")] {
-        let mut peer = server.send(start);
-        let mut writer = peer.0.get_ref().try_clone().unwrap();
-        std::thread::spawn(move || {
-            while writer.write_all(b"x").is_ok() {
-                std::thread::sleep(Duration::from_millis(50));
-            }
-        });
+    let (head, body) = ("GET / HTTP/1.1\r\nX: ", put("/", "Content-Length: 99999"));
+    for (timeout, start) in [("head", head), ("transfer", &body)] {
+        let server = Server::start(&["--short", timeout]);
+        let trickle = |_| {
+            let mut peer = server.send(start);
+            let mut writer = peer.0.get_ref().try_clone().unwrap();
+            std::thread::spawn(move || {
+                while writer.write_all(b"x").is_ok() {
+                    std::thread::sleep(Duration::from_millis(50));
+                }
+            });
+            let mut response = String::new();
+            _ = peer.0.read_to_string(&mut response);
+            response.starts_with("HTTP/1.1 408 ")
+        };
         // On a busy machine, even the first byte may be too late. Then there is no response.
-        let rest = peer.rest();
-        assert!(
-            rest.is_empty() || rest.starts_with("HTTP/1.1 408 "),
-            "{rest}"
-        );
+        assert!((0..5).any(trickle), "{timeout}");
     }
 }
 
 #[test]
 fn a_silent_connection_is_closed() {
-    let server = Server::start(&["--impatient"]);
-    assert_eq!(server.connect().rest(), "");
+    assert_eq!(Server::start(&["--short", "head"]).connect().rest(), "");
+    let server = Server::start(&["--short", "idle"]);
     let mut peer = server.send(get("/"));
     assert_eq!((peer.response(), peer.rest()), (ok("hello"), String::new()));
 }
 
 #[test]
 fn a_client_that_takes_no_output_is_dropped() {
-    let mut server = Server::start(&["--impatient"]);
+    let mut server = Server::start(&["--short", "transfer"]);
     let (mut large, _endless) = (
         server.send(get("/large").repeat(9)),
         server.send(get("/endless")),

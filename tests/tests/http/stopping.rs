@@ -29,7 +29,7 @@ fn a_handler_can_stop_its_server() {
 
 #[test]
 fn a_stop_gives_up_on_a_handler_that_never_ends() {
-    let mut server = Server::start(&["--hasty"]);
+    let mut server = Server::start(&["--short", "stop"]);
     let mut peer = server.send(get("/block"));
     assert_eq!(server.next_line(), "blocked");
     server.stop();
