@@ -10,7 +10,6 @@ use core::sync::atomic::AtomicU32;
 use core::sync::atomic::Ordering::SeqCst;
 
 use crate::arch::this_thread;
-use crate::escape::probe_stack;
 use crate::futex::{self, Lock};
 use crate::heap::{outside_collector, with_collector_lock};
 use crate::thread::{self, Thread};
@@ -25,9 +24,11 @@ const LATER_LOOKS: u64 = 1_000_000_000;
 pub(crate) struct Deadlock;
 
 /// Sleeps while the word holds `expected`, and may wake early. The caller needs it to become 0.
+///
+/// It must not probe the stack: a panic from here would leave a [`Waiter`] in its queue. So its
+/// callers probe before they begin.
 #[cold]
 pub(crate) unsafe fn sleep(word: &AtomicU32, expected: u32) -> Result<(), Deadlock> {
-    probe_stack();
     let thread = this_thread();
     thread.waits.fetch_add(1, SeqCst);
     thread.awaited_word.store(from_ref(word).cast_mut(), SeqCst);
