@@ -27,7 +27,8 @@ pub(crate) unsafe fn wake_one(word: *const AtomicU32) {
     libc::syscall(libc::SYS_futex, word, libc::FUTEX_WAKE_PRIVATE, 1);
 }
 
-/// Asks the kernel, which reports an address that it cannot read, and does not fault.
+/// Asks the kernel, which reports an address that it cannot read, and does not fault. The question
+/// is a wait that ends at once, whatever the word holds.
 pub(crate) unsafe fn is_readable(address: usize) -> bool {
     let (unlikely, no_time) = (0x5a5a_a5a5_u32, PreciseTime::default());
     libc::keeping_errno(|| {
@@ -47,7 +48,7 @@ const LOCKED: u32 = 1;
 const CONTENDED: u32 = 2;
 
 impl Mutex {
-    /// `sleep` stands for [`wait`].
+    /// `sleep` does as [`wait`] does. The mutexes of llrl code also look for a deadlock there.
     pub(crate) fn lock_with(&self, sleep: impl Fn(&AtomicU32, u32)) {
         let try_lock = || self.0.compare_exchange(UNLOCKED, LOCKED, Acquire, Relaxed);
         for _ in 0..SPINS {

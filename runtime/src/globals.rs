@@ -24,7 +24,7 @@ use crate::waiting::{Condition, DEADLOCK};
 
 const HIDDEN: usize = 1 << 63;
 
-/// It keeps the cell alive, since the collector does not scan the words of a JIT.
+/// The value of a `define`. It keeps the cell alive, since the collector does not scan the words of a JIT.
 struct Value {
     word: *const AtomicUsize,
     is_shareable: bool,

@@ -17,6 +17,7 @@ mod bytes;
 mod callback;
 mod catch;
 mod ceiling;
+mod cores;
 mod digits;
 mod escape;
 mod fault;

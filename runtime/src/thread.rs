@@ -8,14 +8,18 @@ use core::ffi::{c_char, c_void};
 use core::ptr::null_mut;
 use core::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, AtomicUsize};
 
+use crate::Global;
 use crate::slice::Str;
-use crate::{Global, libc};
 
 /// One free list for each multiple of 16 bytes up to 256. The first is unused.
 pub(crate) const FREE_LISTS: usize = 17;
 
-/// Objects of which 2 to 15 fit in a block, and those of 1 to 64 blocks. The first two are unused.
-pub(crate) const SIZE_CLASSES: usize = 16 + 64;
+/// How many objects fit in a block at most, of those that are too large for [`FREE_LISTS`].
+pub(crate) const MOST_IN_BLOCK: usize = 15;
+/// A larger object comes straight from the collector.
+pub(crate) const MOST_BLOCKS: usize = 64;
+/// One for each number of objects in a block, from 2 on, and then one for each number of blocks.
+pub(crate) const SIZE_CLASSES: usize = 1 + MOST_IN_BLOCK + MOST_BLOCKS;
 
 pub(crate) struct Thread {
     /// The free cells of `16 * index` bytes. Each is zero but for its links.
@@ -25,7 +29,7 @@ pub(crate) struct Thread {
     /// For larger objects, by `heap::lists::size_class`. Only a program with threads uses these.
     pub large_lists: [FreeList; SIZE_CLASSES],
     pub large_plain_lists: [FreeList; SIZE_CLASSES],
-    /// The blocks that it has allocated from since the last collection, each with its list. The
+    /// The blocks that it has allocated from since the last collection, which may recycle them. The
     /// collector does not scan this array.
     pub filled: Cell<*mut FilledBlock>,
     pub filled_count: Cell<usize>,
@@ -162,14 +166,16 @@ pub(crate) static ARE_SEVERAL: Global<bool> = Global::new(false);
 /// The collector's unit of memory. A block holds small objects of one size, or part of a large one.
 pub(crate) const BLOCK: usize = 4096;
 
+/// The start of a block, and the list that had its cells.
 pub(crate) type FilledBlock = (*mut FreeCell, *const FreeList);
-/// That is 64 MB of small objects.
+/// That is 64 MB of small objects. Further blocks are not recycled.
 pub(crate) const MOST_FILLED: usize = 16 << 10;
 
-/// `heap::lists` works on it.
+/// Free cells of one size. `heap::lists` has its methods, and says what spare and recycled mean.
 pub(crate) struct FreeList {
     pub first: Cell<*mut FreeCell>,
-    /// The collector sweeps blocks in the order of their addresses, so the next is a good guess.
+    /// How far beyond a cell `pop` prefetches. The collector sweeps blocks in the order of their
+    /// addresses, so the next block is a good guess.
     pub prefetch_distance: Cell<u32>,
     /// How many spare blocks to take next time.
     pub run_length: Cell<u32>,
@@ -229,15 +235,4 @@ pub(crate) struct HeldOutput {
     pub stream: *mut c_void,
     pub bytes: *mut u8,
     pub length: usize,
-}
-
-/// How many processors the program may run on.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn llrt_cores() -> usize {
-    let mut set = [0u64; 128];
-    libc::sched_getaffinity(0, size_of_val(&set), set.as_mut_ptr());
-    set.iter()
-        .map(|word| word.count_ones() as usize)
-        .sum::<usize>()
-        .max(1)
 }

@@ -15,7 +15,7 @@ use super::{BLOCK, GRANULE, kinds, lists, pacing, pages};
 use crate::arch::{WIPE_INTERVAL, llrt_wipe_stack, this_thread};
 use crate::escape::{Failure, probe_stack, stop_any_macro};
 use crate::panic::fail;
-use crate::thread::{ARE_SEVERAL, Allocation, FREE_LISTS, FreeList};
+use crate::thread::{ARE_SEVERAL, Allocation, FREE_LISTS, FreeList, MOST_BLOCKS};
 use crate::{ceiling, libc};
 
 /// Objects up to this size come from our own free lists, without a call of the collector.
@@ -175,7 +175,7 @@ unsafe fn alloc_padded_slowly(size: usize, contents: Contents, list: Option<&Fre
         return list.pop();
     }
     if ARE_SEVERAL.get()
-        && size < pages::LARGE_ARRAY
+        && size < MOST_BLOCKS * BLOCK
         && this_thread().allocation.get() == Allocation::Normal
     {
         return alloc_by_class(size + 1, contents);

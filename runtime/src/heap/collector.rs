@@ -6,13 +6,16 @@ use core::ptr::null_mut;
 use boehm_gc_sys as gc;
 
 use super::{kinds, lists, marking, pacing, pages, world};
-use crate::thread::{ARE_SEVERAL, llrt_cores};
+use crate::cores::llrt_cores;
+use crate::thread::ARE_SEVERAL;
 use crate::{Global, ceiling, libc};
 
 /// A smaller heap has few tables, and needs no room kept for them.
 const LEAST_FOR_CEILING: usize = 4 << 20;
 
+/// What the running collection has given back to the threads' lists.
 static RECYCLED_BYTES: Global<usize> = Global::new(0);
+/// How many threads mark, once the program has several.
 static MARKERS: Global<usize> = Global::new(1);
 
 pub(crate) unsafe fn start_collector() {

@@ -20,7 +20,7 @@ use boehm_gc_sys as gc;
 use super::world::without_suspension;
 use super::{GRANULE, kinds};
 use crate::arch::{known_thread, prefetch, this_thread};
-use crate::thread::{self, BLOCK, FreeCell, FreeList, MOST_FILLED, Thread};
+use crate::thread::{self, BLOCK, FreeCell, FreeList, MOST_FILLED, MOST_IN_BLOCK, Thread};
 
 /// A run of this many blocks stays in a processor's second cache until it is used.
 const MOST_SPARES: u32 = 31;
@@ -34,7 +34,10 @@ const RETURNED_ONE_IN: usize = 16;
 pub(super) fn size_class(size: usize) -> (usize, usize) {
     match BLOCK / size.next_multiple_of(GRANULE) {
         count @ 2.. => (count, BLOCK / count / GRANULE * GRANULE),
-        _ => (15 + size.div_ceil(BLOCK), size.next_multiple_of(BLOCK)),
+        _ => (
+            MOST_IN_BLOCK + size.div_ceil(BLOCK),
+            size.next_multiple_of(BLOCK),
+        ),
     }
 }
 
@@ -84,6 +87,7 @@ impl FreeList {
         }
     }
 
+    /// Moves a recycled or a spare block to the list. Gives false if there is none.
     unsafe fn use_own_block(&self, size: usize, kind: c_int) -> bool {
         without_suspension(|| {
             if let Some(block) = self.recycled.get().as_mut() {
@@ -103,6 +107,7 @@ impl FreeList {
         })
     }
 
+    /// Takes a run of blocks from the collector. Each run is twice as long as the one before.
     unsafe fn take_spares(&self, size: usize, kind: c_int) {
         // What lies beyond a block may be another thread's.
         self.prefetch_distance.set(0);
@@ -166,7 +171,7 @@ pub(super) unsafe fn before_marking() {
     }
 }
 
-/// Gives the number of bytes that it has recycled.
+/// Keeps the cells of the threads' lists, and recycles the dead blocks. Gives the bytes of those.
 pub(super) unsafe fn after_marking() -> usize {
     // The collector does not follow the links of cells without pointers.
     for list in thread::all().flat_map(Thread::lists_without_pointers) {

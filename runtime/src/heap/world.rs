@@ -22,9 +22,11 @@ const SMALLEST_PAGE: usize = 4096;
 
 /// What libgc wants to be done on the signals of [`signals`].
 static ACTIONS: Global<MaybeUninit<[SignalAction; 2]>> = Global::new(MaybeUninit::uninit());
+/// libgc's own function, which adds the stacks that it knows to the roots.
 static PUSH_STACKS: Global<Option<unsafe extern "C" fn()>> = Global::new(None);
 
-/// The signal that suspends a thread, and the one that restarts it.
+/// The signal that suspends a thread, and the one that restarts it. They are libgc's own choice
+/// where it uses real-time signals, which `std/signal` does not offer.
 unsafe fn signals() -> [c_int; 2] {
     [6, 5].map(|offset| libc::__libc_current_sigrtmin() + offset)
 }
@@ -47,6 +49,7 @@ unsafe fn set_actions(actions: [SignalAction; 2]) {
     }
 }
 
+/// Gives libgc its two signals, with our handler round its own.
 pub(super) unsafe fn allow_stopping() {
     let [mut suspend, mut restart] = ACTIONS.get().assume_init();
     suspend.handler = on_suspend as *const () as usize;
@@ -60,6 +63,7 @@ pub(super) unsafe fn allow_stopping() {
 unsafe extern "C" fn on_suspend(number: c_int, info: &SignalInfo, context: &mut Context) {
     let [action, _] = (*ACTIONS.0.as_ptr()).assume_init_ref();
     let suspend: signal::Handler = core::mem::transmute(action.handler);
+    // `stack_top` is set already if this has interrupted another handler.
     match arch::known_thread() {
         Some(thread) if thread.defers_suspension.load(Relaxed) => {
             thread.is_suspension_due.store(true, Relaxed);
