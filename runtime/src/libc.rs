@@ -192,6 +192,7 @@ unsafe extern "C" {
     pub fn ferror(file: *mut File) -> c_int;
     pub fn fileno(file: *mut File) -> c_int;
     pub fn __fwritable(file: *mut File) -> c_int;
+    pub fn __fpending(file: *mut File) -> usize;
     pub fn __fsetlocking(file: *mut File, kind: c_int) -> c_int;
     pub fn flockfile(file: *mut File);
     pub fn funlockfile(file: *mut File);

@@ -83,13 +83,29 @@ unsafe fn with_lock<R>(stream: *mut File, work: impl FnOnce() -> R) -> R {
     }
     libc::keeping_errno(|| output::release_held());
     libc::flockfile(stream);
-    // An exit flushes all streams. It must not wait for this lock, while we wait for input.
-    if libc::__fwritable(stream) == 0 {
-        libc::__fsetlocking(stream, libc::FSETLOCKING_BYCALLER);
-    }
     let result = work();
     libc::funlockfile(stream);
     result
+}
+
+/// An exit flushes all streams, and must not wait for the lock of one that waits for input. So libc
+/// is told to ignore that lock, for as long as the stream has nothing to write.
+unsafe fn reading<R>(stream: *mut File, read: impl FnOnce() -> R) -> R {
+    if !ARE_SEVERAL.get() {
+        return read();
+    }
+    with_lock(stream, || {
+        let is_writable = libc::__fwritable(stream) != 0;
+        if is_writable && libc::__fpending(stream) > 0 {
+            output::llrt_flush(stream);
+        }
+        let locking = libc::__fsetlocking(stream, libc::FSETLOCKING_BYCALLER);
+        let result = read();
+        if is_writable {
+            libc::__fsetlocking(stream, locking);
+        }
+        result
+    })
 }
 
 /// Gives 0, or the `errno` of the first write to the stream that failed.
@@ -122,7 +138,7 @@ pub unsafe extern "C" fn llrt_close(stream: *mut File) -> c_int {
 /// As `fread`, for bytes.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn llrt_read(bytes: *mut u8, length: usize, stream: *mut File) -> usize {
-    with_lock(stream, || libc::fread(bytes, 1, length, stream))
+    reading(stream, || libc::fread(bytes, 1, length, stream))
 }
 
 /// As `fseeko`.
@@ -135,7 +151,7 @@ pub unsafe extern "C" fn llrt_seek(stream: *mut File, offset: i64, whence: c_int
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn llrt_read_line(stream: *mut File) -> Str {
     let (buffer, capacity) = (&this_thread().line, &this_thread().line_capacity);
-    let length = with_lock(stream, || {
+    let length = reading(stream, || {
         libc::getline(buffer.as_ptr(), capacity.as_ptr(), stream)
     });
     if length <= 0 {
