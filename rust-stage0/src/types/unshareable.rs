@@ -57,7 +57,7 @@ impl Checker<'_> {
                 }
                 Hazard::Mutable => (
                     format!("{name} can be changed in place"),
-                    "put it in a lock of std/lock, copy it with std/frozen, or use std/channel",
+                    "make it inside `lock/new`, or share the copy that `frozen/collect` gives",
                 ),
                 Hazard::Function => (
                     hiding("a function"),
