@@ -10,7 +10,7 @@ use crate::libc::{self, PreciseTime};
 use crate::thread::ARE_SEVERAL;
 
 /// How often a thread looks at a word before it sleeps. That takes less time than two system calls.
-pub(crate) const SPINS: usize = 100;
+const SPINS: usize = 100;
 
 /// Sleeps if the word holds `expected`, for at most so many nanoseconds. It may wake early.
 pub(crate) unsafe fn wait(word: &AtomicU32, expected: u32, nanoseconds: Option<u64>) {

@@ -70,6 +70,8 @@ pub(crate) struct Thread {
     pub awaited_word: AtomicPtr<AtomicU32>,
     /// How many such waits it has begun.
     pub waits: AtomicUsize,
+    /// How many waits in a row have ended in sleep.
+    pub failed_spins: Cell<usize>,
     /// Its neighbours in the list of all threads, which the collector's lock guards.
     previous: Cell<*const Thread>,
     next: Cell<*const Thread>,
@@ -113,6 +115,7 @@ impl Thread {
             is_suspension_due: AtomicBool::new(false),
             awaited_word: AtomicPtr::new(null_mut()),
             waits: AtomicUsize::new(0),
+            failed_spins: Cell::new(0),
             previous: Cell::new(null_mut()),
             next: Cell::new(null_mut()),
         }

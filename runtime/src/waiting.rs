@@ -20,6 +20,10 @@ pub(crate) const DEADLOCK: &str = "deadlock: every thread is waiting for another
 const FIRST_LOOK: u64 = 20_000_000;
 const LATER_LOOKS: u64 = 1_000_000_000;
 
+/// How often a waiter looks for its signal before it sleeps: about as long as waking a thread takes.
+const SPINS: usize = 1000;
+const WAITS_BETWEEN_SPINS: usize = 32;
+
 /// Only the main thread gets it.
 pub(crate) struct Deadlock;
 
@@ -85,10 +89,23 @@ impl Waiter {
         self.word.load(SeqCst) == QUEUED
     }
 
-    unsafe fn wait(&self, timeout: Option<u64>) -> Result<(), Deadlock> {
-        for _ in (0..futex::SPINS).take_while(|_| self.is_queued()) {
-            spin_loop();
+    /// Spinning pays only while the other thread has a processor, so after failures it is seldom tried.
+    unsafe fn spin(&self) {
+        let failures = &this_thread().failed_spins;
+        if failures.get() < 2 || failures.get().is_multiple_of(WAITS_BETWEEN_SPINS) {
+            for _ in (0..SPINS).take_while(|_| self.is_queued()) {
+                spin_loop();
+            }
         }
+        failures.set(if self.is_queued() {
+            failures.get() + 1
+        } else {
+            0
+        });
+    }
+
+    unsafe fn wait(&self, timeout: Option<u64>) -> Result<(), Deadlock> {
+        self.spin();
         while self.is_queued() {
             if timeout.is_some() {
                 outside_collector(|| futex::wait(&self.word, QUEUED, timeout));
