@@ -89,6 +89,23 @@ fn a_connection_beyond_the_limit_is_told_so() {
     assert!((0..10_000).any(|_| server.send(get("/")).response().0 == 200));
 }
 
+/// Each refused client stays connected, so that one is always there when the next comes.
+#[test]
+fn refused_connections_do_not_keep_others_out() {
+    let server = Server::start(&["--connections", "1"]);
+    let mut served = server.send(get("/"));
+    assert_eq!(served.response(), ok("hello"));
+    let mut latest = server.send(get("/"));
+    assert_eq!(latest.response().0, 503);
+    drop(served);
+    assert!((0..10_000).any(|_| {
+        let mut next = server.send(get("/"));
+        let (status, _) = next.response();
+        latest = next;
+        status == 200
+    }));
+}
+
 #[test]
 fn a_refusal_reaches_a_client_that_is_still_sending() {
     let server = Server::start(&[]);
