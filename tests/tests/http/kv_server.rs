@@ -46,6 +46,21 @@ fn it_stores_json_and_refuses_all_else() {
 }
 
 #[test]
+fn of_clients_that_store_a_new_key_at_once_one_creates_it() {
+    let scratch = Scratch::default();
+    let server = start(&scratch);
+    let mut peers = [(); 4].map(|()| server.connect());
+    for key in 0..20 {
+        for peer in &mut peers {
+            peer.send(put(&format!("/{key}"), "Content-Length: 1") + "1");
+        }
+        let mut statuses = peers.each_mut().map(|peer| peer.response().0);
+        statuses.sort();
+        assert_eq!(statuses, [201, 204, 204, 204]);
+    }
+}
+
+#[test]
 fn what_it_has_acknowledged_survives_kill_9() {
     let scratch = Scratch::default();
     let value = |round: usize| format!("[{round},\"{}\"]", "x".repeat(20_000));
