@@ -261,6 +261,15 @@ fn a_fault_of_the_handler_is_a_500_whose_cause_only_the_log_has() {
 }
 
 #[test]
+fn a_stream_without_chunks_that_panics_does_not_look_complete() {
+    let server = Server::start(&[]);
+    let mut peer = server.send("GET /broken-stream HTTP/1.0\r\n\r\n");
+    let error = peer.0.read_to_end(&mut Vec::new()).unwrap_err();
+    assert_eq!(error.kind(), std::io::ErrorKind::ConnectionReset);
+    assert!(server.stop().contains("no more"));
+}
+
+#[test]
 fn it_serves_with_a_collection_at_every_allocation() {
     let optimised = build("server-O", "tests/tests/http", "server.llrl", &["-O"]);
     for program in [&*SERVER, &optimised] {
