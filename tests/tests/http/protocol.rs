@@ -128,6 +128,15 @@ fn a_handler_cannot_misstate_the_length_and_can_close() {
 }
 
 #[test]
+fn each_of_several_connection_headers_counts() {
+    let server = Server::start(&[]);
+    let many = "Connection: other\r\n".repeat(1500) + "Connection: close";
+    for request in [put("/", &many), get("/close-last")] {
+        assert!(server.send(request).head().contains("Connection: close"));
+    }
+}
+
+#[test]
 fn a_whole_url_gives_the_host() {
     let server = Server::start(&[]);
     let mut peer = server.send(get("http://localhost:1/header?name=host"));
