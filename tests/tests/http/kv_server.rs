@@ -46,6 +46,28 @@ fn it_stores_json_and_refuses_all_else() {
 }
 
 #[test]
+fn the_refusal_of_a_head_request_has_no_body() {
+    let scratch = Scratch::default();
+    let server = start(&scratch);
+    let response = server.send("HEAD /../a HTTP/1.1\r\nHost: h\r\n\r\n").rest();
+    assert!(response.starts_with("HTTP/1.1 400 "), "{response}");
+    assert!(response.ends_with("\r\n\r\n"), "{response}");
+}
+
+#[test]
+fn large_values_that_come_at_once_do_not_multiply_its_memory() {
+    let scratch = Scratch::default();
+    let server = start(&scratch);
+    let value = format!("[{}0]", "0,".repeat(500_000));
+    let request = put("/a", &format!("Content-Length: {}", value.len())) + &value;
+    for mut peer in [(); 24].map(|()| server.send(&request)) {
+        assert!(matches!(peer.response().0, 201 | 204));
+    }
+    let peak = server.statistic("VmHWM");
+    assert!(peak < 220_000, "{peak} KiB");
+}
+
+#[test]
 fn of_clients_that_store_a_new_key_at_once_one_creates_it() {
     let scratch = Scratch::default();
     let server = start(&scratch);
