@@ -92,6 +92,12 @@ fn each_response_has_the_framing_that_its_request_allows() {
             "GET /empty HTTP/1.1",
             format!("HTTP/1.1 204 No Content\r\n{PLAIN}; charset=utf-8\r\n\r\n"),
         ),
+        (
+            "GET /reset HTTP/1.1",
+            format!(
+                "HTTP/1.1 205 Reset Content\r\n{PLAIN}; charset=utf-8\r\nContent-Length: 0\r\n\r\n"
+            ),
+        ),
         ("GET / HTTP/1.0", format!("{text}{close}hello")),
         (
             "GET / HTTP/1.0\r\nConnection: Keep-Alive",
