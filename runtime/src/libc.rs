@@ -48,6 +48,8 @@ pub const AT_ENTRY: usize = 9;
 pub const FUTEX_WAIT_PRIVATE: c_int = 128;
 pub const FUTEX_WAKE_PRIVATE: c_int = 129;
 pub const PTHREAD_CREATE_DETACHED: c_int = 1;
+pub const RLIMIT_AS: c_int = 9;
+pub const M_ARENA_MAX: c_int = -8;
 pub const FSETLOCKING_BYCALLER: c_int = 2;
 
 pub const SIGHUP: c_int = 1;
@@ -128,6 +130,14 @@ impl PreciseTime {
             nanoseconds: (count % 1_000_000_000) as i64,
         }
     }
+}
+
+/// `struct rlimit`. All ones are no limit.
+#[repr(C)]
+#[derive(Default)]
+pub struct Limits {
+    pub soft: u64,
+    hard: u64,
 }
 
 #[repr(C)]
@@ -252,6 +262,8 @@ unsafe extern "C" {
     pub fn syscall(number: i64, ...) -> i64;
     pub fn getenv(name: *const c_char) -> *const c_char;
     pub fn getauxval(kind: usize) -> usize;
+    pub fn getrlimit(resource: c_int, limits: *mut Limits) -> c_int;
+    pub fn mallopt(parameter: c_int, value: c_int) -> c_int;
     pub fn pause() -> c_int;
     pub fn sched_getaffinity(pid: c_int, size: usize, set: *mut u64) -> c_int;
     pub fn pthread_attr_init(attributes: *mut ThreadAttributes) -> c_int;

@@ -39,7 +39,7 @@ const TARGET_TABLES: [&str; 2] = [
 ];
 const HEADERS: &str = "dirent dlfcn errno fcntl limits locale poll sched signal stddef stdio
     stdlib string sys/auxv sys/file sys/mman sys/prctl sys/socket sys/stat sys/syscall sys/time
-    sys/wait sys/xattr termios time ucontext unistd pthread stdio_ext linux/futex arpa/inet netdb netinet/in netinet/tcp sys/un
+    sys/wait sys/xattr termios time ucontext unistd malloc pthread stdio_ext sys/resource linux/futex arpa/inet netdb netinet/in netinet/tcp sys/un
     sys/epoll sys/eventfd";
 
 /// A C expression, and the value that we take it to have.
@@ -297,6 +297,7 @@ fn the_runtime_agrees_with_the_headers() {
     layout!(whole SignalStack "stack_t": start "ss_sp", flags "ss_flags", size "ss_size");
     layout!(whole Time "timeval": seconds "tv_sec", microseconds "tv_usec");
     layout!(whole PreciseTime "timespec": seconds "tv_sec", nanoseconds "tv_nsec");
+    layout!(whole Limits "rlimit": soft "rlim_cur");
     layout!(whole Timer "itimerval": interval "it_interval", first "it_value");
     layout!(whole Watch "pollfd": descriptor "fd", events "events", seen "revents");
     layout!(whole StreamFunctions "cookie_io_functions_t": read "read", write "write", close "close");

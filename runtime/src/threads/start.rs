@@ -42,6 +42,12 @@ unsafe fn prepare_for_threads() -> bool {
         return false;
     };
     MAIN.filled.set(filled as *mut FilledBlock);
+    // `malloc` would reserve 64 MB of addresses for each thread that calls it.
+    let mut address_space = libc::Limits::default();
+    libc::getrlimit(libc::RLIMIT_AS, &mut address_space);
+    if address_space.soft != u64::MAX {
+        libc::mallopt(libc::M_ARENA_MAX, 1);
+    }
     globals::hide_unshareable();
     heap::prepare_for_threads();
     true
