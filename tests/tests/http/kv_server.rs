@@ -107,7 +107,10 @@ fn what_it_has_acknowledged_survives_kill_9() {
         writers.map(|writer| writer.join().unwrap())
     });
     assert!(acknowledged[0] >= Some(9));
+    let draft = scratch.path("new/data/.llrl-1-0.tmp");
+    std::fs::write(&draft, "[").unwrap();
     let server = start(&scratch);
+    assert!(!draft.exists());
     for (key, round) in acknowledged.into_iter().enumerate() {
         let Some(round) = round else { continue };
         let (_, found) = server.send(get(&format!("/{key}"))).response();
