@@ -1,4 +1,4 @@
-/* libgc as llrl uses it. */
+/* libgc as llrl uses it. `pinned.rs` first takes two limits out of its sources. */
 
 #define _GNU_SOURCE
 #define GC_THREADS

@@ -23,6 +23,14 @@ pub const HOST: Target = Target::X86_64;
 const TARGET: &str = "x86_64-conda-linux-gnu";
 const COLLECTOR: &str = "bootstrap/src/setup/collector.c";
 
+/// The tests by which this libgc aborts after a few tries to make room for an object. New blocks can
+/// be unusable more often than that, if stray words point to them. Without the tests it goes on
+/// until the heap cannot grow, as 8.2 does.
+const RETRY_LIMITS: [(&str, &str); 2] = [
+    ("alloc.c", "retry_cnt > MAX_ALLOCOBJ_RETRIES"),
+    ("malloc.c", "retry_cnt > MAX_ALLOCLARGE_RETRIES"),
+];
+
 /// Replaces gcc's own, which writes the place of the toolchain into each program. glibc 2.17 keeps
 /// `dlsym` and the threads in libraries of their own.
 const SPECS: &str = "*lib:\n+ --push-state --as-needed -ldl -lpthread -lrt --pop-state\n\n";
@@ -172,6 +180,12 @@ impl<'a> Pinned<'a> {
         tar::Archive::new(GzDecoder::new(&packed.bytes[..])).unpack(scratch.path())?;
 
         let source = scratch.path().join(packed.stem()).join("vendor/bdwgc");
+        for (file, limit) in RETRY_LIMITS {
+            let text = String::from_utf8(files::read(&source.join(file))?)?;
+            ensure!(text.contains(limit), "libgc's {file} lacks `{limit}`");
+            let text = text.replace(limit, "0");
+            files::write_atomically(&source.join(file), text.as_bytes(), 0o644)?;
+        }
         files::copy(&self.tree.path(COLLECTOR), &source.join("collector.c"))?;
         for (tool, words) in [
             ("cc", "-c -O2 -fPIC -Iinclude collector.c"),
