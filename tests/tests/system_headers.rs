@@ -393,5 +393,6 @@ fn no_function_came_after_glibc_2_17() {
     let (old, new): (Vec<_>, Vec<_>) = declared.partition(|&it| symbols[it]);
     assert!(old.len() > 100, "found too few declarations");
     assert!(new.is_empty(), "glibc 2.17 lacks {new:?}");
-    assert!(!symbols["getentropy"], "it came with 2.25");
+    // It came with 2.25, and so the pinned toolchain lacks it altogether.
+    assert_ne!(symbols.get("getentropy"), Some(&true));
 }
