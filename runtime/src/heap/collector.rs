@@ -5,7 +5,7 @@ use core::ptr::null_mut;
 
 use boehm_gc_sys as gc;
 
-use super::{kinds, lists, marking, pacing, pages, world};
+use super::{guards, kinds, lists, marking, pacing, pages, world};
 use crate::cores::llrt_cores;
 use crate::thread::ARE_SEVERAL;
 use crate::{Global, ceiling, libc};
@@ -19,6 +19,7 @@ static RECYCLED_BYTES: Global<usize> = Global::new(0);
 static MARKERS: Global<usize> = Global::new(1);
 
 pub(crate) unsafe fn start_collector() {
+    guards::start_guarding();
     gc::GC_set_all_interior_pointers(1);
     gc::GC_set_handle_fork(1);
     MARKERS.set(llrt_cores().min(marking::MOST_MARKERS));
@@ -62,6 +63,7 @@ unsafe extern "C" fn on_collection_event(event: c_int) {
 unsafe extern "C" fn on_heap_resize(heap_size: usize) {
     pacing::note_growth_due();
     pages::note_growth();
+    guards::note_growth(heap_size);
     if heap_size >= LEAST_FOR_CEILING {
         ceiling::note_growth(heap_size);
     }

@@ -3,6 +3,7 @@
 mod arrays;
 mod cells;
 mod collector;
+mod guards;
 mod kinds;
 mod lists;
 mod marking;
