@@ -103,8 +103,7 @@ fn assert_runs_on_old_glibc(llrl: &Path, glibc: &Path) {
 fn assert_loads_its_own_llvm(llrl: &Path, prefix: &Path) {
     let folder = scratch("own-llvm");
     std::fs::write(folder.join("main.llrl"), "(println! 1)").unwrap();
-    // With more jobs a worker loads LLVM, and its standard error is not ours.
-    let mut build = command(&folder, llrl, "--no-cache -j1 -O --emit asm main.llrl");
+    let mut build = command(&folder, llrl, "--no-cache -O --emit asm main.llrl");
     let traced = Run::of(build.env("LD_DEBUG", "libs").env_remove("LD_LIBRARY_PATH"));
     let lines = traced.ends(0, &[]).stderr.lines();
     let loaded = lines.filter_map(|line| Some(Path::new(line.split_once("calling init: ")?.1)));
