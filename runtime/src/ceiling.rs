@@ -2,32 +2,24 @@
 //! `ulimit -v` sets it. The collector has one setting for both, which only this file changes.
 //!
 //! The collector maps memory for its own tables too. If that fails it loses blocks or crashes, even
-//! once the heap is free again. So we hold a spare region, and give it up when space runs out:
-//!
-//! | room for the tables | a page that stays | the last section of the heap | a page that stays |
+//! once the heap is free again. So we hold a spare region, and give it up when space runs out.
+
+use core::ffi::c_void;
 
 use boehm_gc_sys as gc;
 
-use crate::arch::PAGE;
+use crate::arch::{PAGE, WIPE_INTERVAL, llrt_wipe_stack, this_thread};
 use crate::{Global, libc};
 
 const ROOM_FOR_TABLES: usize = 2 << 20;
-/// The least by which the collector grows the heap.
-const LAST_SECTION: usize = 64 << 10;
-const SPARE: usize = ROOM_FOR_TABLES + PAGE + LAST_SECTION + PAGE;
 /// A stopped heap grows again only if much more is free than a new spare region would take.
-const ROOM_TO_GO_ON: usize = 4 * SPARE;
+const ROOM_TO_GO_ON: usize = 4 * ROOM_FOR_TABLES;
 
 #[derive(Clone, Copy)]
 enum State {
     WithoutSpare,
-    Growing {
-        spare: usize,
-    },
-    /// The address is that of the last page, since one in the last section would keep a cell alive.
-    Stopped {
-        last_page: Option<usize>,
-    },
+    Growing { spare: usize },
+    Stopped,
 }
 
 static STATE: Global<State> = Global::new(State::WithoutSpare);
@@ -77,51 +69,46 @@ pub(crate) unsafe fn grow_aligned(bytes: usize, alignment: usize) {
 pub(crate) unsafe fn note_growth(heap_size: usize) {
     match STATE.get() {
         State::WithoutSpare => {
-            if let Some(spare) = libc::map_fresh(SPARE) {
+            if let Some(spare) = libc::map_fresh(ROOM_FOR_TABLES) {
                 STATE.set(State::Growing { spare });
             }
         }
         State::Growing { spare } if !can_map(ROOM_FOR_TABLES) => {
             set_limit(&SPACE_LIMIT, Some(heap_size));
             libc::munmap(spare, ROOM_FOR_TABLES);
-            let last_page = Some(spare + SPARE - PAGE);
-            STATE.set(State::Stopped { last_page });
+            STATE.set(State::Stopped);
         }
-        State::Growing { .. } | State::Stopped { .. } => {}
+        State::Growing { .. } | State::Stopped => {}
     }
 }
 
 /// Call it after an allocation has failed, and before the collection that may save it.
 pub(crate) unsafe fn note_failure() {
     gc::GC_alloc_lock();
-    let is_section_free = free_last_section();
-    gc::GC_alloc_unlock();
-    if is_section_free {
-        gc::GC_expand_hp(LAST_SECTION);
-    }
-    gc::GC_alloc_lock();
+    clear_false_root();
     // C code may have freed what stood in the way.
-    if matches!(STATE.get(), State::Stopped { .. }) && can_map(ROOM_TO_GO_ON) {
+    if matches!(STATE.get(), State::Stopped) && can_map(ROOM_TO_GO_ON) {
         STATE.set(State::WithoutSpare);
         set_limit(&SPACE_LIMIT, None);
     }
     gc::GC_alloc_unlock();
+    // The false root has passed through the frames below.
+    this_thread().count_unwiped(WIPE_INTERVAL);
+    llrt_wipe_stack();
 }
 
 /// The collector keeps the end of its latest mapping in a variable that it scans. Mappings go
-/// downwards, so that is the address of a cell, which keeps a whole list alive until the next
-/// mapping. The last section therefore ends at a page that has no cells.
-unsafe fn free_last_section() -> bool {
-    let State::Stopped {
-        last_page: Some(end),
-    } = STATE.get()
-    else {
-        return false;
-    };
-    STATE.set(State::Stopped { last_page: None });
-    libc::munmap(end - LAST_SECTION, LAST_SECTION);
-    set_limit(&SPACE_LIMIT, Some(whole_heap_size() + LAST_SECTION));
-    true
+/// downwards, so that is often the address of a cell, which keeps a whole list alive. So we have it
+/// map pages until one ends at no object. As a rule the second does, since it ends at the first.
+#[inline(never)]
+unsafe fn clear_false_root() {
+    let page = gc::GC_unix_get_mem(PAGE) as usize;
+    if page != 0 {
+        if !gc::GC_base((page + PAGE) as *mut c_void).is_null() {
+            clear_false_root();
+        }
+        libc::munmap(page, PAGE);
+    }
 }
 
 /// The mapping is writable, so that it counts against every kind of limit.

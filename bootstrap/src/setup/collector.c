@@ -15,11 +15,14 @@
 #define GC_find_header find_header
 #define GC_block_empty block_empty
 #define GC_set_hdr_marks set_hdr_marks
+#define GC_unix_get_mem unix_get_mem
 #include "extra/gc.c"
 
 #undef GC_find_header
 #undef GC_block_empty
 #undef GC_set_hdr_marks
+#undef GC_unix_get_mem
 void *GC_find_header(const void *address) { return find_header(address); }
 int GC_block_empty(const hdr *header) { return block_empty(header); }
 void GC_set_hdr_marks(hdr *header) { set_hdr_marks(header); }
+void *GC_unix_get_mem(size_t bytes) { return unix_get_mem(bytes); }
