@@ -8,7 +8,7 @@ use core::ffi::c_void;
 
 use boehm_gc_sys as gc;
 
-use crate::arch::{PAGE, WIPE_INTERVAL, llrt_wipe_stack, this_thread};
+use crate::arch::{PAGE, wipe_stack_now};
 use crate::{Global, libc};
 
 const ROOM_FOR_TABLES: usize = 2 << 20;
@@ -93,8 +93,7 @@ pub(crate) unsafe fn note_failure() {
     }
     gc::GC_alloc_unlock();
     // The false root has passed through the frames below.
-    this_thread().count_unwiped(WIPE_INTERVAL);
-    llrt_wipe_stack();
+    wipe_stack_now();
 }
 
 /// The collector keeps the end of its latest mapping in a variable that it scans. Mappings go

@@ -66,6 +66,14 @@ pub(crate) unsafe fn this_thread() -> &'static Thread {
     &*thread_pointer()
 }
 
+/// Wipes the stack below the caller's frame, however little has been allocated since the last wipe.
+/// It is inlined, since a frame of its own would stay unwiped.
+#[inline(always)]
+pub(crate) unsafe fn wipe_stack_now() {
+    this_thread().count_unwiped(WIPE_INTERVAL);
+    llrt_wipe_stack();
+}
+
 /// Lets the processor run the code that has just been written there.
 pub(crate) unsafe fn flush_instructions(start: usize, size: usize) {
     unsafe extern "C" {

@@ -8,7 +8,7 @@ use super::cells::{
 use super::world::with_collector_lock;
 use super::{GRANULE, pages};
 use crate::Global;
-use crate::arch::{WIPE_INTERVAL, llrt_wipe_stack, this_thread};
+use crate::arch::{this_thread, wipe_stack_now};
 use crate::escape::probe_stack;
 use crate::panic::fail;
 
@@ -81,8 +81,7 @@ pub unsafe extern "C" fn llrt_release_outgrown() {
             .is_some_and(|size| size >= gc::GC_get_heap_size() / 4)
     {
         probe_stack();
-        this_thread().count_unwiped(WIPE_INTERVAL);
-        llrt_wipe_stack();
+        wipe_stack_now();
         gc::GC_gcollect();
         with_collector_lock(|| pages::release_dead_arrays());
     }

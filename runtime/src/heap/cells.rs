@@ -12,7 +12,7 @@ use core::sync::atomic::Ordering::SeqCst;
 use boehm_gc_sys as gc;
 
 use super::{BLOCK, GRANULE, kinds, lists, pacing, pages};
-use crate::arch::{WIPE_INTERVAL, llrt_wipe_stack, this_thread};
+use crate::arch::{WIPE_INTERVAL, this_thread, wipe_stack_now};
 use crate::escape::{Failure, probe_stack, stop_any_macro};
 use crate::panic::fail;
 use crate::thread::{ARE_SEVERAL, Allocation, FREE_LISTS, FreeList, MOST_BLOCKS};
@@ -185,8 +185,7 @@ unsafe fn alloc_padded_slowly(size: usize, contents: Contents, list: Option<&Fre
     }
     if size >= pages::LARGE_ARRAY {
         // The collector's frames would cover the address that an earlier array has left there.
-        this_thread().count_unwiped(WIPE_INTERVAL);
-        llrt_wipe_stack();
+        wipe_stack_now();
     }
     // The new array counts towards the next wipe, which must erase its own address.
     this_thread().count_unwiped(size);
