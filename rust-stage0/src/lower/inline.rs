@@ -68,10 +68,11 @@ fn postorder(
     order.push(id);
 }
 
+/// A cell counts too, since it can become a slot only once the calls that take it are inlined.
 fn holds_slot(value: Value, body: &Body) -> bool {
     let statement = body.value(value);
-    let is_slot = |&field: &Value| matches!(body.value(field).op, Op::Slot(_));
-    matches!(statement.op, Op::Pack(_)) && statement.args.iter().any(is_slot)
+    let slot_or_cell = |&field: &Value| matches!(body.value(field).op, Op::Slot(_) | Op::Cell(_));
+    matches!(statement.op, Op::Pack(_)) && statement.args.iter().any(slot_or_cell)
 }
 
 fn summarize(id: FuncId, body: &Body) -> Summary {
