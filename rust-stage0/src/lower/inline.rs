@@ -69,7 +69,7 @@ fn postorder(
 }
 
 /// A cell counts too, since it can become a slot only once the calls that take it are inlined.
-fn holds_slot(value: Value, body: &Body) -> bool {
+fn holds_slot_or_cell(value: Value, body: &Body) -> bool {
     let statement = body.value(value);
     let slot_or_cell = |&field: &Value| matches!(body.value(field).op, Op::Slot(_) | Op::Cell(_));
     matches!(statement.op, Op::Pack(_)) && statement.args.iter().any(slot_or_cell)
@@ -273,7 +273,7 @@ impl Inliner<'_> {
             0
         } else if summary.gives_closure
             || takes(|op| matches!(op, Op::Closure(_)))
-            || args.iter().any(|&arg| holds_slot(arg, body))
+            || args.iter().any(|&arg| holds_slot_or_cell(arg, body))
         {
             REVEALING
         } else if takes(|op| matches!(op, Op::Slot(_))) {
