@@ -99,6 +99,7 @@ pub(crate) unsafe fn note_failure() {
 /// The collector keeps the end of its latest mapping in a variable that it scans. Mappings go
 /// downwards, so that is often the address of a cell, which keeps a whole list alive. So we have it
 /// map pages until one ends at no object. As a rule the second does, since it ends at the first.
+/// If no page can be mapped, the false root stays.
 #[inline(never)]
 unsafe fn clear_false_root() {
     let page = gc::GC_unix_get_mem(PAGE) as usize;

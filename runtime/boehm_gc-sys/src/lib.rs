@@ -104,7 +104,8 @@ unsafe extern "C" {
     /// These two are from `private/gc_priv.h` too.
     pub fn GC_block_empty(header: *const u8) -> c_int;
     pub fn GC_set_hdr_marks(header: *const u8);
-    /// From `private/gcconfig.h`. It maps pages as for the heap, or gives null.
+    /// From `private/gcconfig.h`. In a build with `USE_MMAP`, it maps pages as for the heap, or
+    /// gives null.
     pub fn GC_unix_get_mem(bytes: usize) -> *mut c_void;
     pub fn GC_incr_bytes_allocd(bytes: usize);
     pub fn GC_generic_malloc_many(bytes: usize, kind: c_int, list: *mut *mut c_void);
